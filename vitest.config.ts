@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config"
 const conditions = ["@coder/source"]
 
 export default defineConfig({
+  esbuild: { include: /\.c?ts$/ },
   resolve: { conditions },
   ssr: { resolve: { conditions } },
   test: {

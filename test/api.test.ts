@@ -34,7 +34,8 @@ describe.each(LIBRARIES)("@coder/%s", (name) => {
 
   it("exports its index and each module of it, and nothing else", () => {
     const { exports } = JSON.parse(read(`packages/${name}/package.json`))
-    expect(Object.keys(exports)).toEqual([".", ...modules.map((module) => `./${module}`)])
+    const promised = Object.keys(exports).filter((path) => path !== "./unstable/*")
+    expect(promised).toEqual([".", ...modules.map((module) => `./${module}`)])
   })
 
   it("documents each export", () => {

@@ -1,0 +1,14 @@
+/** The table of languages. */
+import { extname } from "node:path"
+import type { Language } from "../Suite.js"
+import type { Definition } from "./definition.js"
+import { go } from "./go/index.js"
+import { javascript, typescript } from "./javascript/index.js"
+import { python } from "./python/index.js"
+import { rust } from "./rust/index.js"
+
+export const all: Readonly<Record<Language, Definition>> = { python, javascript, typescript, go, rust }
+
+/** The language of a source file, by its extension. */
+export const ofPath = (path: string): Definition | undefined =>
+  Object.values(all).find(({ extensions }) => extensions.includes(extname(path).toLowerCase()))

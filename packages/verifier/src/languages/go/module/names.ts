@@ -1,0 +1,25 @@
+/** The package, module and file names that Go tests imply. */
+import * as path from "node:path"
+import type { Suite } from "../../../Suite.js"
+import { captures, stem } from "../../../internal/text.js"
+import { syntax } from "../syntax.js"
+
+/** The package that the solution must declare. */
+export const packageName = (suite: Suite): string =>
+  /^package\s+(\w+?)(?:_test)?\b/m.exec(syntax.masked(suite.tests))?.[1] ?? "solution"
+
+export const testsName = ({ testsFile = "solution" }: Suite): string =>
+  testsFile.endsWith("_test.go") ? path.basename(testsFile) : `${stem(testsFile).replace(/_test$/, "")}_test.go`
+
+/** The path by which tests in an external `_test` package import the solution. */
+export const importPath = (suite: Suite): string | undefined => {
+  if (!/^package\s+\w+_test\b/m.test(syntax.masked(suite.tests))) return undefined
+  const name = packageName(suite)
+  const imports = syntax.matches(suite.tests, /^import\s*(?:\([^)]*\)|.*)/gm).join("\n")
+  const isOurs = (candidate: string) =>
+    path.posix.basename(candidate.replace(/\/v\d+$/, "")).replace(/[-_]/g, "") === name.replaceAll("_", "")
+  return (
+    captures(imports, /"([^"]+)"/g).findLast(isOurs) ??
+    captures(imports, new RegExp(`(?:\\b${name}|\\.)\\s+"([^"]+)"`, "g"))[0]
+  )
+}

@@ -1,0 +1,79 @@
+/** What JavaScript and TypeScript tests import, and so where their solution belongs. */
+import { isBuiltin } from "node:module"
+import * as path from "node:path"
+import type { Suite } from "../../../Suite.js"
+import { captures, stem } from "../../../internal/text.js"
+import { syntax } from "../syntax.js"
+
+const SPECIFIER = /\b(from\s*|import\s*\(?\s*|require\s*\(\s*)(["'])([^"'\n]+)\2/g
+const SCRIPT = /\.[cm]?[jt]sx?$/
+
+/** Every module that a source imports or requires by a literal name. */
+export const specifiers = (source: string): ReadonlyArray<string> =>
+  syntax.matches(source, SPECIFIER).flatMap((match) => match[3] ?? [])
+
+/** The installed packages that a source needs when it runs. */
+export const packages = (source: string): ReadonlyArray<string> =>
+  specifiers(source.replace(/^import type\b[^"']*["'].*/gm, ""))
+    .filter((specifier) => !isBuiltin(specifier))
+    .flatMap((specifier) => /^(@\w[\w.-]*\/)?\w[\w.-]*(?=\/|$)/.exec(specifier)?.[0] ?? [])
+
+/** Points the imports of some modules at another. */
+export const redirected = (source: string, modules: ReadonlyArray<string>, to: string): string =>
+  syntax.replace(source, SPECIFIER, ([text, lead, quote, specifier = ""]) =>
+    modules.includes(specifier) ? `${lead}${quote}${to}${quote}` : text
+  )
+
+export const isEsm = (source: string): boolean => /^\s*(import\s*[\w{*"']|export\s)/m.test(syntax.masked(source))
+
+export const withoutExtension = (file: string): string => file.replace(SCRIPT, "")
+
+/** The relative imports of a source. */
+export const localImports = (source: string): ReadonlyArray<string> => [
+  ...new Set(specifiers(source).filter((specifier) => /^\.\.?\//.test(specifier)))
+]
+
+/** Whether a support file or folder of this name could be what a relative import means. */
+export const provides = (supportName: string, specifier: string): boolean =>
+  specifier.split("/").some((part) => withoutExtension(part) === withoutExtension(supportName))
+
+/** Tests of a command-line program name its file without importing it. */
+const spawnedScripts = (source: string): ReadonlyArray<string> =>
+  specifiers(source).some((name) => name.endsWith("child_process"))
+    ? captures(source, /["'`](?:\.\/)?([\w-]+\.[cm]?js)["'`]/g).map((name) => `./${name}`)
+    : []
+
+/** The import that means the solution: the one named, else one that no support file accounts for. */
+export const solutionImport = (suite: Suite): string | undefined => {
+  const imported = localImports(suite.tests).filter((specifier) => !/\.(json|txt|wasm|node)$/.test(specifier))
+  const local = [...imported, ...spawnedScripts(suite.tests)]
+  const named = (name: string | undefined, among: ReadonlyArray<string>) =>
+    among.find((specifier) => withoutExtension(path.posix.basename(specifier)) === name)
+  const open = local.filter((specifier) => !suite.support?.some((file) => provides(path.basename(file), specifier)))
+  const subject = stem(suite.testsFile ?? "")
+  return (
+    named(suite.solutionName, local) ??
+    named("solution", open) ??
+    named(subject, open) ??
+    open[0] ??
+    named(subject, local)
+  )
+}
+
+/** The solution's path from the tests' folder. TypeScript imports `./a.js` to mean `a.ts`. */
+export const solutionPath = (specifier: string, typescript: boolean): string => {
+  const extension = SCRIPT.exec(specifier)?.[0] ?? ".js"
+  return withoutExtension(specifier) + (typescript ? extension.replace("js", "ts") : extension)
+}
+
+/** The names that a source imports from a module with `import { ... }`, or reads from an `import * as`. */
+export const importedNames = (source: string, specifier: string): ReadonlyArray<string> => {
+  const lists = syntax
+    .matches(source, /\bimport[^"'{;]*\{([^}]*)\}\s*from\s*["']([^"']+)/g)
+    .filter((match) => withoutExtension(match[2] ?? "") === withoutExtension(specifier))
+    .map((match) => syntax.masked(match[1] ?? ""))
+  const members = captures(source, /\bimport\s*\*\s*as\s+(\w+)/g).flatMap((alias) =>
+    captures(source, new RegExp(`\\b${alias}\\.(\\w+)`, "g"))
+  )
+  return [...new Set(captures([...lists, ...members].join(","), /(?:^|,)\s*(?:type\s+)?([\p{ID_Continue}$]+)/gu))]
+}

@@ -1,0 +1,90 @@
+/** Finds the user's installed packages, and installs a test runner where they have none. */
+import { symlink } from "node:fs/promises"
+import * as path from "node:path"
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Host from "../../../Host.js"
+import { VerifierError } from "../../../Verifier.js"
+import type { Step } from "../../../internal/testing/runner.js"
+import { layOut } from "../../../internal/testing/support.js"
+import { locate, provision } from "../../../internal/testing/toolchain.js"
+
+/** What is installed when the user has no copy. Each runs on Node 20. */
+const VERSIONS = {
+  // Jest 30 dropped aliases, such as `toThrowError`, that many tests still use.
+  jest: "29.7.0",
+  vitest: "3.2.7",
+  tsx: "4.23.16",
+  "@babel/plugin-transform-modules-commonjs": "7.27.1",
+  "@babel/plugin-transform-dynamic-import": "7.27.1",
+  "@babel/preset-typescript": "7.27.1"
+}
+
+export type Tool = keyof typeof VERSIONS
+
+/** An installed package. */
+export interface Package {
+  readonly name: string
+  readonly directory: string
+  /** The `node_modules` that holds it and its dependencies. */
+  readonly store: string
+}
+
+/** A folder and all those above it. */
+export const ancestors = (folder: string): ReadonlyArray<string> =>
+  path.dirname(folder) === folder ? [folder] : [folder, ...ancestors(path.dirname(folder))]
+
+/** The package as Node would find it from the first of these folders that has one. */
+export const find = (name: string, folders: ReadonlyArray<string>): Step<Package | undefined> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const stores = folders.flatMap(ancestors).map((folder) => path.join(folder, "node_modules"))
+    const holds = (store: string) =>
+      Effect.orElseSucceed(fs.exists(path.join(store, name, "package.json")), () => false)
+    const store = yield* Effect.findFirst(stores, holds)
+    if (Option.isNone(store)) return undefined
+    const directory = yield* fs.realPath(path.join(store.value, name))
+    // pnpm links each package into a store further up, and its dependencies are there.
+    const outermost = ancestors(directory).findLast((folder) => path.basename(folder) === "node_modules")
+    return { name, directory, store: outermost ?? (yield* fs.realPath(store.value)) }
+  })
+
+/** Our own copies of some tools, installed together on first use. */
+export const install = (label: string, tools: ReadonlyArray<Tool>): Step<ReadonlyArray<Package>> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const name = ["node", label, ...tools.map((tool) => VERSIONS[tool])].join("-")
+    const directory = yield* Host.cached(name, (cwd) =>
+      Effect.gen(function* () {
+        const npm = yield* locate("npm")
+        yield* Effect.logInfo(`Installing ${label} into coder's cache. This happens once.`)
+        const dependencies = Object.fromEntries(tools.map((tool) => [tool, VERSIONS[tool]]))
+        yield* layOut(cwd, [], { "package.json": JSON.stringify({ private: true, dependencies }) })
+        const argv = [npm, "install", "--prefix", cwd, "--global=false", "--ignore-scripts", "--no-audit", "--no-fund"]
+        yield* provision(`install ${label}`, { argv, cwd })
+      })
+    )
+    const store = yield* fs.realPath(path.join(directory, "node_modules"))
+    return tools.map((tool) => ({ name: tool, directory: path.join(store, tool), store }))
+  })
+
+/** The user's copy of a tool, else ours. */
+export const obtain = (tool: Tool, folders: ReadonlyArray<string>): Step<ReadonlyArray<Package>> =>
+  Effect.flatMap(find(tool, folders), (found) => (found ? Effect.succeed([found]) : install(tool, [tool])))
+
+/** Makes packages importable from a folder. The first of a name wins. */
+export const link = (directory: string, packages: ReadonlyArray<Package>): Step<void> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    for (const { name, directory: source } of packages) {
+      const target = path.join(directory, "node_modules", name)
+      if (yield* fs.exists(target)) continue
+      yield* fs.makeDirectory(path.dirname(target), { recursive: true })
+      // Windows lets anyone make a junction, but not a link. Other systems ignore the word.
+      yield* Effect.tryPromise({
+        try: () => symlink(source, target, "junction"),
+        catch: (cause) => new VerifierError({ reason: "runner", message: `Cannot link ${name}: ${String(cause)}` })
+      })
+    }
+  })

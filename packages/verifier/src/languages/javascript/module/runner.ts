@@ -1,0 +1,180 @@
+/** JavaScript and TypeScript, under node:test, vitest or jest. */
+import { randomUUID } from "node:crypto"
+import * as path from "node:path"
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { asset } from "../../../assets.js"
+import type { Suite } from "../../../Suite.js"
+import type { Verdict } from "../../../Verdict.js"
+import * as faults from "../../../internal/testing/faults.js"
+import { type Job, type Launcher, type Runner, type Step, testsBroken } from "../../../internal/testing/runner.js"
+import { stem } from "../../../internal/text.js"
+import { syntax } from "../syntax.js"
+import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
+import { DECLARES_TESTS, framework } from "./frameworks.js"
+import * as Imports from "./imports.js"
+import { ancestors, find, link, type Package } from "./packages.js"
+import { runReport, SEPARATOR } from "./report.js"
+import { stubs } from "./stubs.js"
+
+const HARNESS = "node_modules/coder-harness"
+const ENVIRONMENT = {
+  // A missing snapshot must fail, rather than be written from the candidate's answer.
+  CI: "true",
+  NO_COLOR: "1",
+  // Has node:test ignore `only`, as it does under `node --test`.
+  NODE_TEST_CONTEXT: "coder"
+}
+/** A candidate that imports one of these gets functions that do nothing. */
+const TEST_LIBRARIES = ["node:test", "vitest", "@jest/globals", "chai"]
+const ASSERTION = /\b(expect|assert|should|throw|\w*[eE]qual|ok|throws|rejects|match)\w*\b/
+const IMPORTED_NAMES = /\bimport\b[^"(]*"|\b(const|let|var)\b[^=;]*=\s*require\b/g
+const SYNTAX_ERROR = /SyntaxError|Transform failed|Parse failure|Failed to parse source|PARSE_ERROR/
+const MISSING_MODULE = /Cannot find (module|package)|Failed to (load url|resolve import)/
+
+/** Where each file goes, from the job's folder. Imports that climb with `..` must stay inside it. */
+const arrange = (suite: Suite, specifier: string, typescript: boolean, support: ReadonlyArray<Support>) => {
+  const local = Imports.localImports(suite.tests)
+  const depth = Math.max(0, ...local.map((name) => name.split("/").filter((part) => part === "..").length))
+  const folder = "test/".repeat(depth)
+  const solution = path.posix.join(folder, Imports.solutionPath(specifier, typescript))
+  const given = path.basename(suite.testsFile ?? "")
+  const isUsable = Imports.withoutExtension(given) !== given && folder + given !== solution
+  const testsName = isUsable ? given : `${stem(given) || "solution"}.test.${typescript ? "ts" : "js"}`
+  const placed = support.map((file): Support => {
+    const parts = local.find((name) => Imports.provides(file.name, name))?.split("/") ?? []
+    const above = parts.slice(
+      0,
+      Math.max(
+        0,
+        parts.findIndex((part) => Imports.provides(file.name, part))
+      )
+    )
+    return { ...file, name: path.posix.join(folder, ...above, file.name) }
+  })
+  return { folder, solution, testsName, support: placed }
+}
+
+/** Whether the user's own `package.json` makes the tests' folder one of ES modules. */
+const inModulePackage = (testsFile: string | undefined): Step<boolean> =>
+  Effect.gen(function* () {
+    if (testsFile === undefined) return false
+    const fs = yield* FileSystem
+    const files = ancestors(path.dirname(path.resolve(testsFile))).map((folder) => path.join(folder, "package.json"))
+    const nearest = yield* Effect.firstSuccessOf([...files.map((file) => fs.readFileString(file)), Effect.succeed("")])
+    return /"type"\s*:\s*"module"/.test(nearest)
+  })
+
+const staticFault = (suite: Suite, testsName: string, specifier: string, support: ReadonlyArray<Support>) => {
+  const missing = Imports.localImports(suite.tests).find(
+    (name) =>
+      Imports.withoutExtension(name) !== Imports.withoutExtension(specifier) &&
+      !support.some((file) => Imports.provides(file.name, name))
+  )
+  if (missing !== undefined) {
+    return `${testsName} imports ${missing} as well as the solution, ${specifier}. Pass that file with --with, or name the solution with --solution-name.`
+  }
+  if (/@jest-environment(?! node)/.test(suite.tests))
+    return `${testsName} asks for a jest environment. Only Node's is supported.`
+  const code = syntax.masked(suite.tests)
+  if (support.length > 0 || ASSERTION.test(code.replace(IMPORTED_NAMES, ""))) return undefined
+
+  return DECLARES_TESTS.test(code)
+    ? faults.noAssertion(testsName)
+    : faults.noTests(testsName, '`test("adds", () => ...)`')
+}
+
+const diagnose = (testsName: string, verdict: Verdict): string | undefined => {
+  const complaint = verdict.failures.find(({ kind }) => kind === "load")?.message ?? ""
+  const isSyntax = SYNTAX_ERROR.test(complaint) && !/provide an export|Named export|JSON/.test(complaint)
+  if (isSyntax || MISSING_MODULE.test(complaint)) return faults.doesNotLoad(testsName, complaint)
+  const unknown = verdict.failures.find(({ message }) => message.startsWith("ReferenceError"))
+  if (unknown) return `${testsName} uses a name that it does not import or define:\n${unknown.message}`
+  return faults.ofStubRun(testsName, verdict)
+}
+
+export const prepare = (suite: Suite, typescript: boolean): Step<Runner> =>
+  Effect.gen(function* () {
+    const given = yield* readSupport(suite)
+    const specifier = Imports.solutionImport(suite)
+    const { folder, solution, testsName, support } = arrange(suite, specifier ?? "./solution", typescript, given)
+    if (specifier === undefined) {
+      return yield* testsBroken(
+        faults.unusedSolution(testsName, 'Import it by a relative path, such as "./solution.js".')
+      )
+    }
+    const fault = staticFault(suite, testsName, specifier, given)
+    if (fault !== undefined) return yield* testsBroken(fault)
+
+    const folders = [path.dirname(path.resolve(suite.testsFile ?? "tests")), process.cwd()]
+    const chosen = yield* framework({ tests: suite.tests, typescript, folders })
+    const packages: Array<Package> = [...chosen.packages]
+    const sources = [suite.tests, ...given.map(({ text }) => text)]
+    const needed = new Set(sources.flatMap(Imports.packages))
+    for (const name of needed) {
+      if (name === "@jest/globals" || packages.some((known) => known.name === name)) continue
+      const found = yield* find(name, folders)
+      if (found) packages.push(found)
+      else if (Imports.packages(suite.tests).includes(name)) {
+        return yield* testsBroken(
+          `${testsName} imports "${name}", which is not installed. Run \`npm install ${name}\`.`
+        )
+      }
+    }
+
+    const esm = Imports.isEsm(suite.tests)
+    const isModule = esm && (chosen.transpiled === true || (yield* inModulePackage(suite.testsFile)))
+    const settings = {
+      tests: folder + testsName,
+      solution,
+      bare: !sources.flatMap(Imports.specifiers).includes("node:test")
+    }
+
+    const build = ({ candidate, directory, mark }: Job): Step<Either.Either<Launcher, string>> =>
+      Effect.gen(function* () {
+        const source = Imports.redirected(candidate, TEST_LIBRARIES, "coder-harness/inert.cjs")
+        const wanted = yield* Effect.forEach(new Set(Imports.packages(source)), (name) => find(name, folders))
+        // A package linked from the user's own source stays out of a candidate's reach.
+        const installed = wanted.flatMap((found) => (found?.directory.startsWith(found.store) ? [found] : []))
+        yield* layOut(directory, [...support, { source: asset("node"), name: HARNESS, text: "" }], {
+          "package.json": JSON.stringify(isModule ? { type: "module" } : {}),
+          [`${HARNESS}/package.json`]: "{}",
+          [settings.tests]: suite.tests,
+          [solution]: source
+        })
+        const linked = [...packages, ...installed]
+        yield* link(directory, linked)
+        const reach = linked.flatMap(({ store, directory: own }) => (own.startsWith(store) ? [store] : [store, own]))
+
+        return Either.right((except) =>
+          Effect.gen(function* () {
+            // A file of its own each time: the candidate could have left a link under a name it knew.
+            const file = path.join(directory, `${randomUUID()}.json`)
+            yield* (yield* FileSystem).writeFileString(file, JSON.stringify({ ...settings, directory, except }))
+            return {
+              command: {
+                argv: [process.execPath, "--no-warnings", ...chosen.args(path.join(directory, HARNESS))],
+                cwd: path.join(directory, folder),
+                writable: [directory],
+                readable: [path.dirname(process.execPath), ...new Set(reach)],
+                env: { ...ENVIRONMENT, CODER_MARK: mark, CODER_SETTINGS: file }
+              },
+              report: runReport(mark)
+            }
+          })
+        )
+      })
+
+    return {
+      testsName,
+      separator: SEPARATOR,
+      stubs: stubs(suite.tests, specifier, solution),
+      build,
+      diagnose: (verdict) => diagnose(testsName, verdict),
+      refusal: (candidate) =>
+        candidate.includes("asymmetricMatch") && !suite.tests.includes("asymmetricMatch")
+          ? "The solution defines `asymmetricMatch`, which makes a value equal to anything. Return real values."
+          : undefined
+    }
+  })
