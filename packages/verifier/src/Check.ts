@@ -6,11 +6,11 @@ import type * as Either from "effect/Either"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { join } from "shlex"
-import { diagnose } from "./internal/checks/broken.js"
-import { hookedRuns, junitRuns, merge } from "./internal/checks/collect.js"
-import * as Hooks from "./internal/checks/hooks.js"
-import * as Words from "./internal/checks/words.js"
-import { attempt, temporaryFolder } from "./internal/workspace/disk.js"
+import { diagnose } from "./internal/testing/command/broken.js"
+import { hookedRuns, junitRuns, merge } from "./internal/testing/command/collect.js"
+import * as Hooks from "./internal/testing/command/hooks.js"
+import * as Words from "./internal/testing/command/words.js"
+import { attempt, temporaryFolder } from "./internal/disk.js"
 import type { Options as RunOptions } from "./internal/workspace/run.js"
 import { type Isolation, type Outcome, Sandbox } from "./Sandbox.js"
 import { VerifierError } from "./Verifier.js"
@@ -25,7 +25,12 @@ export interface TestResult {
   readonly file?: string | undefined
   /** Bounded failure text. */
   readonly message?: string | undefined
+  /** Set on a result that stands for a whole run, which ended without a report. */
+  readonly wholeRun?: boolean | undefined
 }
+
+/** The ways in which a command can be unable to work. */
+export type Breakage = "no-tests" | "missing-program" | "not-executable" | "bad-arguments" | "missing-dependency"
 
 /** How one command went. */
 export interface Result extends Outcome {
@@ -36,6 +41,8 @@ export interface Result extends Outcome {
   readonly tests: ReadonlyArray<TestResult> | null
   /** Why the command itself cannot work whatever the code says: no such program, a bad flag, a missing script, no tests. */
   readonly broken: string | null
+  /** Which kind of reason `broken` gives. */
+  readonly breakage?: Breakage | undefined
   readonly isolation: Isolation
 }
 

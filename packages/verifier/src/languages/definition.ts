@@ -1,8 +1,10 @@
 /** All that coder knows of one language. Nothing outside `languages/` names a language: it asks these. */
+import type { Project } from "./project.js"
 import type { Syntax } from "./syntax.js"
 
 export interface Definition {
   /** Those of its source files, in lower case and with the dot. The first is the usual one. */
   readonly extensions: ReadonlyArray<string>
   readonly syntax: Syntax
+  readonly project?: Project
 }

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { orUndefined, within } from "../workspace/disk.js"
+import { orUndefined, within } from "../disk.js"
 import * as Environment from "./environment.js"
 
 /** Too large to follow every link in, so only these names are. */

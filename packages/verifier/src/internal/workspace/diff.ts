@@ -5,7 +5,7 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { Change, Patch } from "../../Patch.js"
 import type { VerifierError } from "../../Verifier.js"
-import { attempt } from "./disk.js"
+import { attempt } from "../disk.js"
 import { fields, type Git } from "./git.js"
 import type { Project } from "./project.js"
 

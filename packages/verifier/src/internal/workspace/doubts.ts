@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fileURLToPath } from "node:url"
-import { orUndefined, within } from "./disk.js"
+import { orUndefined, within } from "../disk.js"
 import type { Survey } from "./survey.js"
 
 /** What pip records of a package that it installed from a folder. */

@@ -5,7 +5,7 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import * as Host from "../../Host.js"
 import { VerifierError } from "../../Verifier.js"
-import { attempt } from "./disk.js"
+import { attempt } from "../disk.js"
 
 export interface Call {
   readonly workTree?: string | undefined

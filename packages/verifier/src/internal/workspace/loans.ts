@@ -4,7 +4,7 @@ import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { asset } from "../../assets.js"
-import { child, entries, lstat, orUndefined, within } from "./disk.js"
+import { child, entries, lstat, orUndefined, within } from "../disk.js"
 import { folder, type Folder, mirror, type Node } from "./layout.js"
 import type { Loan } from "./survey.js"
 

@@ -4,7 +4,7 @@ import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { VerifierError } from "../../Verifier.js"
-import { child, lstat, orUndefined, parents, within } from "./disk.js"
+import { child, lstat, orUndefined, parents, within } from "../disk.js"
 import { ask, fields, type Git } from "./git.js"
 import { markers, neverSource } from "./kinds.js"
 

@@ -1,7 +1,7 @@
 /** Walks the user's folder once, to sort what is there into content, things to lend to a copy, and things to leave. */
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { child, entries, lstat, orUndefined, within } from "./disk.js"
+import { child, entries, lstat, orUndefined, within } from "../disk.js"
 import { isBuildCache, isCache, isPythonEnvironment, isSecret } from "./kinds.js"
 import { content, folder, type Folder, type Node, place } from "./layout.js"
 

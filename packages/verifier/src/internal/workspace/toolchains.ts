@@ -8,7 +8,7 @@ import * as Path from "node:path"
 import { asset } from "../../assets.js"
 import * as Host from "../../Host.js"
 import { VerifierError } from "../../Verifier.js"
-import { child, parents, within } from "./disk.js"
+import { child, parents, within } from "../disk.js"
 import type { Project } from "./project.js"
 
 export interface Toolchains {

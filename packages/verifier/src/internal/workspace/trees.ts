@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto"
 import * as Path from "node:path"
 import { VerifierError } from "../../Verifier.js"
 import { once } from "../once.js"
-import { remove } from "./disk.js"
+import { remove } from "../disk.js"
 import { type Call, fields, type Git, terminated } from "./git.js"
 
 export interface Blob {

@@ -1,5 +1,5 @@
 /** Follows one run of a compiled Go test program. */
-import { goReport } from "../../../internal/reports/go.js"
+import { goReport } from "../testJson.js"
 import { UNFINISHED } from "../../../internal/reports/stream.js"
 import type { Report, Result } from "../../../internal/testing/runner.js"
 

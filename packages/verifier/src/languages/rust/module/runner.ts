@@ -4,7 +4,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Suite } from "../../../Suite.js"
-import { cargoReport, harnessArguments, harnessEnvironment } from "../../../internal/reports/cargo.js"
+import { cargoReport, harnessArguments, harnessEnvironment } from "../testJson.js"
 import { extend } from "../../../internal/reports/excerpt.js"
 import * as faults from "../../../internal/testing/faults.js"
 import {

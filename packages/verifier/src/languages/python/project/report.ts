@@ -1,8 +1,8 @@
 /** Reads what `assets/python/coder_report` writes. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { TestResult } from "../../Check.js"
-import { excerpt } from "../reports/excerpt.js"
+import type { TestResult } from "../../../Check.js"
+import { excerpt } from "../../../internal/reports/excerpt.js"
 
 const Test = Schema.Struct({
   event: Schema.Literal("test"),

@@ -1,6 +1,6 @@
 /** Tells a command that cannot work from one that fails because the code is not right yet. */
 import { stripVTControlCharacters } from "node:util"
-import type { Outcome } from "../../Sandbox.js"
+import type { Outcome } from "../../../Sandbox.js"
 import type { Run } from "./collect.js"
 
 const INSTALL = "Install it, or correct the command."

@@ -3,9 +3,9 @@ import * as path from "node:path"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { TestResult } from "../../Check.js"
-import { distinct } from "./distinct.js"
-import { excerpt, extend } from "./excerpt.js"
-import { type ReportStream, UNFINISHED } from "./stream.js"
+import { distinct } from "../../internal/reports/distinct.js"
+import { excerpt, extend } from "../../internal/reports/excerpt.js"
+import { type ReportStream, UNFINISHED } from "../../internal/reports/stream.js"
 
 /** Arguments for the test harness, after `--`. */
 export const harnessArguments: ReadonlyArray<string> = ["-Zunstable-options", "--format=json"]

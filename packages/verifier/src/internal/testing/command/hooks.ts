@@ -7,11 +7,11 @@ import * as Option from "effect/Option"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { quote } from "shlex"
-import { asset } from "../../assets.js"
-import * as Host from "../../Host.js"
-import type { VerifierError } from "../../Verifier.js"
-import { harnessArguments, harnessEnvironment } from "../reports/cargo.js"
-import { attempt } from "../workspace/disk.js"
+import { asset } from "../../../assets.js"
+import * as Host from "../../../Host.js"
+import type { VerifierError } from "../../../Verifier.js"
+import { harnessArguments, harnessEnvironment } from "../../../languages/rust/testJson.js"
+import { attempt } from "../../disk.js"
 
 export interface Hooked {
   readonly argv: ReadonlyArray<string>

@@ -7,7 +7,7 @@ import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { VerifierError } from "../../Verifier.js"
+import { VerifierError } from "../Verifier.js"
 
 /** Runs file operations to their end. `what` completes the sentence "Could not ...". */
 export const attempt = <A>(what: string, work: () => A): Effect.Effect<A, VerifierError> =>

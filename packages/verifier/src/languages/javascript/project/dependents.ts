@@ -6,7 +6,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { entries, orUndefined, within } from "./disk.js"
+import { entries, orUndefined, within } from "../../../internal/disk.js"
 
 const Names = Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
 

@@ -2,9 +2,9 @@
 import * as path from "node:path"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { TestResult } from "../../Check.js"
-import { distinct } from "./distinct.js"
-import { errorExcerpt } from "./excerpt.js"
+import type { TestResult } from "../../../Check.js"
+import { distinct } from "../../../internal/reports/distinct.js"
+import { errorExcerpt } from "../../../internal/reports/excerpt.js"
 
 const File = Schema.Struct({
   name: Schema.String,

@@ -3,10 +3,10 @@ import * as path from "node:path"
 import { fileURLToPath, pathToFileURL } from "node:url"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { asset } from "../../assets.js"
-import type { TestResult } from "../../Check.js"
-import { distinct } from "./distinct.js"
-import { errorExcerpt } from "./excerpt.js"
+import { asset } from "../../../assets.js"
+import type { TestResult } from "../../../Check.js"
+import { distinct } from "../../../internal/reports/distinct.js"
+import { errorExcerpt } from "../../../internal/reports/excerpt.js"
 
 /** The reporter's file, which the sandbox must be able to read. */
 export const nodeTestReporter = (): string => asset("node/node-test-reporter.mjs")

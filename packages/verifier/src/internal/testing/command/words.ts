@@ -1,7 +1,7 @@
 /** Splits a command as a shell would, and refuses what only a shell could do. */
 import * as Either from "effect/Either"
 import { split } from "shlex"
-import { VerifierError } from "../../Verifier.js"
+import { VerifierError } from "../../../Verifier.js"
 
 /** Escaped characters and quoted strings, which hold no operators. */
 const QUOTED = /\\[^]|'[^']*'|"(?:\\[^]|[^"\\])*"/g

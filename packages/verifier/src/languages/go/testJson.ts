@@ -2,8 +2,8 @@
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { TestResult } from "../../Check.js"
-import { excerpt, extend } from "./excerpt.js"
-import { type ReportStream, UNFINISHED } from "./stream.js"
+import { excerpt, extend } from "../../internal/reports/excerpt.js"
+import { type ReportStream, UNFINISHED } from "../../internal/reports/stream.js"
 
 const Event = Schema.Struct({
   Action: Schema.String,

@@ -1,0 +1,96 @@
+/** What `fix` and `verify` need to know of a language's repositories. Each language is asked about every repository. */
+import type * as Effect from "effect/Effect"
+import type { VerifierError } from "../Verifier.js"
+import type { Folder, Node } from "../internal/workspace/layout.js"
+import type { Commands } from "./commands.js"
+
+export type Variables = Readonly<Record<string, string>>
+
+export interface Project {
+  /** Names of files and folders that tools leave behind. No copy or patch holds them, unless git tracks them. */
+  readonly caches?: ReadonlyArray<string>
+  /** Names of files that show their folder to be installed or built, even where nobody thought to ignore it. */
+  readonly markers?: ReadonlyArray<string>
+  /** Whether an ignored file or folder, by its absolute path, is output that would be stale in a copy. */
+  readonly isBuilt?: (path: string) => boolean
+  /** Whether a folder holds installed packages, which {@link Tools.arrange} puts in a copy's reach. */
+  readonly isInstalled?: (directory: string) => boolean
+  /** Names of such folders. They are never source. */
+  readonly installed?: ReadonlyArray<string>
+  /** Names of folders that, where they are ignored, copies use in place as they are. */
+  readonly vendored?: ReadonlyArray<string>
+  /** Set when commands have no network, so that tools say what is missing and do not wait for it. */
+  readonly offlineEnv?: Variables
+  /** Looks at a repository, once. It must start none of the repository's code. */
+  readonly open: (repository: Repository) => Effect.Effect<Tools, VerifierError>
+  readonly commands: Commands
+}
+
+/** An ignored folder or large file that copies use in place, read-only. */
+export interface SharedDependency {
+  /** Relative to the root. */
+  readonly path: string
+  /** Where it really is, with links resolved. */
+  readonly source: string
+}
+
+export interface Repository {
+  /** What is copied. */
+  readonly root: string
+  /** Where commands start: `root` or a folder beneath it. */
+  readonly directory: string
+  /** `directory`, relative to `root`. */
+  readonly prefix: string
+  /** Relative to `root`. */
+  readonly files: ReadonlyArray<string>
+  /** The folders that this language's `isInstalled` claimed. */
+  readonly dependencies: ReadonlyArray<SharedDependency>
+}
+
+/** Where one copy is. */
+export interface Site {
+  /** The user's repository. */
+  readonly root: string
+  /** Whether the copy is shown at `root`, which hides the original. */
+  readonly mounted: boolean
+  /** The copy of `root`, as this process sees it. */
+  readonly top: string
+  /** The same, as commands see it. */
+  readonly seenAt: string
+  /** A writable folder outside the tree that is this copy's alone. It is reset for each candidate. */
+  readonly cache: string
+}
+
+/** How one shared dependency appears in a copy. */
+export interface Arrangement {
+  /** What stands at its path. */
+  readonly node: Node
+  /** Where in the copy the original is mounted, relative to the root. */
+  readonly mountAt?: string | undefined
+  readonly readable: ReadonlyArray<string>
+}
+
+/** What a language's programs need to work in the copies of one repository. */
+export interface Tools {
+  /** Ways in which a copy may not be all of the code under test. The user hears of them before anything is spent. */
+  readonly warnings?: ReadonlyArray<string>
+  /** The user's downloads and settings, shown read-only if they exist. Name nothing that holds credentials. */
+  readonly readable?: ReadonlyArray<string>
+  /** The caller's variables replace these. */
+  readonly env?: (site: Site) => Variables
+  /** Entries to put first in variables that list paths. The caller's follow, and are led into the copy. */
+  readonly pathLists?: (site: Site) => Readonly<Record<string, ReadonlyArray<string>>>
+  /** Folders of the repository to put before and after the user's `PATH`, by their absolute paths. */
+  readonly programs?: { readonly before?: ReadonlyArray<string>; readonly after?: ReadonlyArray<string> }
+  /** Default: the dependency is mounted, or else linked, as it is. */
+  readonly arrange?: (dependency: SharedDependency, site: Site) => Arrangement
+  /** Sets up what a new copy needs outside its tree, and returns more paths to show read-only. */
+  readonly surround?: (site: Site) => ReadonlyArray<string>
+  /**
+   * What {@link Site.cache} starts with, under names that are this language's own. If the unchanged repository's checks
+   * run first, later copies start with a duplicate of what they left there. Nothing that a candidate writes is kept.
+   */
+  readonly cache?: Effect.Effect<Folder, VerifierError> | undefined
+  /** A folder in the tree, relative to the root, that starts empty and is kept in the same way. */
+  readonly buildFolder?: { readonly path: string; readonly isInput: (file: string) => boolean } | undefined
+}
