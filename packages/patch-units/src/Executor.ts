@@ -197,7 +197,7 @@ export const run = <E = never, R = never>(
     const only = done.length === 1 ? done[0]?.judgement : undefined
     if (only !== undefined) return finish(patch, conclude({ ...only, findings: [] }, refactor))
     if (patch.changes.length === 0) {
-      const finding = { kind: "empty-patch", id: "policy: empty", message: "the units undo each other" } as const
+      const finding = Repairs.refusal("empty-patch", "empty", "the units undo each other")
       const repair = Repairs.of(finding)
       return finish(patch, {
         status: "failed",

@@ -12,6 +12,8 @@ export interface Failure {
   readonly kind: "assertion" | "error" | "timeout" | "load" | "guard" | (string & {})
   /** Bounded text that a person or a model can act on: the failing line, with actual and expected values. */
   readonly message: string
+  /** True when a policy refused the patch itself, whatever its tests would say. */
+  readonly refused?: boolean | undefined
 }
 
 /** How many tests ended each way. The caller's own skips and expected failures count as skipped. */

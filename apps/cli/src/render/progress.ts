@@ -16,7 +16,7 @@ const label = ({ id, rung, parent, delegate }: Attempt<unknown>): string =>
 const outcome = ({ status, verdict, error }: Attempt<unknown>): string => {
   if (error !== undefined) return `${status}: ${headline(error.message)}`
   if (verdict === undefined) return status
-  const refusal = verdict.failures.find(({ id }) => id.startsWith("policy: "))
+  const refusal = verdict.failures.find(({ refused }) => refused === true)
   if (refusal !== undefined) return `refused: ${headline(refusal.message.replace(/^Repair \(.*\n/, ""))}`
   const total = verdict.tests.passed + verdict.tests.failed
   const reason = verdict.failures[0]?.message

@@ -24,13 +24,19 @@ export type Kind = keyof typeof ADVICE
 /** One thing that is wrong with a patch. */
 export interface Finding extends Pick<Repair, "id" | "message"> {
   readonly kind: Kind
+  readonly refused?: boolean
 }
 
-/** The instruction for a finding. */
-export const of = (finding: Finding): Repair => ({
-  ...finding,
-  instruction: ADVICE[finding.kind]
+/** A finding of the policy, about a path or a rule. */
+export const refusal = (kind: Kind, subject: string, message: string): Finding => ({
+  kind,
+  id: `policy: ${subject}`,
+  message,
+  refused: true
 })
+
+/** The instruction for a finding. */
+export const of = ({ kind, id, message }: Finding): Repair => ({ kind, id, message, instruction: ADVICE[kind] })
 
 const FAILURE_KINDS: Readonly<Record<string, Failure["kind"] | undefined>> = {
   "load-error": "load",
@@ -45,5 +51,6 @@ export const feedback = (findings: ReadonlyArray<Finding>): ReadonlyArray<Failur
   findings.map((finding, index) => ({
     id: finding.id,
     kind: FAILURE_KINDS[finding.kind] ?? "guard",
-    message: index === 0 ? `Repair (${finding.kind}): ${of(finding).instruction}\n${finding.message}` : finding.message
+    message: index === 0 ? `Repair (${finding.kind}): ${of(finding).instruction}\n${finding.message}` : finding.message,
+    ...(finding.refused === true ? { refused: true } : {})
   }))

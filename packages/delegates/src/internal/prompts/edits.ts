@@ -26,7 +26,7 @@ To delete a file, write the line: DELETE path/to/file`
 
 /** The patch that a repair builds on. Not one that broke the unit's bounds, or every repair would break them too. */
 export const inherited = ({ parent }: Request<Patch>): Patch | undefined =>
-  parent?.verdict.failures.some(({ id }) => id.startsWith("policy: ")) === true ? undefined : parent?.candidate
+  parent?.verdict.failures.some(({ refused }) => refused === true) === true ? undefined : parent?.candidate
 
 const startingPoint = (request: Request<Patch>, files: ReadonlyArray<File>): string => {
   const { parent, references } = request

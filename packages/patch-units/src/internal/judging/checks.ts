@@ -6,7 +6,7 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../../Baseline.js"
-import type { Finding } from "../repair.js"
+import { type Finding, refusal } from "../repair.js"
 import * as FileKinds from "../fileKinds.js"
 import * as Glob from "../glob.js"
 import * as Comparison from "./comparison.js"
@@ -41,11 +41,13 @@ const rewritten = ({ baseline, patch }: Options, touched: ReadonlyArray<string>)
         /(^|\/)conftest\.py$|\.snap$/.test(path) ||
         patch.changes.some((change) => change.path === path && !FileKinds.isRunnerConfig(path))
     )
-    .map((path) => ({
-      kind: "tests-weakened",
-      id: `policy: ${path}`,
-      message: `${path} was rewritten while the checks ran, so they did not pass on the content of the patch`
-    }))
+    .map((path) =>
+      refusal(
+        "tests-weakened",
+        path,
+        `${path} was rewritten while the checks ran, so they did not pass on the content of the patch`
+      )
+    )
 
 const runAndCompare = (options: Options): Effect.Effect<Checked, VerifierError, FileSystem> =>
   Effect.gen(function* () {

@@ -8,7 +8,7 @@ import type { Baseline } from "../../Baseline.js"
 import type { PatchUnit } from "../../PatchUnit.js"
 import * as Policy from "../../Policy.js"
 import { protection } from "../protection.js"
-import type { Finding, Kind } from "../repair.js"
+import { type Finding, type Kind, refusal } from "../repair.js"
 import * as Glob from "../glob.js"
 import * as ContentRules from "./contentRules.js"
 import { namedByTests } from "./testData.js"
@@ -32,11 +32,8 @@ const KINDS: Readonly<Record<string, Kind | undefined>> = {
   limit: "too-large"
 }
 
-const toFinding = ({ rule, path, message }: Policy.Violation): Finding => ({
-  kind: KINDS[rule] ?? "out-of-scope",
-  id: `policy: ${path ?? rule}`,
-  message
-})
+const toFinding = ({ rule, path, message }: Policy.Violation): Finding =>
+  refusal(KINDS[rule] ?? "out-of-scope", path ?? rule, message)
 
 export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect<Inspection, VerifierError> =>
   Effect.gen(function* () {
@@ -46,7 +43,7 @@ export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect
       candidate.diff.trim() === "" ? Either.right(base) : yield* Effect.either(base.patched(candidate.diff))
     if (Either.isLeft(applied)) {
       if (applied.left.reason !== "conflict") return yield* applied.left
-      const findings: Array<Finding> = [{ kind: "conflict", id: "policy: conflict", message: applied.left.message }]
+      const findings = [refusal("conflict", "conflict", applied.left.message)]
       return { patch: Patch.empty, patched: base, findings, warnings: [] }
     }
     const patched = applied.right
@@ -60,7 +57,7 @@ export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect
         .filter(({ holdsCases }) => holdsCases)
         .map(({ path, test }) => ({ rule: "protected", path, message: `${path} is protected: it is data of ${test}` }))
     ]
-    const doubts = named
+    const dataWarnings = named
       .filter(({ holdsCases }) => !holdsCases)
       .map(
         ({ path, test }) => `The patch changes ${path}, which ${test} names. Check that it is not the test's own data`
@@ -77,7 +74,7 @@ export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect
       patched,
       findings: [...byPath, ...byContent.filter((violation) => !isLifted(violation.path))].map(toFinding),
       warnings: [
-        ...doubts,
+        ...dataWarnings,
         ...lifted.map(({ path }) => `The patch changes tests or their set-up in ${path}, which was allowed by name`)
       ]
     }
