@@ -1,5 +1,6 @@
 /** The `verify` tool: the configured commands, run in order on a sandboxed copy and reported as blocks. */
 import * as Check from "@coder/verifier/Check"
+import { isRed } from "@coder/verifier/unstable/Results"
 import type { Verdict } from "@coder/verifier/Verdict"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -37,8 +38,7 @@ export interface Options {
   readonly timeout?: Duration.DurationInput | undefined
 }
 
-const redTests = ({ tests }: Check.Result): ReadonlyArray<Check.TestResult> =>
-  (tests ?? []).filter(({ status }) => status === "failed" || status === "load-error")
+const redTests = ({ tests }: Check.Result): ReadonlyArray<Check.TestResult> => (tests ?? []).filter(isRed)
 
 const succeeded = (result: Check.Result): boolean => result.exitCode === 0 && redTests(result).length === 0
 

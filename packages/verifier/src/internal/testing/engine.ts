@@ -13,7 +13,8 @@ import { type Verifier, VerifierError } from "../../Verifier.js"
 import { distinct } from "../reports/distinct.js"
 import { excerpt } from "../reports/excerpt.js"
 import { lookupWarnings } from "./lookup.js"
-import { type Result, type Runner, type Step, testsBroken } from "./runner.js"
+import type { Result } from "./results.js"
+import { type Runner, type Step, testsBroken } from "./runner.js"
 import { runTests } from "./watch.js"
 
 const COMPILE_AT_LEAST = Duration.minutes(2)

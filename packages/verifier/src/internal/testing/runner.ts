@@ -4,19 +4,14 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
-import type { TestResult } from "../../Check.js"
 import type { Command } from "../../Sandbox.js"
-import type { Failure, Verdict } from "../../Verdict.js"
+import type { Verdict } from "../../Verdict.js"
 import { VerifierError } from "../../Verifier.js"
 import type { ReportStream } from "../reports/stream.js"
+import type { Result } from "./results.js"
 
 /** Work on files and processes. */
 export type Step<A> = Effect.Effect<A, VerifierError | PlatformError, FileSystem>
-
-/** A test's result, and if it failed, in what way. */
-export interface Result extends TestResult {
-  readonly kind?: Failure["kind"] | undefined
-}
 
 /** The report of one test process. */
 export interface Report extends ReportStream<Result> {

@@ -5,7 +5,8 @@ import * as Sandbox from "../../Sandbox.js"
 import { type Limits, Timeout } from "../../Timeout.js"
 import { VerifierError } from "../../Verifier.js"
 import { UNFINISHED } from "../reports/stream.js"
-import type { Launch, Launcher, Result, Runner, Step } from "./runner.js"
+import { isRed, type Result } from "./results.js"
+import type { Launch, Launcher, Runner, Step } from "./runner.js"
 
 /** Loading the tests includes transpiling them, and so gets this much beyond the limit for one test. */
 const LOADING_MS = 10_000
@@ -52,8 +53,6 @@ const cutShort = (id: string, ending: Ending, limits: Limits, output: string): R
     : failure("timeout", `The tests did not all finish within ${Duration.format(limits.verify)}.`)
 }
 
-const isFailure = (result: Result): boolean => result.status === "failed" || result.status === "load-error"
-
 /** What one process showed, and whether another could show more. */
 const account = (
   runner: Runner,
@@ -80,11 +79,11 @@ const account = (
   if (report.complete()) {
     const isClean = ending.how === "exited" && ending.exitCode === 0
     return {
-      results: isClean || [...earlier, ...results].some(isFailure) ? results : [...results, whole],
+      results: isClean || [...earlier, ...results].some(isRed) ? results : [...results, whole],
       again: false
     }
   }
-  const failures = results.filter(isFailure)
+  const failures = results.filter(isRed)
   if (failures.length > 0) {
     return { results, again: ending.how !== "out-of-time" && failures.some(({ id }) => id !== runner.testsName) }
   }

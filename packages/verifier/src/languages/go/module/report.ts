@@ -1,7 +1,8 @@
 /** Follows one run of a compiled Go test program. */
 import { goReport } from "../testJson.js"
 import { UNFINISHED } from "../../../internal/reports/stream.js"
-import type { Report, Result } from "../../../internal/testing/runner.js"
+import type { Result } from "../../../internal/testing/results.js"
+import type { Report } from "../../../internal/testing/runner.js"
 
 /** Keeps an argument within what every platform takes. */
 const MAX_PATTERN = 30_000

@@ -3,8 +3,9 @@ import * as Effect from "effect/Effect"
 import { pathToFileURL } from "node:url"
 import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
+import { specifiers } from "../imports.js"
 import { syntax } from "../syntax.js"
-import { isEsm, localImports, specifiers, withoutExtension } from "./imports.js"
+import { isEsm, localImports, withoutExtension } from "./names.js"
 import { find, install, obtain, type Package } from "./packages.js"
 
 /** A framework, ready to run. */

@@ -7,17 +7,20 @@ import * as Either from "effect/Either"
 import { asset } from "../../../assets.js"
 import type { Suite } from "../../../Suite.js"
 import type { Verdict } from "../../../Verdict.js"
+import { errorExcerpt } from "../../../internal/reports/excerpt.js"
+import { eventReport } from "../../../internal/testing/events.js"
 import * as faults from "../../../internal/testing/faults.js"
 import { type Job, type Launcher, type Runner, type Step, testsBroken } from "../../../internal/testing/runner.js"
 import { stem } from "../../../internal/text.js"
+import { specifiers } from "../imports.js"
 import { syntax } from "../syntax.js"
 import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
 import { DECLARES_TESTS, framework } from "./frameworks.js"
-import * as Imports from "./imports.js"
+import * as Imports from "./names.js"
 import { ancestors, find, link, type Package } from "./packages.js"
-import { runReport, SEPARATOR } from "./report.js"
 import { stubs } from "./stubs.js"
 
+const SEPARATOR = " > "
 const HARNESS = "node_modules/coder-harness"
 const ENVIRONMENT = {
   // A missing snapshot must fail, rather than be written from the candidate's answer.
@@ -128,7 +131,7 @@ export const prepare = (suite: Suite, typescript: boolean): Step<Runner> =>
     const settings = {
       tests: folder + testsName,
       solution,
-      bare: !sources.flatMap(Imports.specifiers).includes("node:test")
+      bare: !sources.flatMap(specifiers).includes("node:test")
     }
 
     const build = ({ candidate, directory, mark }: Job): Step<Either.Either<Launcher, string>> =>
@@ -160,7 +163,7 @@ export const prepare = (suite: Suite, typescript: boolean): Step<Runner> =>
                 readable: [path.dirname(process.execPath), ...new Set(reach)],
                 env: { ...ENVIRONMENT, CODER_MARK: mark, CODER_SETTINGS: file }
               },
-              report: runReport(mark)
+              report: eventReport({ mark, separator: SEPARATOR, tidy: errorExcerpt })
             }
           })
         )

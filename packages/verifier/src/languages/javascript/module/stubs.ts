@@ -1,5 +1,5 @@
 /** Solutions that implement nothing, yet link with the tests. */
-import { importedNames, isEsm } from "./imports.js"
+import { importedNames, isEsm } from "./names.js"
 
 /**
  * In the first every export is undefined, so that any call throws. In the second each is a function that does nothing,

@@ -3,26 +3,22 @@ import { isBuiltin } from "node:module"
 import * as path from "node:path"
 import type { Suite } from "../../../Suite.js"
 import { captures, stem } from "../../../internal/text.js"
+import { imports, specifiers } from "../imports.js"
 import { syntax } from "../syntax.js"
 
-const SPECIFIER = /\b(from\s*|import\s*\(?\s*|require\s*\(\s*)(["'])([^"'\n]+)\2/g
 const SCRIPT = /\.[cm]?[jt]sx?$/
-
-/** Every module that a source imports or requires by a literal name. */
-export const specifiers = (source: string): ReadonlyArray<string> =>
-  syntax.matches(source, SPECIFIER).flatMap((match) => match[3] ?? [])
 
 /** The installed packages that a source needs when it runs. */
 export const packages = (source: string): ReadonlyArray<string> =>
-  specifiers(source.replace(/^import type\b[^"']*["'].*/gm, ""))
-    .filter((specifier) => !isBuiltin(specifier))
-    .flatMap((specifier) => /^(@\w[\w.-]*\/)?\w[\w.-]*(?=\/|$)/.exec(specifier)?.[0] ?? [])
+  imports(source)
+    .filter(({ specifier, isTypeOnly }) => !isTypeOnly && !isBuiltin(specifier))
+    .flatMap(({ specifier }) => /^(@\w[\w.-]*\/)?\w[\w.-]*(?=\/|$)/.exec(specifier)?.[0] ?? [])
 
 /** Points the imports of some modules at another. */
-export const redirected = (source: string, modules: ReadonlyArray<string>, to: string): string =>
-  syntax.replace(source, SPECIFIER, ([text, lead, quote, specifier = ""]) =>
-    modules.includes(specifier) ? `${lead}${quote}${to}${quote}` : text
-  )
+export const redirected = (source: string, modules: ReadonlyArray<string>, target: string): string =>
+  imports(source)
+    .filter(({ specifier }) => modules.includes(specifier))
+    .reduceRight((text, { from, to }) => text.slice(0, from) + target + text.slice(to), source)
 
 export const isEsm = (source: string): boolean => /^\s*(import\s*[\w{*"']|export\s)/m.test(syntax.masked(source))
 
@@ -68,12 +64,8 @@ export const solutionPath = (specifier: string, typescript: boolean): string => 
 
 /** The names that a source imports from a module with `import { ... }`, or reads from an `import * as`. */
 export const importedNames = (source: string, specifier: string): ReadonlyArray<string> => {
-  const lists = syntax
-    .matches(source, /\bimport[^"'{;]*\{([^}]*)\}\s*from\s*["']([^"']+)/g)
-    .filter((match) => withoutExtension(match[2] ?? "") === withoutExtension(specifier))
-    .map((match) => syntax.masked(match[1] ?? ""))
-  const members = captures(source, /\bimport\s*\*\s*as\s+(\w+)/g).flatMap((alias) =>
-    captures(source, new RegExp(`\\b${alias}\\.(\\w+)`, "g"))
-  )
-  return [...new Set(captures([...lists, ...members].join(","), /(?:^|,)\s*(?:type\s+)?([\p{ID_Continue}$]+)/gu))]
+  const ofModule = imports(source).filter((each) => withoutExtension(each.specifier) === withoutExtension(specifier))
+  const members = (alias: string) =>
+    captures(source, new RegExp(`(?<![\\w$])${alias.replaceAll("$", "\\$")}\\.(\\w+)`, "g"))
+  return [...new Set(ofModule.flatMap(({ names, namespace }) => (namespace ? members(namespace) : names)))]
 }

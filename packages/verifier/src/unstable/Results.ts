@@ -1,0 +1,2 @@
+/** What counts as red, and the verdict on some results, for coder's own packages. */
+export * from "../internal/testing/results.js"
