@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { expect, it, onTestFinished } from "vitest"
 import { parse } from "yaml"
-import { decode } from "../apps/cli/src/config/decode.js"
+import { decode } from "@coder/verifier/unstable/Decode"
 import { Config } from "../apps/cli/src/config/schema.js"
 import { filesIn, read, ROOT } from "./repository.js"
 

@@ -119,7 +119,7 @@ describe("coder fix", () => {
     [["--verify", "pytset -q"], "cannot work"],
     [[...GREP, "--allow", "calc.py", "--forbid", "calc.py"], "both allowed and forbidden"],
     [[...PYTEST, "--target", "test_ad"], "The nearest id is test_calc.py::test_add"],
-    [["--plan", "plan.json"], 'did you mean "allowed_files"']
+    [["--plan", "plan.json"], "Did you mean allowed_files?"]
   ])("spends nothing on %j", async (args, message) => {
     const repo = project({
       "calc.py": WRONG,

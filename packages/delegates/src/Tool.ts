@@ -1,13 +1,14 @@
 /** The code agent's tools, and the means to write your own. */
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Verification from "@coder/sentinel/Verification"
+import * as Decode from "@coder/verifier/unstable/Decode"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Copy } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as JSONSchema from "effect/JSONSchema"
-import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import * as Files from "./internal/agent/files.js"
 import * as Search from "./internal/agent/search.js"
@@ -64,22 +65,16 @@ export interface Options<A, I> {
 export const make = <A, I>(options: Options<A, I>): Tool => {
   const { name, description, parameters, run } = options
   const { $schema: _, ...schema } = JSONSchema.make(parameters)
-  const decode = Schema.decode(Schema.parseJson(parameters), { errors: "all", onExcessProperty: "error" })
-  const explain = (error: ParseResult.ParseError) => {
-    const problems = ParseResult.ArrayFormatter.formatErrorSync(error).map(
-      ({ path, message }) => `${path.join(".") || "not a JSON object"}: ${message}`
+  const decode = (json: string) =>
+    Either.try({ try: (): unknown => JSON.parse(json), catch: (error) => `not a JSON object: ${String(error)}` }).pipe(
+      Either.flatMap((value) => Decode.decode(parameters, value)),
+      Either.mapLeft((problem) => new ToolError({ message: `bad arguments for ${name}. ${problem}` }))
     )
-    return new ToolError({ message: `bad arguments for ${name}. ${problems.join("; ")}` })
-  }
   return {
     name,
     description,
     parameters: schema,
-    run: (json, context) =>
-      decode(json.trim() || "{}").pipe(
-        Effect.mapError(explain),
-        Effect.flatMap((input) => run(input, context))
-      )
+    run: (json, context) => Effect.flatMap(decode(json.trim() || "{}"), (input) => run(input, context))
   }
 }
 

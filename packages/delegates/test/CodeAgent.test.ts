@@ -110,7 +110,7 @@ describe("the loop", () => {
     Effect.gen(function* () {
       const script = [call("read", '{"path": "sr'), call("read", { file: "x" }), call("fly"), call("read", "[]")]
       const { heard, requests } = yield* play(script)
-      expect(heard).toEqual(having("not a JSON object", "path: is missing", "no tool fly", "bad arguments"))
+      expect(heard).toEqual(having("not a JSON object", "path is missing", "no tool fly", "bad arguments"))
       expect(requests.at(-1)?.messages[2]).toMatchObject({ toolCalls: [{ arguments: "{}" }] })
     }))
 

@@ -1,10 +1,10 @@
 /** One bounded change to a repository. Its fields have the names that they have in a plan file. */
+import * as Decode from "@coder/verifier/unstable/Decode"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { ContextPackSchema } from "./internal/packSchema.js"
 import { isSecret } from "./internal/fileKinds.js"
 import * as Glob from "./internal/glob.js"
-import { decodeStrictly } from "./internal/strict.js"
 
 /** A unit, plan or proof cannot be used. `reason` is `invalid`, and more may be added. */
 export class UnitError extends Schema.TaggedError<UnitError>("@coder/patch-units/UnitError")("UnitError", {
@@ -62,7 +62,7 @@ const problemsOf = (unit: PatchUnit): ReadonlyArray<string> => {
 
 /** Reads and validates a unit. An unknown key, or a path that is both allowed and forbidden, is an error. */
 export const decode = (input: unknown): Either.Either<PatchUnit, UnitError> =>
-  decodeStrictly(PatchUnit, input).pipe(
+  Decode.decode(PatchUnit, input).pipe(
     Either.flatMap((unit) => {
       const problems = problemsOf(unit)
       return problems.length === 0 ? Either.right(unit) : Either.left(problems.join("; "))

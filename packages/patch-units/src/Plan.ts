@@ -1,8 +1,9 @@
 /** The versioned file format that `coder plan` prints and `coder fix --plan` reads. */
+import * as Decode from "@coder/verifier/unstable/Decode"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { checkVersion, decodeStrictly } from "./internal/strict.js"
+import { checkVersion } from "./internal/version.js"
 import * as PatchUnit from "./PatchUnit.js"
 
 /** The shape of a plan. Use {@link decode} for what a user wrote. */
@@ -33,7 +34,7 @@ const enveloped = (input: unknown): unknown => {
 export const decode = (input: unknown): Either.Either<Plan, PatchUnit.UnitError> =>
   Either.gen(function* () {
     yield* Either.mapLeft(checkVersion(input), invalid)
-    const envelope = yield* Either.mapLeft(decodeStrictly(Envelope, enveloped(input)), invalid)
+    const envelope = yield* Either.mapLeft(Decode.decode(Envelope, enveloped(input)), invalid)
     if (envelope.units.length === 0) return yield* Either.left(invalid("it has no units"))
     const units = yield* Either.all(
       envelope.units.map((unit, index) =>

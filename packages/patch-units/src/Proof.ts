@@ -1,5 +1,6 @@
 /** The record of a run: what changed, what ran, and what that showed. It holds enough to be run again. */
 import * as Check from "@coder/verifier/Check"
+import * as Decode from "@coder/verifier/unstable/Decode"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -12,7 +13,7 @@ import * as Executor from "./Executor.js"
 import * as Runs from "./internal/judging/runs.js"
 import { markdown } from "./internal/proofMarkdown.js"
 import { type Proof as ProofData, type ProofCommand, ProofSchema, type ProofUnit } from "./internal/proofSchema.js"
-import { checkVersion, decodeStrictly } from "./internal/strict.js"
+import { checkVersion } from "./internal/version.js"
 import { UnitError } from "./PatchUnit.js"
 import type { UnitResult } from "./UnitResult.js"
 
@@ -101,7 +102,7 @@ export const toMarkdown = (proof: Proof): string => markdown(proof)
 /** Reads parsed JSON. */
 export const decode = (input: unknown): Either.Either<Proof, UnitError> =>
   checkVersion(input).pipe(
-    Either.flatMap((current) => decodeStrictly(ProofSchema, current)),
+    Either.flatMap((current) => Decode.decode(ProofSchema, current)),
     Either.mapLeft((problem) => new UnitError({ reason: "invalid", message: `Invalid proof: ${problem}` }))
   )
 

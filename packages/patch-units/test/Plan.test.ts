@@ -12,13 +12,13 @@ const problem = (input: unknown): string =>
 
 describe("Plan.decode", () => {
   it.each([
-    [{ ...unit(), forbiden_files: ["a"] }, 'unknown key "forbiden_files": did you mean "forbidden_files"?'],
-    [{ units: [unit()], tsak: "" }, 'did you mean "task"?'],
-    [{ ...unit(), context_pack: { files: [{ path: "a", resaon: "" }] } }, 'did you mean "reason"?'],
+    [{ ...unit(), forbiden_files: ["a"] }, "unknown key forbiden_files. Did you mean forbidden_files?"],
+    [{ units: [unit()], tsak: "" }, "Did you mean task?"],
+    [{ ...unit(), context_pack: { files: [{ path: "a", resaon: "" }] } }, "Did you mean reason?"],
     [{ version: 2, units: [] }, "its version is 2"],
     [[], "no units"],
-    [{ ...unit(), allowed_files: "src" }, 'allowed_files should be a list, not "src"'],
-    [{ ...unit(), context_pack: ["a"] }, "context_pack should be an object"],
+    [{ ...unit(), allowed_files: "src" }, "allowed_files must be a list"],
+    [{ ...unit(), context_pack: ["a"] }, "context_pack must be a mapping"],
     [[unit(), unit()], 'two units have the patch_id "fix"'],
     [{ ...unit(), verification_commands: ["pytest -q"] }, "verification_commands[0] must be a list of words"],
     [unit({ max_files_changed: 0 }), "max_files_changed must be a whole number above 0"],

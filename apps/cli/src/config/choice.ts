@@ -1,4 +1,5 @@
 /** Which delegates a run uses, from the flags, the config and the environment. */
+import { decode, suggestion } from "@coder/verifier/unstable/Decode"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -7,7 +8,7 @@ import * as Schema from "effect/Schema"
 import * as Path from "node:path"
 import * as Fault from "../fault.js"
 import type { SharedFlags } from "../flags.js"
-import { decode, suggestion, withoutBlanks } from "./decode.js"
+import { withoutBlanks } from "./blanks.js"
 import { type ConfigFile, resolvePath } from "./file.js"
 import { type Delegate, DELEGATES } from "./schema.js"
 import * as Trust from "./trust.js"
@@ -54,7 +55,7 @@ const named = (name: string, file: ConfigFile | undefined): Chosen =>
       return yield* refuse(`delegates.${name}.type must be one of ${Record.keys(DELEGATES).join(", ")}.`)
     }
     const schema = Schema.asSchema(DELEGATES[type])
-    const delegate = yield* Either.mapLeft(decode(schema, withoutBlanks(entry), ["delegates", name]), refuse)
+    const delegate = yield* Either.mapLeft(decode(schema, withoutBlanks(entry), { at: ["delegates", name] }), refuse)
     yield* Trust.ensure(file, Trust.delegateRisks(delegate))
     return anchored(file, delegate)
   })

@@ -1,4 +1,5 @@
 /** Finds and reads `coder.yaml`. */
+import { decode, near } from "@coder/verifier/unstable/Decode"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -9,7 +10,7 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import * as Fault from "../fault.js"
 import { checkFolder, LIMITS, readText, uniformLines } from "../files.js"
-import { decode, near, withoutBlanks } from "./decode.js"
+import { withoutBlanks } from "./blanks.js"
 import { CODER_KEYS, Config } from "./schema.js"
 
 export interface ConfigFile {

@@ -1,11 +1,12 @@
 /** An MCP tool as Effect schemas and an Effect, apart from the wire. */
+import { decode } from "@coder/verifier/unstable/Decode"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as JSONSchema from "effect/JSONSchema"
 import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
-import { decode, withoutBlanks } from "../config/decode.js"
+import { withoutBlanks } from "../config/blanks.js"
 import * as Fault from "../fault.js"
 
 export interface Answer {
@@ -54,7 +55,7 @@ export const make = <A, I, O extends object, OI>(tool: {
   outputSchema: jsonSchema(tool.output, false),
   annotations: { readOnlyHint: tool.readOnly ?? true },
   prepare: (input) =>
-    Either.mapBoth(decode(tool.input, withoutBlanks(input ?? {}), [tool.name]), {
+    Either.mapBoth(decode(tool.input, withoutBlanks(input ?? {}), { at: [tool.name] }), {
       onLeft: Fault.usage,
       onRight: (decoded) =>
         Effect.match(

@@ -1,6 +1,6 @@
 /** JSON Lines, a line at a time, so that memory does not grow with the file. */
+import * as Decode from "@coder/verifier/unstable/Decode"
 import * as Either from "effect/Either"
-import { ArrayFormatter } from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { createReadStream } from "node:fs"
@@ -72,11 +72,7 @@ export const parse = (bytes: Uint8Array): Either.Either<unknown, string> =>
 export const decode =
   <A, I>(schema: Schema.Schema<A, I>) =>
   (value: unknown): Either.Either<A, string> =>
-    Either.mapLeft(Schema.decodeUnknownEither(schema)(value), (error) => {
-      const [issue] = ArrayFormatter.formatErrorSync(error)
-      if (issue === undefined || issue.path.length === 0) return "it is not a JSON object"
-      return `"${issue.path.join(".")}" ${issue._tag === "Missing" ? "is missing" : "has the wrong type"}`
-    })
+    Either.mapLeft(Decode.decode(schema, value, { unknownKeys: "ignore" }), (problem) => problem.replace(/\.$/, ""))
 
 /** Data sets number their tasks as often as they name them. */
 export const Id = Schema.transform(Schema.Union(Schema.NonEmptyString, Schema.Number), Schema.String, {
