@@ -1,4 +1,5 @@
 /** Reading what users name on the command line, and writing their results. */
+import { decode, isText } from "@coder/verifier/unstable/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -27,12 +28,8 @@ export const readText = (what: string, path: string, limit: number): Effect.Effe
       catch: (error) => usage(`cannot read the ${what} ${path}: ${reason(error)}. Check the path.`)
     })
     if (bytes.length > limit) return yield* usage(`the ${what} ${path} is over the limit of ${limit / MIB} MiB.`)
-    const notText = usage(`the ${what} ${path} is not UTF-8 text. Save it as UTF-8.`)
-    if (bytes.includes(0)) return yield* notText
-    return yield* Effect.try({
-      try: () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
-      catch: () => notText
-    })
+    if (!isText(bytes)) return yield* usage(`the ${what} ${path} is not UTF-8 text. Save it as UTF-8.`)
+    return decode(bytes)
   })
 
 export const uniformLines = (text: string): string => text.replaceAll(/\r\n?/g, "\n")

@@ -3,6 +3,7 @@ import { type Proposer, ProposerError } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
 import * as Policy from "@coder/patch-units/Policy"
 import type { Patch } from "@coder/verifier/Patch"
+import { decode } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
@@ -35,7 +36,7 @@ const afterPatch = (briefing: Briefing, patch: Patch, result: Snapshot): Effect.
     const files = [...briefing.files, ...added].flatMap((file) => {
       if (file.truncated || !paths.includes(file.path)) return [file]
       const content = contents.get(file.path)
-      return content === undefined ? [] : [{ ...file, content: new TextDecoder().decode(content) }]
+      return content === undefined ? [] : [{ ...file, content: decode(content) }]
     })
     return { ...briefing, files }
   })

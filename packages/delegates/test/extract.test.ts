@@ -2,7 +2,7 @@ import * as Either from "effect/Either"
 import * as FastCheck from "effect/FastCheck"
 import { readFileSync } from "node:fs"
 import { describe, expect, it } from "vitest"
-import type { Context } from "../src/internal/extract/dialect.js"
+import type { Context } from "../src/internal/dialects/dialect.js"
 import { extract } from "../src/internal/extract/extract.js"
 import type { Reply } from "../src/Model.js"
 

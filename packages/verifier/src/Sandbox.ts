@@ -69,6 +69,8 @@ export interface Outcome {
   readonly output: string
   /** The size of the whole output. */
   readonly outputBytes: number
+  /** Why the sandbox ended the command, if it passed a limit other than time. The last line of `output` says it too. */
+  readonly stopped?: string | undefined
 }
 
 /** The operations of a sandbox. */

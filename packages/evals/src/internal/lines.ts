@@ -1,5 +1,6 @@
 /** JSON Lines, a line at a time, so that memory does not grow with the file. */
 import * as Decode from "@coder/verifier/unstable/Decode"
+import * as Text from "@coder/verifier/unstable/Text"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
@@ -56,13 +57,11 @@ export const read = (path: string): Stream.Stream<Line, EvalError> =>
     )
   ).pipe(Stream.filter((line) => line.bytes.toString().trim() !== ""))
 
-const utf8 = new TextDecoder("utf-8", { fatal: true })
-
 export const parse = (bytes: Uint8Array): Either.Either<unknown, string> =>
-  Either.try({ try: () => utf8.decode(bytes), catch: () => "it is not UTF-8 text; save the file as UTF-8" }).pipe(
-    Either.flatMap((text) =>
+  Either.liftPredicate(bytes, Text.isText, () => "it is not UTF-8 text; save the file as UTF-8").pipe(
+    Either.flatMap(() =>
       Either.try({
-        try: (): unknown => JSON.parse(text),
+        try: (): unknown => JSON.parse(Text.decode(bytes)),
         catch: () =>
           "it is not JSON Lines: one whole object on each line, with LF or CRLF line ends and no array around them"
       })

@@ -1,5 +1,6 @@
 /** A proof for people to read. Whatever came from a user, a model or a test is escaped or fenced. */
 import * as Check from "@coder/verifier/Check"
+import { fenced } from "@coder/verifier/unstable/Text"
 import type { Proof, ProofCommand, ProofUnit } from "./proofSchema.js"
 
 const SHOWN_IDS = 30
@@ -14,11 +15,7 @@ const text = (value: string): string =>
     .replace(/[\\`*[\]|~#$@]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, "\\$&")
     .replace(/[<>&]/g, (character) => ENTITIES[character] ?? "")
 
-const fenced = (value: string, language: string): string => {
-  const longest = (value.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
-  const fence = "`".repeat(longest + 1)
-  return `${fence}${language}\n${value.replace(/[^\P{Cc}\n\t]/gu, "").trimEnd()}\n${fence}`
-}
+const block = (value: string, tag: string): string => fenced(value.replace(/[^\P{Cc}\n\t]/gu, "").trimEnd(), tag)
 
 const counts = (tests: ProofCommand["tests_after"]): string =>
   tests === null ? "-" : `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`
@@ -62,7 +59,7 @@ const unitSection = (unit: ProofUnit): ReadonlyArray<string> => [
   ...list("Warnings", unit.warnings),
   ...(unit.repair === null
     ? []
-    : [`Repair (${text(unit.repair.kind)}): ${text(unit.repair.instruction)}`, fenced(unit.repair.message, "text")]),
+    : [`Repair (${text(unit.repair.kind)}): ${text(unit.repair.instruction)}`, block(unit.repair.message, "text")]),
   spending(unit.spend)
 ]
 
@@ -81,7 +78,7 @@ export const markdown = (proof: Proof): string => {
     ...list("Failing", proof.failing, SHOWN_IDS),
     ...proof.units.flatMap(unitSection),
     ...(proof.units.length > 1 ? ["## All commands, on the base and at the end", ...commandTable(proof.commands)] : []),
-    ...(proof.patch === "" ? [] : ["## Patch", fenced(proof.patch, "diff")])
+    ...(proof.patch === "" ? [] : ["## Patch", block(proof.patch, "diff")])
   ]
   return `${blocks.join("\n\n")}\n`
 }

@@ -1,8 +1,7 @@
+import { decode, isBinary } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
-
-const decoder = new TextDecoder()
 
 /** Those of the paths that are text files of the snapshot, with LF line ends. */
 export const readText = (
@@ -15,11 +14,9 @@ export const readText = (
     const texts = new Map<string, string>()
     for (const path of wanted) {
       const bytes = files.get(path)
-      if (bytes === undefined || bytes.subarray(0, 8000).includes(0)) continue
-      texts.set(path, decoder.decode(bytes).replaceAll("\r\n", "\n"))
+      if (bytes === undefined || isBinary(bytes)) continue
+      texts.set(path, decode(bytes).replaceAll("\r\n", "\n"))
     }
     return texts
   })
 }
-
-export { escape as escapeRegExp } from "effect/RegExp"

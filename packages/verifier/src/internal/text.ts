@@ -1,5 +1,24 @@
-/** Small readers of text and names. */
+/** Small readers and writers of text and names. */
+import { isUtf8 } from "node:buffer"
 import * as path from "node:path"
+
+export { escape as escapeRegExp } from "effect/RegExp"
+
+/** Whether a string can hold these bytes with no loss: they are UTF-8, with no NUL. */
+export const isText = (bytes: Uint8Array): boolean => isUtf8(bytes) && !bytes.includes(0)
+
+/** Git's rule. What is neither this nor {@link isText} is in another encoding, and can be read but not written back. */
+export const isBinary = (bytes: Uint8Array): boolean => bytes.subarray(0, 8000).includes(0)
+
+/** Drops a byte order mark, and puts U+FFFD for what is not UTF-8. */
+export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes)
+
+/** A Markdown code block, whose fence is longer than any run of backticks in `text` and so cannot be closed by it. */
+export const fenced = (text: string, tag = ""): string => {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const fence = "`".repeat(longest + 1)
+  return `${fence}${tag}\n${text.replaceAll("\r\n", "\n").replace(/\n$/, "")}\n${fence}`
+}
 
 /** The first group of every match. */
 export const captures = (text: string, pattern: RegExp): ReadonlyArray<string> =>

@@ -1,23 +1,15 @@
 /** The throwaway folder in which an agent writes one module. */
 import type { Request } from "@coder/ladder/Proposer"
-import type { Language } from "@coder/verifier/Suite"
 import type { PlatformError } from "@effect/platform/Error"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
 import { isInside } from "../agent/paths.js"
+import { dialects } from "../dialects/all.js"
 import { sections } from "../prompts/sections.js"
 import { sourcePrompt } from "../prompts/source.js"
 import type { Subject } from "../subject.js"
-
-const TESTS_FILES: Record<Language, (name: string) => string> = {
-  python: (name) => `test_${name}.py`,
-  javascript: (name) => `${name}.test.js`,
-  typescript: (name) => `${name}.test.ts`,
-  go: (name) => `${name}_test.go`,
-  rust: (name) => `${name}_test.rs`
-}
 
 /** Lays out the tests, their support and the code to repair, so that the agent can run them. */
 export const make = (
@@ -28,7 +20,7 @@ export const make = (
     const fs = yield* FileSystem
     const directory = yield* Effect.flatMap(fs.makeTempDirectoryScoped({ prefix: "coder-acp-" }), fs.realPath)
     const own = [
-      { path: TESTS_FILES[subject.language](subject.solutionName), content: subject.tests },
+      { path: dialects[subject.language].testsFile(subject.solutionName), content: subject.tests },
       { path: subject.file, content: previous }
     ]
     for (const { path, content } of [...subject.support, ...own]) {

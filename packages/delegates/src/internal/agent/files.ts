@@ -1,10 +1,10 @@
 /** Reading and writing text in an agent's copy, within the copy and within its unit. */
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Policy from "@coder/patch-units/Policy"
+import { isText } from "@coder/verifier/unstable/Text"
 import type { Copy } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import { isUtf8 } from "node:buffer"
 import * as Path from "node:path"
 import { isInside, locate, type Location } from "./paths.js"
 import { ToolError } from "./toolError.js"
@@ -43,7 +43,7 @@ export const read = ({ absolute, relative }: Location): Effect.Effect<string, To
     if (info.type !== "File") return yield* refuse(`${relative || "."} is not a regular file`)
     if (info.size > MAX_FILE_BYTES) return yield* refuse(`${relative} is too large (${info.size} bytes)`)
     const bytes = Buffer.from(yield* fs.readFile(absolute))
-    if (!isUtf8(bytes) || bytes.includes(0)) return yield* refuse(`${relative} is not UTF-8 text`)
+    if (!isText(bytes)) return yield* refuse(`${relative} is not UTF-8 text`)
     return bytes.toString()
   }).pipe(
     Effect.catchTags({

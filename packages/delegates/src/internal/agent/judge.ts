@@ -1,13 +1,14 @@
 /** A second opinion on a goal that tests cannot express. It sees the change, and nothing that the agent said. */
 import type { Budget } from "@coder/ladder/Budget"
 import type { Patch } from "@coder/verifier/Patch"
+import { fenced } from "@coder/verifier/unstable/Text"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Model } from "../../Model.js"
 import { ask } from "../ask.js"
 import { answerOf } from "../extract/reasoning.js"
 import { clip, promptRoom } from "../prompts/fit.js"
-import { fenced, sections } from "../prompts/sections.js"
+import { sections } from "../prompts/sections.js"
 
 const INSTRUCTIONS =
   "You review a change to a code base. Its automated checks pass; you decide whether it also meets the goal. " +

@@ -1,4 +1,5 @@
 /** Finding files and lines among a copy's content, which leaves out ignored files and follows no link. */
+import { decode, isBinary } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Entry } from "@coder/verifier/Workspace"
 import * as Arr from "effect/Array"
@@ -40,7 +41,7 @@ export const glob = ({ copy }: Place, pattern: string): Effect.Effect<string, To
   )
 
 const linesMatching = (pattern: RegExp, path: string, bytes: Uint8Array): ReadonlyArray<string> =>
-  (bytes.includes(0) ? [] : new TextDecoder().decode(bytes).split(/\r?\n/)).flatMap((line, index) =>
+  (isBinary(bytes) ? [] : decode(bytes).split(/\r?\n/)).flatMap((line, index) =>
     pattern.test(line) ? [`${path}:${index + 1}: ${line.slice(0, LINE_CHARS)}`] : []
   )
 

@@ -1,4 +1,5 @@
 /** Applies a reply's edits to files in memory: all of them, or none. */
+import { isBinary } from "@coder/verifier/unstable/Text"
 import * as Either from "effect/Either"
 import { isElision } from "../extract/elision.js"
 import { type Document, empty, fromBytes, reusing, toBytes } from "./document.js"
@@ -168,7 +169,7 @@ export const apply = (edits: ReadonlyArray<Edit>, files: Files): Outcome<Readonl
 
     const written = new Map<string, Uint8Array | null>()
     for (const [path, document] of changed) {
-      if (document !== null && files.contents.get(path)?.includes(0) === true)
+      if (document !== null && isBinary(files.contents.get(path) ?? new Uint8Array()))
         return yield* Either.left(`${path} is binary or UTF-16, and cannot be edited.`)
       const cure = (line: string) =>
         `${path} has bytes that are not UTF-8, which this line would lose. Leave those words as they are:\n${line}`

@@ -1,4 +1,5 @@
 /** Finding paths in a reply, and keeping them inside the folder. */
+import { captures } from "@coder/verifier/unstable/Text"
 import * as Either from "effect/Either"
 import * as NodePath from "node:path"
 import type { Target } from "./edit.js"
@@ -35,7 +36,7 @@ export const pathOnLine = (line: string, exists: Exists): string | undefined => 
 export const targetOf = (line: string, exists: Exists): Target | undefined => {
   const path = pathOnLine(line, exists)
   if (path !== undefined) return { path, mentioned: /\(read only\b/.test(line) }
-  const quoted = Array.from(line.matchAll(/`([^`]+)`/g), (match) => match[1] ?? "")
+  const quoted = captures(line, /`([^`]+)`/g)
   const words = line.split(/[\s`*"'(),]+/).map((word) => word.replace(/[.:]+$/, ""))
   const real = [...quoted, ...words].filter(exists)
   const created = /\b(?:create|new file|add)\b/i.test(line) ? quoted.filter((text) => isPath(text, exists)) : []

@@ -1,5 +1,6 @@
 /** The stretches of a reply that may be code in the right language. */
 import type { Language } from "@coder/verifier/Suite"
+import { dialects } from "../dialects/all.js"
 import { languageOf, type Segment, segments } from "./fences.js"
 import { unwrapped } from "./wrappers.js"
 
@@ -16,7 +17,8 @@ export interface Block {
   readonly foreign: boolean
 }
 
-const family = (language: Language | undefined) => (language === "typescript" ? "javascript" : language)
+/** Dialects that share a reader are near enough to be tagged as one another. */
+const family = (language: Language | undefined) => language && dialects[language].reader
 
 /** The new side of a diff that shows a whole file. */
 const afterDiff = (text: string): string =>

@@ -1,24 +1,13 @@
 /** Takes a module out of a model's reply. Pure: nothing in the reply is run. */
-import type { Language } from "@coder/verifier/Suite"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
+import { dialects } from "../dialects/all.js"
+import type { Context, Reader, Statement } from "../dialects/dialect.js"
 import { assemble, coverage, type Listing, mainListing } from "./assemble.js"
 import { type Block, blocks } from "./blocks.js"
-import { type Context, type Dialect, type Statement } from "./dialect.js"
-import { go } from "./go.js"
-import { javascript } from "./javascript.js"
+import { type Segment, segments } from "./fences.js"
 import { prune, reachable } from "./prune.js"
-import { python } from "./python/dialect.js"
 import { answerOf, whyNothing } from "./reasoning.js"
-import { rust } from "./rust.js"
-
-const DIALECTS: Record<Language, (context: Context) => Dialect> = {
-  python,
-  javascript,
-  typescript: javascript,
-  go,
-  rust
-}
 
 /** Far above any model's limit on output. */
 const MOST_CHARACTERS = 1_000_000
@@ -26,8 +15,6 @@ const MOST_CHARACTERS = 1_000_000
 const SHOWN_AS_WRONG =
   /\b(?:original|buggy|old|previous|incorrect|wrong|broken) (?:code|version|function|implementation|attempt|was|one)\b|^\W*(?:before|original|wrong|incorrect|bad|instead of|(?:don't|do not) (?:do|write) this)\W*:/i
 const SHOWN_AS_RIGHT = /\b(?:fix|correct|updat|revis|improv|modif|final|new\b|after\b|complete|here is|here's)/i
-/** Tests that run the module as a program, whose prints are then the point. */
-const RUNS_AS_PROGRAM = /\b(?:runpy|subprocess|importlib|child_process)\b/
 
 const squeezed = (text: string): string => text.replace(/\s+/g, "")
 
@@ -44,17 +31,18 @@ const isCode = ({ block, statements }: Listing, wanted: ReadonlySet<string>): bo
 /** The blocks that are code. If none defines what is wanted, one may be the body of the task's stub. */
 const codeListings = (
   found: ReadonlyArray<Block>,
-  dialect: Dialect,
+  reader: Reader,
+  task: ReadonlyArray<Segment>,
   read: (block: Block) => Listing,
   wanted: ReadonlySet<string>
 ): ReadonlyArray<Listing> => {
-  const listings = (dialect.joined?.(found) ?? found).map(read)
+  const listings = (reader.joined?.(found) ?? found).map(read)
   const answers = ({ role, defines, placeholder }: Statement) =>
     role === "definition" && placeholder !== true && defines.some((name) => wanted.has(name))
   const answered = listings.some(({ statements }) => statements.some(answers))
   return listings
     .map((listing) => {
-      const text = answered || listing.block.foreign ? undefined : dialect.continued(listing.block.text)
+      const text = answered || listing.block.foreign ? undefined : reader.continued(listing.block.text, task)
       const body = text === undefined ? undefined : read({ ...listing.block, text, loose: false })
       return body?.statements.some(answers) === true ? body : listing
     })
@@ -67,26 +55,26 @@ export const extract = (reply: Reply, rawContext: Context): Either.Either<string
   const tests = rawContext.tests === undefined ? undefined : unix(rawContext.tests)
   const context = { ...rawContext, task: unix(rawContext.task), tests }
   const { language, task, previous = "" } = context
-  const dialect = DIALECTS[language](context)
+  const reader = dialects[language].reader(context)
   const answer = answerOf(reply, language)
   const shown = squeezed(task + previous)
   const read = (block: Block): Listing => ({
     block,
-    statements: dialect.read(block.text, block.loose),
+    statements: reader.read(block.text, block.loose),
     quoted:
       (SHOWN_AS_WRONG.test(block.caption) && !SHOWN_AS_RIGHT.test(block.caption)) ||
       shown.includes(squeezed(block.text))
   })
   const given = [...blocks(previous, language), ...blocks(task, language)].map(read)
   const stubs = given.flatMap(({ statements }) => statements).filter(({ placeholder }) => placeholder === true)
-  const wanted = tests === undefined ? new Set(stubs.flatMap(({ defines }) => defines)) : dialect.wanted
+  const wanted = tests === undefined ? new Set(stubs.flatMap(({ defines }) => defines)) : reader.wanted
 
-  const listings = codeListings(blocks(answer, language), dialect, read, wanted)
+  const listings = codeListings(blocks(answer, language), reader, segments(task, language), read, wanted)
   const main = mainListing(listings, wanted)
   const nothing = Either.left(whyNothing(reply, answer, "code"))
   if (main === undefined) return nothing
 
-  const isProgram = tests === undefined || (RUNS_AS_PROGRAM.test(tests) && coverage(main, wanted) === 0)
+  const isProgram = tests === undefined || (reader.runsAsProgram === true && coverage(main, wanted) === 0)
   const cut = main.block.open && (reply.truncated === true || !main.block.loose)
   const trim = (statements: ReadonlyArray<Statement>) =>
     isProgram ? statements.filter(({ role }) => role !== "noise") : prune(statements, wanted, cut)
@@ -107,7 +95,7 @@ export const extract = (reply: Reply, rawContext: Context): Either.Either<string
     // With no tests, nothing later would notice that the end is missing.
     if (isProgram ? main.block.open : coverage(main, wanted) === 0 || (cut && kept.some(unfinished))) return nothing
   }
-  const code = dialect.finish(kept)
+  const code = reader.finish(kept)
   const untouched = code === main.block.text && code.endsWith("\n")
   return Either.right(untouched ? code : `${code.replace(/^\s*\n/, "").trimEnd()}\n`)
 }

@@ -1,6 +1,9 @@
 /** Splits a reply into prose and fenced blocks, as models write them rather than as CommonMark defines them. */
 import type { Language } from "@coder/verifier/Suite"
-import { literals } from "./literals.js"
+import * as Languages from "@coder/verifier/unstable/Languages"
+import * as Struct from "effect/Struct"
+import { dialects } from "../dialects/all.js"
+import { eachLiteral } from "../dialects/literals.js"
 
 /** A stretch of a reply. */
 export interface Segment {
@@ -14,25 +17,23 @@ export interface Segment {
   readonly end: number
 }
 
-const TAGS: ReadonlyArray<readonly [Language, RegExp]> = [
-  ["python", /^(?:i?py(?:thon)?[\d.]*|pycon|python-repl|doctest)$/],
-  ["typescript", /^(?:[mc]?tsx?|typescript)$/],
-  ["javascript", /^(?:[mc]?jsx?|javascript|node(?:js)?|es6)$/],
-  ["go", /^go(?:lang)?$/],
-  ["rust", /^(?:rs|rust)$/]
-]
+/** Each language's tags and extensions, which may have a version after them: `python3`. */
+const TAGS = Struct.keys(dialects).map((language) => {
+  const extensions = Languages.all[language].extensions.map((extension) => extension.slice(1))
+  return { language, tag: `(?:${[...dialects[language].tags, ...extensions].join("|")})\\d*` }
+})
+const ANY_TAG = `(?:(?:${TAGS.map(({ tag }) => tag).join("|")})\\s+)?`
+const KEYWORDS = Object.values(dialects).flatMap(({ keywords }) => keywords)
 
 /** The language that an info string names, by a tag or by a file's extension. */
-export const languageOf = (info: string): Language | undefined => {
-  const words = info.toLowerCase().split(/[^a-z\d]+/)
-  return TAGS.find(([, tag]) => words.some((word) => tag.test(word)))?.[0]
-}
+export const languageOf = (info: string): Language | undefined =>
+  TAGS.find(({ tag }) => new RegExp(`(?<![a-z\\d])${tag}(?![a-z\\d])`, "i").test(info))?.language
 
 const OPENING = /^(.*?)(`{3,}|~{3,})[ \t]*([^`]*?)\s*$/
-const ONE_LINE = /^([^`]*)```(?:(?:python3?|py|javascript|js|typescript|ts|go|rust)\s+)?([^`]+)```[^`]*$/
+const ONE_LINE = new RegExp("^([^`]*)```" + ANY_TAG + "([^`]+)```[^`]*$")
 /** Indentation, quote marks and a list marker. */
 const MARGIN = /^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?$/
-const STARTS_CODE = /^(?:(?:python3?|py)\s+)?((?:def|class|import|from|function|export|func|pub|fn)\s.*)/
+const STARTS_CODE = new RegExp(`^${ANY_TAG}((?:${KEYWORDS.join("|")})\\s.*)`)
 
 /** The line that opens a fence. */
 export interface Opening {
@@ -57,7 +58,7 @@ const lineEnd = (text: string, from: number): number => {
 /** Tells whether a position is inside a string or comment that starts after `from`. Positions must not decrease. */
 const literalTracker = (text: string, from: number, language: Language | undefined, kinds = /^/) => {
   if (language === undefined) return () => false
-  const pattern = literals(language)
+  const pattern = eachLiteral(dialects[language].literals)
   pattern.lastIndex = from
   let literal = pattern.exec(text)
   return (position: number): boolean => {

@@ -1,5 +1,5 @@
 /** Drops what a model adds to show its code off: examples, prints, tests and prose. Never what the rest needs. */
-import type { Statement } from "./dialect.js"
+import type { Statement } from "../dialects/dialect.js"
 
 /** `names`, and all that the statements which define or extend them use in turn. */
 export const reachable = (names: Iterable<string>, statements: ReadonlyArray<Statement>): ReadonlySet<string> => {
@@ -76,8 +76,7 @@ export const prune = (
       const { role, defines, uses } = statement
       if (role === "definition" || overlaps(defines, needed) || overlaps(statement.extends, state)) continue
       const feeds = index > firstDefinition && role !== "import" && [...defines, ...statement.extends].some(exampleData)
-      const runsTests = role === "guarded" && /\b(?:unittest|pytest)\.main\b/.test(statement.text)
-      if (feeds || runsTests || overlaps(uses, lost)) dropped.add(statement)
+      if (feeds || statement.runsTests === true || overlaps(uses, lost)) dropped.add(statement)
     }
   }
 

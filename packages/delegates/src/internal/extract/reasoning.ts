@@ -1,8 +1,9 @@
 /** Separates a model's answer from its thinking, and says why a reply holds no answer. */
 import type { Language } from "@coder/verifier/Suite"
 import type { Reply } from "../../Model.js"
+import { dialects } from "../dialects/all.js"
 import { segments } from "./fences.js"
-import { mask } from "./literals.js"
+import { mask } from "../dialects/literals.js"
 
 const NAMES = "(?:\\w+:)?(?:think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis)"
 const OPEN = `<${NAMES}>|\\[THINK\\]|◁think▷|<\\|begin_of_thought\\|>|<\\|channel\\|>analysis`
@@ -33,7 +34,10 @@ export const answerOf = (reply: Reply, language: Language = "python"): string =>
   if (tags.length === 0) return text
   const parts = segments(text, language)
   // Each segment is masked alone, so that a stray quote in prose cannot pair with one in the code.
-  const masked = parts.reduce((all, { start, end }) => all.padEnd(start) + mask(text.slice(start, end), language), "")
+  const masked = parts.reduce(
+    (all, { start, end }) => all.padEnd(start) + mask(text.slice(start, end), dialects[language].literals),
+    ""
+  )
   let answer = ""
   let from = 0
   let thinking = false

@@ -1,7 +1,8 @@
 /** Code that a model has put inside JSON or XML, as it would for a tool call. */
 import type { Language } from "@coder/verifier/Suite"
 import * as Option from "effect/Option"
-import { mask } from "./literals.js"
+import { dialects } from "../dialects/all.js"
+import { mask } from "../dialects/literals.js"
 
 const parseJson = Option.liftThrowable((text: string): unknown => JSON.parse(text))
 
@@ -45,7 +46,7 @@ export const unwrapped = (text: string, language: Language): ReadonlyArray<strin
   if (strings.length > 0) return strings
   const elements = [...text.matchAll(ELEMENT)]
   if (elements.length === 0) return []
-  const masked = mask(text, language)
+  const masked = mask(text, dialects[language].literals)
   return elements
     .filter(({ index }) => masked[index] === text[index] && /(?:^|\n|>|:)[ \t]*$/.test(text.slice(0, index).slice(-80)))
     .map((match) => content(match[2] ?? match[4] ?? "").replace(/^\n/, ""))

@@ -5,13 +5,13 @@ import * as Either from "effect/Either"
 import * as Random from "effect/Random"
 import type { Reply, Request } from "../../Model.js"
 import * as Answer from "./answer.js"
-import * as Dialect from "./dialect.js"
+import * as Body from "./body.js"
 import type { Endpoint } from "./endpoint.js"
 import { diagnose, type Fault } from "./fault.js"
 
 /** What earlier calls have taught about a server. */
 export interface Memory {
-  readonly refused: Set<Dialect.Parameter>
+  readonly refused: Set<Body.Parameter>
   reached: boolean
   warnedOfCut: boolean
 }
@@ -19,7 +19,7 @@ export interface Memory {
 const RETRIES = 3
 const FIRST_WAIT_MS = 500
 
-const send = (endpoint: Endpoint, memory: Memory, body: Dialect.Body): Effect.Effect<Reply, Fault> =>
+const send = (endpoint: Endpoint, memory: Memory, body: Body.Body): Effect.Effect<Reply, Fault> =>
   Effect.suspend(() => {
     let answered = false
     return Effect.tryPromise({
@@ -47,7 +47,7 @@ const warnIfCut = (endpoint: Endpoint, memory: Memory, request: Request, { usage
   )
 }
 
-const learn = (endpoint: Endpoint, memory: Memory, parameter: Dialect.Parameter): Effect.Effect<void> => {
+const learn = (endpoint: Endpoint, memory: Memory, parameter: Body.Parameter): Effect.Effect<void> => {
   if (memory.refused.has(parameter)) return Effect.void
   memory.refused.add(parameter)
   return parameter === "max_completion_tokens"
@@ -60,7 +60,7 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
     let request = asked
     let retries = 0
     while (true) {
-      const body = Dialect.body(endpoint.model, request, memory.refused)
+      const body = Body.make(endpoint.model, request, memory.refused)
       const result = yield* Effect.either(send(endpoint, memory, body))
       if (Either.isRight(result)) {
         const { text, reasoning } = result.right
@@ -68,7 +68,7 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
         return { ...result.right, text: endpoint.conceal(text), reasoning: reasoning && endpoint.conceal(reasoning) }
       }
       const { kind, message, complaint, retryAfterMs } = result.left
-      const parameter = kind === "request" ? Dialect.blamed(body, complaint) : undefined
+      const parameter = kind === "request" ? Body.blamed(body, complaint) : undefined
       // A server that has answered before may only be restarting.
       const transient = kind === "transient" || (kind === "unreachable" && memory.reached)
       if (parameter !== undefined) {

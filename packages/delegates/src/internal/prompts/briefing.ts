@@ -7,9 +7,10 @@ import * as Planner from "@coder/patch-units/Planner"
 import * as Policy from "@coder/patch-units/Policy"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
+import { fenced } from "@coder/verifier/unstable/Text"
 import { estimateTokens } from "../ask.js"
 import { clip } from "./fit.js"
-import { failureSection, fenced, oneLine, sections } from "./sections.js"
+import { failureSection, oneLine, sections } from "./sections.js"
 
 const MOST_LISTED = 30
 

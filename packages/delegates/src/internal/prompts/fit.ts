@@ -1,7 +1,9 @@
 /** Cutting text to the room that a model has for it. Sizes are in estimated tokens. */
+import { escapeRegExp } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { Model } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
+import type { Dialect } from "../dialects/dialect.js"
 
 /** Assumed when a model does not say how large its context is. */
 const USUAL_CONTEXT_TOKENS = 64_000
@@ -26,21 +28,16 @@ export const clip = (text: string, tokens: number): string => {
   return head + GAP + tail
 }
 
-const TEST_START =
-  /^(?:\s*(?:(?:async )?def test|@|(?:test|it|describe)(?:\.\w+)?\(|#\[(?:\w+::)?test\b)|assert\b|def |class |func )/
 const ATTRIBUTE = /^\s*(?:@|#\[)/
-const TITLE = /(?:def|fn|func) (\w+)|(?:test|it)(?:\.\w+)?\((["'`])(.+?)\2/
-/** Classes, fixtures and helpers, without which the tests that are shown make no sense. */
-const SCAFFOLD = /^(?:class |\s*describe\b|def (?!test)|func (?!Test)|@(?:pytest\.)?fixture)/
 
-const splitTests = (tests: string): ReadonlyArray<string> => {
+const splitTests = (tests: string, { start, title }: Dialect["tests"]): ReadonlyArray<string> => {
   const parts: Array<string> = []
   let decorated = false
   for (const line of tests.split(/(?<=\n)/)) {
-    if (parts.length === 0 || (TEST_START.test(line) && !decorated)) parts.push(line)
+    if (parts.length === 0 || (start.test(line) && !decorated)) parts.push(line)
     else parts[parts.length - 1] += line
     if (ATTRIBUTE.test(line)) decorated = true
-    else if (TITLE.test(line)) decorated = false
+    else if (title.test(line)) decorated = false
   }
   return parts
 }
@@ -48,22 +45,22 @@ const splitTests = (tests: string): ReadonlyArray<string> => {
 /** The test file if it fits; else its head, the failing tests, and as many of the others as there is room for. */
 export const fitTests = (
   tests: string,
+  patterns: Dialect["tests"],
   failures: ReadonlyArray<Failure>,
   tokens: number
 ): { readonly text: string; readonly omitted: number } => {
   if (estimateTokens(tests) <= tokens) return { text: tests, omitted: 0 }
   const ids = failures.map((failure) => failure.id).join("\n")
-  const idWords = new Set(ids.split(/\W+/))
   const messages = failures.slice(0, 20).map((failure) => failure.message)
   const fails = (part: string): boolean => {
     if (part.startsWith("assert")) return messages.some((message) => message.includes(part.trim()))
-    const [, name, , title] = TITLE.exec(part) ?? []
-    return name === undefined ? title !== undefined && ids.includes(title) : idWords.has(name)
+    const title = patterns.title.exec(part)?.groups?.["title"]
+    return title !== undefined && new RegExp(`(?<!\\w)${escapeRegExp(title)}(?!\\w)`).test(ids)
   }
-  const parts = splitTests(tests).map((text, index) => ({
+  const parts = splitTests(tests, patterns).map((text, index) => ({
     index,
     text: clip(text, tokens / 3),
-    priority: index === 0 ? 0 : fails(text) ? 1 : SCAFFOLD.test(text) ? 2 : 3
+    priority: index === 0 ? 0 : fails(text) ? 1 : patterns.scaffold?.test(text) === true ? 2 : 3
   }))
   let left = tokens
   const kept = parts

@@ -1,17 +1,11 @@
 /** The parts that prompts are made of. Each is Markdown, or empty when it has nothing to say. */
+import { fenced } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import { estimateTokens } from "../ask.js"
 import { clip } from "./fit.js"
 
 /** Joins the sections that are not empty. */
 export const sections = (...parts: ReadonlyArray<string>): string => parts.filter((part) => part !== "").join("\n\n")
-
-/** A fence longer than any run of backticks in `text`, which therefore cannot close it. */
-export const fenced = (text: string, tag = ""): string => {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
-  const fence = "`".repeat(longest + 1)
-  return `${fence}${tag}\n${text.replaceAll("\r\n", "\n").replace(/\n$/, "")}\n${fence}`
-}
 
 /** A path or name, kept to one line. */
 export const oneLine = (text: string): string => text.replace(/[\r\n]+/g, " ")

@@ -2,20 +2,14 @@
 import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
 import type { Language } from "@coder/verifier/Suite"
+import { fenced } from "@coder/verifier/unstable/Text"
 import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
+import { dialects } from "../dialects/all.js"
 import { clip, fitTests } from "./fit.js"
-import { failureSection, fenced, oneLine, rejectedSection, sections, taskSection } from "./sections.js"
+import { failureSection, oneLine, rejectedSection, sections, taskSection } from "./sections.js"
 import { approach } from "./variation.js"
 import type { Subject } from "../subject.js"
-
-const LANGUAGES: Record<Language, { readonly title: string; readonly note: (name: string) => string }> = {
-  python: { title: "Python", note: () => "" },
-  javascript: { title: "JavaScript", note: () => ", exporting what the tests import" },
-  typescript: { title: "TypeScript", note: () => ", exporting what the tests import" },
-  go: { title: "Go", note: (name) => `, in package ${name}` },
-  rust: { title: "Rust", note: () => ", with `pub` on what the tests use" }
-}
 
 /** The share of the room that is kept from the tests and support files, for attempts and their failures. */
 const FEEDBACK_SHARE = 0.4
@@ -55,16 +49,17 @@ const supportSection = ({ support }: Subject, tokens: number): string => {
 const testsSection = ({ tests, language }: Subject, { parent, references }: Request<string>, tokens: number) => {
   if (tests === undefined) return ""
   const failures = (parent === undefined ? references : [parent]).flatMap(({ verdict }) => verdict.failures)
-  const { text, omitted } = fitTests(tests, failures, tokens)
+  const { text, omitted } = fitTests(tests, dialects[language].tests, failures, tokens)
   return `# Tests (already written)\n${fenced(text, language)}${omitted > 0 ? `\n${omitted} more are not shown.` : ""}`
 }
 
 const instruction = (subject: Subject, { task, parent, references }: Request<string>): string => {
   const { tests, language, solutionName } = subject
-  const file = subject.file + LANGUAGES[language].note(solutionName)
+  const { fileNote, omit } = dialects[language]
+  const file = subject.file + fileNote(solutionName)
   // Copying a stub's docstring can be most of a small model's reply.
   const documents = /docstring|doctest|__doc__|\bdocument/i.test(task + (tests ?? ""))
-  const bare = language === "python" && !documents ? ", without docstrings" : ""
+  const bare = omit === undefined || documents ? "" : `, without ${omit}`
   if (parent !== undefined) {
     return (
       "That code is wrong, so do not copy it. Say in one sentence what must change to get the expected result. " +
@@ -90,7 +85,7 @@ export const sourcePrompt = (subject: Subject, request: Request<string>, room: n
     {
       role: "system",
       content:
-        `You are an expert ${LANGUAGES[language].title} programmer. Give the complete file, with its imports, in one ` +
+        `You are an expert ${dialects[language].title} programmer. Give the complete file, with its imports, in one ` +
         "code block. Leave out tests and usage examples. Solve the general problem: never hard-code expected values."
     },
     { role: "user", content: sections(prefix, feedback, rejected, instruction(subject, request), approach(request)) }

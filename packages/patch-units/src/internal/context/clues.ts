@@ -1,7 +1,7 @@
 /** Reads places in the repository out of failures. */
+import { escapeRegExp } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import { posix } from "node:path"
-import { escapeRegExp } from "../text.js"
 import type { Corpus, Span } from "./corpus.js"
 import type { Imports } from "./imports.js"
 

@@ -1,11 +1,12 @@
 /** Changed files that are not code and that an existing test names. They may hold its cases, or be what it tests. */
 import type { Patch } from "@coder/verifier/Patch"
+import { escapeRegExp } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
 import { isTestFile, SOURCE } from "../fileKinds.js"
-import { escapeRegExp, readText } from "../text.js"
+import { readText } from "../text.js"
 
 export interface NamedFile {
   readonly path: string

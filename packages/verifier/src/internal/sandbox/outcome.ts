@@ -39,6 +39,7 @@ export const stopped = (outcome: Outcome, why: string): Outcome => {
   return {
     ...outcome,
     exitCode: -1,
+    stopped: why,
     output: outcome.output + line,
     outputBytes: outcome.outputBytes + Buffer.byteLength(line)
   }

@@ -1,11 +1,11 @@
 /** The difference between two trees. */
 import * as Effect from "effect/Effect"
-import { isUtf8 } from "node:buffer"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { Change, Patch } from "../../Patch.js"
 import type { VerifierError } from "../../Verifier.js"
 import { attempt } from "../disk.js"
+import { isText } from "../text.js"
 import { fields, type Git } from "./git.js"
 import type { Project } from "./project.js"
 
@@ -59,13 +59,13 @@ const text = (git: Git, { outerPrefix }: Project, from: string, to: string): Eff
     const outer = outerPrefix === "" ? "" : `${outerPrefix}/`
     const args = [...diffTree, "--patch", "--binary", `--src-prefix=a/${outer}`, `--dst-prefix=b/${outer}`, from, to]
     const plain = yield* git.run(args)
-    if (isUtf8(plain) && !plain.includes(0)) return plain.toString()
+    if (isText(plain)) return plain.toString()
     // A string cannot carry lines in another encoding, so those files travel as binary patches.
     const attributes = Path.join(git.home, "binary-attributes")
     yield* attempt("write a diff", () => Fs.existsSync(attributes) || Fs.writeFileSync(attributes, "* -diff\n"))
     const binary = sections(yield* git.run(args, { config: { "core.attributesFile": attributes } }))
     return sections(plain)
-      .map((section, index) => (isUtf8(section) && !section.includes(0) ? section : binary[index]))
+      .map((section, index) => (isText(section) ? section : binary[index]))
       .join("")
   })
 

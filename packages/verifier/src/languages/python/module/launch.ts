@@ -38,10 +38,10 @@ export const cold = (python: Interpreter, sandbox: Sandbox.Service): Launch =>
     run: (timeout, onLine) => {
       const { executable, readable, env } = python
       const command = { argv: [executable, entryPoint()], cwd: folder, writable: [folder], readable, env }
-      return Effect.map(sandbox.run({ ...command, timeout, onLine }), ({ exitCode, timedOut, output }) => ({
+      return Effect.map(sandbox.run({ ...command, timeout, onLine }), ({ exitCode, timedOut, stopped }) => ({
         code: exitCode,
         timedOut,
-        stopped: exitCode === -1 ? /\ncoder: stopped: (.*)\n$/.exec(output)?.[1] : undefined
+        stopped
       }))
     }
   }))

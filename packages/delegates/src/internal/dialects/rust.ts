@@ -1,9 +1,12 @@
-/** Extraction's rules for Rust. */
-import { parser } from "@lezer/rust"
+/** The dialect of Rust. */
+import * as Languages from "@coder/verifier/unstable/Languages"
+import { descendants, sourceOf } from "@coder/verifier/unstable/Syntax"
+import { captures, escapeRegExp } from "@coder/verifier/unstable/Text"
 import { continueBraces, type Grammar, readBraces } from "./braces.js"
-import { captured, type Context, type Dialect, escapeRegExp, type Statement, undefinedNames } from "./dialect.js"
-import { mask } from "./literals.js"
-import { descendants, sourceOf } from "./tree.js"
+import { type Context, type Dialect, type Reader, type Statement, undefinedNames } from "./dialect.js"
+import { C_COMMENT, mask } from "./literals.js"
+
+const LITERALS = String.raw`${C_COMMENT}|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'`
 
 const LIBRARY = new Map(
   Object.entries({
@@ -28,13 +31,13 @@ const IMPL = /^(?:unsafe\s+)?impl\b\s*(?:<[^{]*?>\s)?\s*(?:([^{]+?)\s+for\s+)?&?
 const describer =
   (ownCrate: RegExp, keepsMain: boolean): Grammar["describe"] =>
   (node, code) => {
-    const masked = mask(sourceOf(code, node), "rust")
+    const masked = mask(sourceOf(code, node), LITERALS)
     const item = masked.replace(ATTRIBUTES, "")
     if (/^#\[(?:cfg\(test\)|(?:\w+::)?test\b)/.test(masked)) return { role: "test" }
     if (ownCrate.test(item)) return { role: "noise" }
     if (/^(?:pub )?use\b/.test(item)) {
       const bound = descendants(node).filter(({ name }) => name === "BoundIdentifier")
-      const selves = captured(item, /(\w+)::\{[^{}]*\bself\b/g)
+      const selves = captures(item, /(\w+)::\{[^{}]*\bself\b/g)
       return { role: "import", defines: [...bound.map((name) => sourceOf(code, name)), ...selves], uses: new Set() }
     }
     const [, trait, type] = IMPL.exec(item) ?? []
@@ -60,7 +63,7 @@ const published = (
   members: ReadonlySet<string>
 ): string => {
   if (role !== "definition") return text
-  const masked = mask(text, "rust")
+  const masked = mask(text, LITERALS)
   const start = ATTRIBUTES.exec(masked)?.[0].length ?? 0
   const item = masked.slice(start)
   const places = defines.some((name) => wanted.has(name)) && !/^(?:pub|macro_rules)\b/.test(item) ? [start] : []
@@ -79,11 +82,11 @@ const published = (
   return places.reduceRight((code, at) => `${code.slice(0, at)}pub ${code.slice(at)}`, text)
 }
 
-export const rust = ({ task, tests, solutionName }: Context): Dialect => {
+const reader = ({ task, tests, solutionName }: Context): Reader => {
   const crate = escapeRegExp(solutionName.replaceAll("-", "_"))
   const grammar: Grammar = {
-    language: "rust",
-    parser,
+    syntax: Languages.all.rust.syntax,
+    literals: LITERALS,
     start:
       /^(?:#!?\[|use \w+::|(?:pub(?:\(\w+\))? )?(?:(?:async |const )?fn \w+|(?:struct|enum|trait|mod) \w+.*[{;]|(?:const|static|type) \w+.*=)|impl[ <]|macro_rules!)/,
     use: /^(?:Identifier|TypeIdentifier|ScopeIdentifier)$/,
@@ -91,24 +94,24 @@ export const rust = ({ task, tests, solutionName }: Context): Dialect => {
     describe: describer(new RegExp(`^(?:use ${crate}::|(?:extern crate|mod) ${crate};)`), tests === undefined)
   }
   const read = (text: string, loose: boolean) => readBraces(text, loose, grammar)
-  const maskedTests = mask(tests ?? "", "rust")
-  const paths = captured(maskedTests, new RegExp(`\\b(?:${crate}|super|crate)::(\\{[^;]*\\}|\\w+)`, "g"))
-  const ownNames = new Set(captured(maskedTests, /\b(?:fn|struct|enum|mod)\s+(\w+)/g))
-  const mentioned = descendants(parser.parse(tests ?? "").topNode)
+  const maskedTests = mask(tests ?? "", LITERALS)
+  const paths = captures(maskedTests, new RegExp(`\\b(?:${crate}|super|crate)::(\\{[^;]*\\}|\\w+)`, "g"))
+  const ownNames = new Set(captures(maskedTests, /\b(?:fn|struct|enum|mod)\s+(\w+)/g))
+  const mentioned = descendants(grammar.syntax.parse(tests ?? ""))
     .filter(({ name }) => grammar.use.test(name))
     .map((node) => sourceOf(tests ?? "", node))
   const wanted = new Set([
     ...paths.flatMap((path) => path.match(/\w+/g) ?? []),
     ...mentioned.filter((name) => !ownNames.has(name))
   ])
-  const members = new Set(captured(maskedTests, /(?:\.|::|[{,]\s*(?=\w+\s*:[^:]))(\w+)/g))
+  const members = new Set(captures(maskedTests, /(?:\.|::|[{,]\s*(?=\w+\s*:[^:]))(\w+)/g))
   return {
     read,
     wanted,
     continued: (text) => continueBraces(task, text, /^(?:pub )?fn .*\{[ \t]*$/gm, grammar),
     finish: (kept) => {
       const code = kept.map((statement) => published(statement, wanted, members)).join("")
-      const masked = mask(code, "rust")
+      const masked = mask(code, LITERALS)
       if (/\buse std::.*\*/.test(masked)) return code
       // A name after `::` or `.` is qualified already, and one in `derive` is a macro.
       const bare = masked.replace(/#\[.*\]/g, "")
@@ -122,4 +125,15 @@ export const rust = ({ task, tests, solutionName }: Context): Dialect => {
       return `${head}${lines.sort().join("")}\n${code.slice(head.length).trimStart()}`
     }
   }
+}
+
+export const rust: Dialect = {
+  title: "Rust",
+  fileNote: () => ", with `pub` on what the tests use",
+  testsFile: (name) => `${name}_test.rs`,
+  tests: { start: /^\s*#\[(?:\w+::)?test\b/, title: /fn (?<title>\w+)/ },
+  tags: ["rust"],
+  keywords: ["pub", "fn"],
+  literals: LITERALS,
+  reader
 }

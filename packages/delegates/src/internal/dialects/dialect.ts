@@ -1,6 +1,35 @@
-/** What extraction needs to know about a language. */
+/** All that prompts, extraction and agents know of a language. */
 import type { Language } from "@coder/verifier/Suite"
-import type { Block } from "./blocks.js"
+import type { Block } from "../extract/blocks.js"
+import type { Segment } from "../extract/fences.js"
+
+/** One language. */
+export interface Dialect {
+  /** Its name in a prompt. */
+  readonly title: string
+  /** What the prompt adds after "Write FILE". */
+  readonly fileNote: (solutionName: string) => string
+  /** What the prompt asks the model to leave out, unless the task is about documentation. */
+  readonly omit?: string
+  /** The name of the test file in an agent's folder. */
+  readonly testsFile: (solutionName: string) => string
+  /** How to cut a test file that is too long for the prompt. */
+  readonly tests: {
+    /** A line that starts a test or a helper, or is an attribute of one. */
+    readonly start: RegExp
+    /** Its group `title` is the name of a test or a helper. */
+    readonly title: RegExp
+    /** Classes, fixtures and helpers, without which the tests that are shown make no sense. */
+    readonly scaffold?: RegExp
+  }
+  /** The tags of its code fences, besides its file extensions. */
+  readonly tags: ReadonlyArray<string>
+  /** Words that show a fence's own line to be code, rather than an info string. */
+  readonly keywords: ReadonlyArray<string>
+  /** The source of a pattern for one string or comment. See `literals.ts`. */
+  readonly literals: string
+  readonly reader: (context: Context) => Reader
+}
 
 /** What a reply answers. */
 export interface Context {
@@ -30,6 +59,8 @@ export interface Statement {
   readonly effect?: "shows" | "drives" | undefined
   /** The function that it calls, when that call is the whole statement. */
   readonly callee?: string | undefined
+  /** It starts a test runner. */
+  readonly runsTests?: boolean | undefined
   /** It has statements inside it. */
   readonly compound?: boolean | undefined
   /** Its body is left to be written, or elided. */
@@ -38,14 +69,16 @@ export interface Statement {
   readonly broken?: boolean | undefined
 }
 
-/** One language, for one task. */
-export interface Dialect {
+/** Reads the replies to one task. */
+export interface Reader {
   /** `loose` text had no fence, and may have prose round the code. */
   readonly read: (text: string, loose: boolean) => ReadonlyArray<Statement>
   /** The names that the tests take from the module. It may hold built-in names too. */
   readonly wanted: ReadonlySet<string>
+  /** The tests may run the module as a program, whose prints are then the point. */
+  readonly runsAsProgram?: boolean
   /** The task's unfinished function with `text` as its body, if `text` looks like one. */
-  readonly continued: (text: string) => string | undefined
+  readonly continued: (text: string, task: ReadonlyArray<Segment>) => string | undefined
   /** Rejoins a definition that the reply breaks off in one block and goes on with in the next. */
   readonly joined?: (blocks: ReadonlyArray<Block>) => ReadonlyArray<Block>
   /** Adds what the model forgot, such as imports and exports. */
@@ -59,10 +92,3 @@ export const undefinedNames = (statements: ReadonlyArray<Statement>): ReadonlySe
   const defined = new Set(statements.flatMap(({ defines }) => defines))
   return new Set(statements.flatMap(({ uses }) => [...uses]).filter((name) => !defined.has(name)))
 }
-
-/** The first group of every match. */
-export const captured = (text: string, pattern: RegExp): ReadonlyArray<string> =>
-  Array.from(text.matchAll(pattern), (match) => match[1] ?? "")
-
-export const escapeRegExp = (text: string): string =>
-  text.replace(/[^\w]/g, (character) => `[${character.replace(/[\\\]^]/, "\\$&")}]`)

@@ -1,30 +1,22 @@
-/** Extraction's rules for Python. */
-import {
-  captured,
-  type Context,
-  type Dialect,
-  escapeRegExp,
-  type Statement,
-  textOf,
-  undefinedNames
-} from "../dialect.js"
-import type { Block } from "../blocks.js"
-import { segments } from "../fences.js"
+/** The dialect of Python. */
+import { captures, escapeRegExp } from "@coder/verifier/unstable/Text"
+import { type Context, type Dialect, type Reader, type Statement, textOf, undefinedNames } from "../dialect.js"
+import type { Block } from "../../extract/blocks.js"
 import { mask } from "../literals.js"
 import { importFor } from "./library.js"
-import { statements } from "./statements.js"
+import { LITERALS, statements } from "./statements.js"
 
 const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? ""
 
 const codeLines = (text: string): ReadonlyArray<string> =>
-  mask(text, "python")
+  mask(text, LITERALS)
     .split("\n")
     .filter((line) => line.trim() !== "")
 
 /** What was typed at the prompts of an interactive session. */
 const withoutPrompts = (text: string): string =>
   /^\s*>>> /.test(codeLines(text)[0] ?? "")
-    ? captured(text, /^[ \t]*(?:>>>|\.\.\.)(?: |$)(.*)/gm).join("\n") + "\n"
+    ? captures(text, /^[ \t]*(?:>>>|\.\.\.)(?: |$)(.*)/gm).join("\n") + "\n"
     : text
 
 /** Gives its own line to a function that starts in inline code, or straight after a sentence. */
@@ -45,16 +37,16 @@ const outdented = (text: string, loose: boolean): string => {
 }
 
 const wantedBy = (tests: string, solutionName: string): ReadonlySet<string> => {
-  const masked = mask(tests, "python")
+  const masked = mask(tests, LITERALS)
   const module = escapeRegExp(solutionName)
-  const imported = captured(
+  const imported = captures(
     masked,
     new RegExp(`\\bfrom\\s+\\.?${module}\\s+import\\s*(\\([^)]*\\)|(?:\\\\\\n|.)*)`, "g")
   )
     .flatMap((list) => list.split(","))
     .flatMap((item) => /[\p{L}\p{N}_]+|\*/u.exec(item)?.[0] ?? [])
-  const aliases = [module, ...captured(masked, new RegExp(`\\bimport\\s+${module}\\s+as\\s+(\\w+)`, "g"))]
-  const members = captured(masked, new RegExp(`(?<![\\w.])(?:${aliases.join("|")})\\.(\\w+)`, "g"))
+  const aliases = [module, ...captures(masked, new RegExp(`\\bimport\\s+${module}\\s+as\\s+(\\w+)`, "g"))]
+  const members = captures(masked, new RegExp(`(?<![\\w.])(?:${aliases.join("|")})\\.(\\w+)`, "g"))
   const named = [...imported, ...members]
   if (named.length > 0 && !named.includes("*")) return new Set(named)
   return new Set([...named.filter((name) => name !== "*"), ...undefinedNames(statements(tests, () => false))])
@@ -105,22 +97,23 @@ const withImports = (kept: ReadonlyArray<Statement>): string => {
     // A star import may well supply a function, and one of ours must not hide it.
     .filter((line) => !starred || /^import |^from typing /.test(line))
   if (lines.length === 0) return code
-  const head = kept.findIndex(({ text }) => !/^\s*(?:[ru]?"_*"\s*$|from __future__ )/.test(mask(text, "python")))
+  const head = kept.findIndex(({ text }) => !/^\s*(?:[ru]?"_*"\s*$|from __future__ )/.test(mask(text, LITERALS)))
   const rest = textOf(kept.slice(head)).replace(/^\n+/, "")
   return `${textOf(kept.slice(0, head))}${lines.sort().join("\n")}\n${kept[head]?.role === "import" ? "" : "\n\n"}${rest}`
 }
 
-export const python = ({ task, tests, solutionName }: Context): Dialect => {
+const reader = ({ tests, solutionName }: Context): Reader => {
   const isOwnModule = (name: string) => name === solutionName || /^(?:your|my)_?(?:module|file|script|code)/.test(name)
   const read = (text: string, loose: boolean) =>
     statements(outdented(withoutPrompts(loose ? outOfSentence(text) : text), loose), isOwnModule)
   return {
     read,
     wanted: wantedBy(tests ?? "", solutionName),
-    continued: (text) => {
+    runsAsProgram: /\b(?:runpy|subprocess|importlib)\b/.test(tests ?? ""),
+    continued: (text, task) => {
       const indented = indentOf(codeLines(text)[0] ?? "") !== ""
       if (!indented && !returnsOutsideFunction(text)) return undefined
-      const stub = segments(task, "python")
+      const stub = task
         .flatMap((segment) => read(segment.text, segment.kind === "prose"))
         .findLast((statement) => statement.placeholder === true && /^(?:async )?def /m.test(statement.text))
       if (stub === undefined) return undefined
@@ -135,4 +128,20 @@ export const python = ({ task, tests, solutionName }: Context): Dialect => {
     joined,
     finish: withImports
   }
+}
+
+export const python: Dialect = {
+  title: "Python",
+  fileNote: () => "",
+  omit: "docstrings",
+  testsFile: (name) => `test_${name}.py`,
+  tests: {
+    start: /^(?:\s*(?:(?:async )?def test|@)|assert\b|def |class )/,
+    title: /def (?<title>\w+)/,
+    scaffold: /^(?:class |def (?!test)|@(?:pytest\.)?fixture)/
+  },
+  tags: ["python", "ipy", "ipython", "pycon", "doctest"],
+  keywords: ["def", "class", "import", "from"],
+  literals: LITERALS,
+  reader
 }

@@ -1,18 +1,15 @@
-/** Extraction's rules for JavaScript and TypeScript. */
-import type { SyntaxNode } from "@lezer/common"
-import { parser } from "@lezer/javascript"
+/** The dialects of JavaScript and TypeScript. */
+import * as Languages from "@coder/verifier/unstable/Languages"
+import { children, descendants, sourceOf, type SyntaxNode } from "@coder/verifier/unstable/Syntax"
+import { captures, escapeRegExp } from "@coder/verifier/unstable/Text"
 import { continueBraces, type Grammar, readBraces } from "./braces.js"
-import {
-  captured,
-  type Context,
-  type Dialect,
-  escapeRegExp,
-  type Statement,
-  textOf,
-  undefinedNames
-} from "./dialect.js"
-import { mask } from "./literals.js"
-import { children, descendants, sourceOf } from "./tree.js"
+import { type Context, type Dialect, type Reader, type Statement, textOf, undefinedNames } from "./dialect.js"
+import { C_COMMENT, mask, QUOTED } from "./literals.js"
+
+/** Three backticks are a fence, never an empty string and the start of another. */
+const BACKTICKED = "(?<!`)`(?!`)(?:\\\\.|[^`\\\\])*`(?!``)"
+const REGEX = String.raw`/(?<=[=(,:!&|?]\s?/|return /)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+/`
+const LITERALS = `${C_COMMENT}|${REGEX}|${BACKTICKED}|${QUOTED}`
 
 const START =
   /^(?:import [\w{*"']|export |(?:async )?function[ *]|(?:abstract )?class \w+.*\{|(?:const|let|var) (?:.*=|[{[])|(?:interface|enum) \w+.*\{|type \w+.*=|module\.exports|exports\.|console\.)/
@@ -35,7 +32,7 @@ const describer =
     const exported = outer.name === "ExportDeclaration"
     const node = (exported ? children(outer).find(({ name }) => name.endsWith("Declaration")) : undefined) ?? outer
     const source = sourceOf(code, outer)
-    const masked = mask(source, "javascript")
+    const masked = mask(source, LITERALS)
     const defines = declared(node, code)
     const effect = DRIVES.test(masked) ? "drives" : SHOWS.test(masked) ? "shows" : undefined
     if (node.name === "ImportDeclaration" || (!exported && /^(?:const|let|var)\b[^=]*=\s*require\(/.test(masked))) {
@@ -57,21 +54,21 @@ const describer =
       effect,
       compound: node.name !== "ExpressionStatement",
       callee: /^(?:await )?(?!(?:if|for|while|switch)\b)([\w$]+)\(/.exec(masked)?.[1],
-      extends: captured(masked, /^\s*([\w$]+)(?:\.\w+\(|[.[].*[^=!<>]=[^=>])/gm)
+      extends: captures(masked, /^\s*([\w$]+)(?:\.\w+\(|[.[].*[^=!<>]=[^=>])/gm)
     }
   }
 
 /** The names that the tests import by name, and those that they give to the module as a whole. */
 const importsOf = (tests: string, path: string) => {
   const clauses = [
-    ...captured(tests, new RegExp(`\\bimport\\s+(?:type\\s+)?([^;"']+?)\\s*from\\s*${path}`, "g")),
-    ...captured(tests, new RegExp(`(\\{[^{}]*\\}|[\\w$]+)\\s*=\\s*(?:require|await import)\\(\\s*${path}`, "g"))
+    ...captures(tests, new RegExp(`\\bimport\\s+(?:type\\s+)?([^;"']+?)\\s*from\\s*${path}`, "g")),
+    ...captures(tests, new RegExp(`(\\{[^{}]*\\}|[\\w$]+)\\s*=\\s*(?:require|await import)\\(\\s*${path}`, "g"))
   ]
   const wholes = clauses.flatMap((clause) => /^(?:\*\s*as\s+)?([\w$]+)/.exec(clause)?.[1] ?? [])
   const named = [
-    ...clauses.flatMap((clause) => captured(/\{[^}]*/.exec(clause)?.[0] ?? "", /[{,]\s*(?:type\s+)?([\w$]+)/g)),
-    ...wholes.flatMap((whole) => captured(tests, new RegExp(`(?<![\\w./])${escapeRegExp(whole)}\\.([\\w$]+)`, "g"))),
-    ...captured(tests, new RegExp(`${path}\\s*\\)\\.([\\w$]+)`, "g"))
+    ...clauses.flatMap((clause) => captures(/\{[^}]*/.exec(clause)?.[0] ?? "", /[{,]\s*(?:type\s+)?([\w$]+)/g)),
+    ...wholes.flatMap((whole) => captures(tests, new RegExp(`(?<![\\w./])${escapeRegExp(whole)}\\.([\\w$]+)`, "g"))),
+    ...captures(tests, new RegExp(`${path}\\s*\\)\\.([\\w$]+)`, "g"))
   ]
   return { named: [...new Set(named)], wholes }
 }
@@ -79,12 +76,11 @@ const importsOf = (tests: string, path: string) => {
 const ESM = /^\s*(?:export\b|import\s*[\w{*"])/m
 const COMMONJS = /\bmodule\.exports\b|(?<![\w.])(?:exports\.|require\()/
 
-export const javascript = ({ task, tests = "", language, solutionName }: Context): Dialect => {
+const reader = ({ task, tests = "", language, solutionName }: Context): Reader => {
   const path = `["'][./]*/${escapeRegExp(solutionName)}(?:\\.[mc]?[jt]s)?["']`
   const grammar: Grammar = {
-    language,
-    // Types in a reply that should have none are then one more thing for the tests to report.
-    parser: parser.configure({ dialect: "ts" }),
+    syntax: Languages.all[language].syntax,
+    literals: LITERALS,
     start: START,
     use: /^(?:VariableName|TypeName|PropertyDefinition)$/,
     binder: BINDER,
@@ -95,12 +91,12 @@ export const javascript = ({ task, tests = "", language, solutionName }: Context
 
   const finish = (kept: ReadonlyArray<Statement>): string => {
     const code = textOf(kept)
-    const masked = mask(code, language)
+    const masked = mask(code, LITERALS)
     const isModule = ESM.test(masked) || (!COMMONJS.test(masked) && ESM.test(tests))
     const defined = new Set(kept.flatMap(({ defines }) => defines))
     const exported = new Set(
       kept.flatMap(({ text, defines }) => {
-        const statement = mask(text, language).trim()
+        const statement = mask(text, LITERALS).trim()
         if (/^export default\b|^module\.exports\s*=\s*[\w$]+;?$/.test(statement)) return []
         const lists = /^export\s*(?:type\s*)?\{|\bexports\b/.test(statement)
         return lists ? (statement.match(/[\w$]+/g) ?? []) : statement.startsWith("export") ? defines : []
@@ -125,5 +121,33 @@ export const javascript = ({ task, tests = "", language, solutionName }: Context
   }
 
   const wanted = named.length + wholes.length > 0 ? new Set([...named, ...wholes]) : undefinedNames(read(tests, false))
-  return { read, wanted, continued: (text) => continueBraces(task, text, HEADER, grammar), finish }
+  return {
+    read,
+    wanted,
+    runsAsProgram: /\bchild_process\b/.test(tests),
+    continued: (text) => continueBraces(task, text, HEADER, grammar),
+    finish
+  }
+}
+
+export const javascript: Dialect = {
+  title: "JavaScript",
+  fileNote: () => ", exporting what the tests import",
+  testsFile: (name) => `${name}.test.js`,
+  tests: {
+    start: /^(?:\s*(?:test|it|describe)(?:\.\w+)?\(|assert\b|class )/,
+    title: /(?:test|it)(?:\.\w+)?\((["'`])(?<title>.+?)\1/,
+    scaffold: /^(?:class |\s*describe\b)/
+  },
+  tags: ["javascript", "node", "nodejs", "es6"],
+  keywords: ["class", "import", "function", "export"],
+  literals: LITERALS,
+  reader
+}
+
+export const typescript: Dialect = {
+  ...javascript,
+  title: "TypeScript",
+  testsFile: (name) => `${name}.test.ts`,
+  tags: ["typescript"]
 }

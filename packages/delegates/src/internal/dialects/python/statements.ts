@@ -2,12 +2,15 @@
  * Reads Python as top-level statements. Indentation finds their edges and the parser sees each alone, so that prose or
  * a syntax error in one cannot swallow its neighbours.
  */
-import { parser } from "@lezer/python"
-import { captured, type Statement } from "../dialect.js"
-import { isElision } from "../elision.js"
-import { mask } from "../literals.js"
-import { hasError } from "../tree.js"
+import * as Languages from "@coder/verifier/unstable/Languages"
+import { hasError } from "@coder/verifier/unstable/Syntax"
+import { captures } from "@coder/verifier/unstable/Text"
+import { type Statement } from "../dialect.js"
+import { isElision } from "../../extract/elision.js"
+import { mask, QUOTED } from "../literals.js"
 import { namesOf } from "./names.js"
+
+export const LITERALS = String.raw`#[^\n]*|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|${QUOTED}`
 
 const DEFINITION = /^(?:(?:async\s+)?def\s+([^\s(:[]+)\s*[([]|class\s+([^\s(:[]+)\s*[(:[])/m
 const FRESH_START = /^(?:def \w+\(|class \w+[(:]|import \w|from \S+ import )/
@@ -23,7 +26,7 @@ const split = (code: string): ReadonlyArray<string> => {
   let escaped = false
   let codeEnd = 0
   let offset = 0
-  for (const line of mask(code, "python").split(/(?<=\n)/)) {
+  for (const line of mask(code, LITERALS).split(/(?<=\n)/)) {
     const fresh = depth > 0 && FRESH_START.test(line)
     if (fresh || (depth === 0 && !decorated && !escaped && /^\S/.test(line) && !CONTINUATION.test(line))) {
       if (codeEnd > 0) starts.push(codeEnd)
@@ -69,9 +72,9 @@ const LOOKS_LIKE_CODE =
 const IDLE = /^(?:Binary|Unary|Tuple|Array|Dictionary|Set|Member)Expression$|^(?:Number|Boolean|None|VariableName)$/
 
 const describe = (text: string, isOwnModule: (name: string) => boolean): Statement => {
-  const masked = mask(text, "python").trim()
+  const masked = mask(text, LITERALS).trim()
   const code = parsable(text)
-  const top = parser.parse(code).topNode
+  const top = Languages.all.python.syntax.parse(code)
   const broken = hasError(top)
   const { bound, used } = namesOf(code, top)
   const effect = DRIVES.test(masked) ? "drives" : SHOWS.test(masked) ? "shows" : undefined
@@ -87,7 +90,7 @@ const describe = (text: string, isOwnModule: (name: string) => boolean): Stateme
       ...base,
       role: isTest ? "test" : "definition",
       defines: [name],
-      extends: captured(masked, /^@(\w+)\./gm),
+      extends: captures(masked, /^@(\w+)\./gm),
       placeholder: isPlaceholder(text, masked)
     }
   }
@@ -96,7 +99,8 @@ const describe = (text: string, isOwnModule: (name: string) => boolean): Stateme
     return isOwnModule(/^(?:from|import)\s+\.?([\w.]+)/.exec(masked)?.[1] ?? "") ? noise : { ...base, role: "import" }
   }
   if (/^if\s+__name__\s*==/.test(masked)) {
-    return { ...base, role: "guarded", defines: [], uses: new Set([...used].filter((name) => !bound.has(name))) }
+    const uses = new Set([...used].filter((name) => !bound.has(name)))
+    return { ...base, role: "guarded", defines: [], uses, runsTests: /\b(?:unittest|pytest)\.main\b/.test(masked) }
   }
   if (broken ? !LOOKS_LIKE_CODE.test(masked) : /^return\b|^[A-Z][a-z]+:[^=]*$/.test(masked)) return noise
   if (node?.name === "ExpressionStatement" && IDLE.test(node.firstChild?.name ?? "")) return noise
@@ -106,7 +110,7 @@ const describe = (text: string, isOwnModule: (name: string) => boolean): Stateme
     ...base,
     role: "action",
     compound,
-    extends: captured(masked, /^\s*(\w+)(?:\.\w+\(|[.[].*[^=!<>]=[^=]| *[-+|]=)/gm).filter((name) => !bound.has(name)),
+    extends: captures(masked, /^\s*(\w+)(?:\.\w+\(|[.[].*[^=!<>]=[^=]| *[-+|]=)/gm).filter((name) => !bound.has(name)),
     callee: compound ? undefined : /^(\w+)\(/.exec(masked)?.[1]
   }
 }

@@ -1,15 +1,21 @@
-/** What JavaScript, Go and Rust share: a parser finds the statements, and braces close a body. */
-import type { Language } from "@coder/verifier/Suite"
-import type { Parser, SyntaxNode } from "@lezer/common"
+/** What languages with braces share: a parser finds the statements, and braces close a body. */
+import {
+  children,
+  descendants,
+  hasError,
+  isComment,
+  sourceOf,
+  type Syntax,
+  type SyntaxNode
+} from "@coder/verifier/unstable/Syntax"
 import type { Statement } from "./dialect.js"
-import { isElision } from "./elision.js"
+import { isElision } from "../extract/elision.js"
 import { mask } from "./literals.js"
-import { children, descendants, hasError, sourceOf } from "./tree.js"
 
 /** How to read one language. */
 export interface Grammar {
-  readonly language: Language
-  readonly parser: Parser
+  readonly syntax: Syntax
+  readonly literals: string
   /** A line that starts a top-level statement. */
   readonly start: RegExp
   /** The names of the nodes that use a name, and of those that bind one. */
@@ -24,7 +30,7 @@ const depthOf = (masked: string): number =>
 const SENTENCE = /^(?:[*_#>-]+ ?|\d+\. )?[A-Z][a-z']*(?:[:!.]?\**$|[,:]?\** [\w`'"][^;{}=]*$)/
 
 /** Unfenced text without the lines of prose that stand between its statements. */
-const withoutProse = (text: string, { start, language }: Grammar): string => {
+const withoutProse = (text: string, { start, literals }: Grammar): string => {
   const lines = text.split(/(?<=\n)/)
   let first = lines.findIndex((line) => start.test(line))
   if (first === -1) return ""
@@ -32,7 +38,7 @@ const withoutProse = (text: string, { start, language }: Grammar): string => {
   const code = lines.slice(first).join("")
   let depth = 0
   let offset = 0
-  return mask(code, language)
+  return mask(code, literals)
     .split(/(?<=\n)/)
     .map((masked) => {
       const line = code.slice(offset, (offset += masked.length))
@@ -51,8 +57,8 @@ const isPlaceholder = (source: string): boolean =>
 
 export const readBraces = (text: string, loose: boolean, grammar: Grammar): ReadonlyArray<Statement> => {
   const code = loose ? withoutProse(text, grammar) : text
-  const nodes = children(grammar.parser.parse(code).topNode).filter(
-    ({ name, from, to }) => to > from && name !== ";" && !name.endsWith("Comment")
+  const nodes = children(grammar.syntax.parse(code)).filter(
+    ({ name, from, to }) => to > from && name !== ";" && !isComment({ name })
   )
   const ends = nodes.map(({ to }, index) => {
     if (index === nodes.length - 1) return code.length
@@ -68,7 +74,7 @@ export const readBraces = (text: string, loose: boolean, grammar: Grammar): Read
     const described = grammar.describe(node, code)
     // After an error the parser may take the inside of a function for top-level statements, which must all stay.
     const fragment = depth > 0
-    depth += depthOf(mask(source, grammar.language))
+    depth += depthOf(mask(source, grammar.literals))
     return {
       text: code.slice(ends[index - 1] ?? 0, ends[index]),
       defines: [],
@@ -87,6 +93,6 @@ export const continueBraces = (task: string, body: string, header: RegExp, gramm
   const isBody = /^\s*\n?[ \t]+\S|^\s*(?:return|let|const|var|if|for)\b.*[;{\w)]\s*$/m.exec(body)?.index === 0
   if (opening === undefined || !isBody) return undefined
   const code = `${opening.trim()}\n${body.trimEnd()}\n`
-  const whole = depthOf(mask(code, grammar.language)) > 0 ? `${code}}\n` : code
-  return hasError(grammar.parser.parse(whole).topNode) ? undefined : whole
+  const whole = depthOf(mask(code, grammar.literals)) > 0 ? `${code}}\n` : code
+  return hasError(grammar.syntax.parse(whole)) ? undefined : whole
 }

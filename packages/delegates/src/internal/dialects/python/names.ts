@@ -1,6 +1,5 @@
 /** Which names a piece of Python binds, and which it takes from outside. */
-import type { SyntaxNode } from "@lezer/common"
-import { children, sourceOf } from "../tree.js"
+import { children, sourceOf, type SyntaxNode } from "@coder/verifier/unstable/Syntax"
 
 interface Scope {
   readonly bound: Set<string>

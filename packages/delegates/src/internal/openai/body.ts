@@ -20,7 +20,7 @@ const toWire = (message: Message): ChatCompletionMessageParam => {
   }
 }
 
-export const body = (model: string, request: Request, refused: ReadonlySet<Parameter>): Body => {
+export const make = (model: string, request: Request, refused: ReadonlySet<Parameter>): Body => {
   const { messages, temperature, maxTokens, tools = [] } = request
   const limit = (["max_tokens", "max_completion_tokens"] as const).find((name) => !refused.has(name))
   return {

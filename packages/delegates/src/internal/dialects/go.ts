@@ -1,10 +1,12 @@
-/** Extraction's rules for Go, whose compiler rejects a missing import, an unused one, and the wrong package. */
-import type { SyntaxNode } from "@lezer/common"
-import { parser } from "@lezer/go"
+/** The dialect of Go, whose compiler rejects a missing import, an unused one, and the wrong package. */
+import * as Languages from "@coder/verifier/unstable/Languages"
+import { children, sourceOf, type SyntaxNode } from "@coder/verifier/unstable/Syntax"
+import { captures } from "@coder/verifier/unstable/Text"
 import { continueBraces, type Grammar, readBraces } from "./braces.js"
-import { captured, type Context, type Dialect, type Statement, textOf, undefinedNames } from "./dialect.js"
-import { mask } from "./literals.js"
-import { children, sourceOf } from "./tree.js"
+import { type Context, type Dialect, type Reader, type Statement, textOf, undefinedNames } from "./dialect.js"
+import { C_COMMENT, mask, QUOTED } from "./literals.js"
+
+const LITERALS = `${C_COMMENT}|(?<!\`)\`[^\`]+\`(?!\`)|${QUOTED}`
 
 const PATHS = `bufio bytes cmp container/heap container/list container/ring context crypto/md5 crypto/sha1 crypto/sha256
   encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json errors fmt hash/fnv io iter log maps math
@@ -50,12 +52,12 @@ const describer =
 const withSettledImports = (
   kept: ReadonlyArray<Statement>
 ): { readonly code: string; readonly missing: ReadonlyArray<string> } => {
-  const isImport = ({ role, text }: Statement) => role === "import" && /^\s*import\b/.test(mask(text, "go"))
+  const isImport = ({ role, text }: Statement) => role === "import" && /^\s*import\b/.test(mask(text, LITERALS))
   const rest = kept.filter((statement) => !isImport(statement))
-  const qualifiers = new Set(captured(mask(textOf(rest), "go"), /(?<![\w])(?<![^.]\.)([a-z]\w*)\.[A-Z]/g))
+  const qualifiers = new Set(captures(mask(textOf(rest), LITERALS), /(?<![\w])(?<![^.]\.)([a-z]\w*)\.[A-Z]/g))
   const imported = new Set<string>()
   const settle = (statement: Statement): string => {
-    const at = mask(statement.text, "go").indexOf("import")
+    const at = mask(statement.text, LITERALS).indexOf("import")
     const text = statement.text.slice(at).replace(SPEC, (spec, alias: string | undefined, path: string) => {
       const name = alias ?? packageName(path)
       // Only the standard library's packages are sure to be named after their paths.
@@ -73,18 +75,18 @@ const withSettledImports = (
   return { code, missing: missing.flatMap((name) => LIBRARY.get(name) ?? []).sort() }
 }
 
-export const go = ({ task, tests, solutionName }: Context): Dialect => {
-  const testsPackage = /^package\s+(\w+)/m.exec(mask(tests ?? "", "go"))?.[1]?.replace(/_test$/, "")
+const reader = ({ task, tests, solutionName }: Context): Reader => {
+  const testsPackage = /^package\s+(\w+)/m.exec(mask(tests ?? "", LITERALS))?.[1]?.replace(/_test$/, "")
   const grammar: Grammar = {
-    language: "go",
-    parser,
+    syntax: Languages.all.go.syntax,
+    literals: LITERALS,
     start: /^(?:package \w+\s*$|import [("]|func [\w(]|type \w+.* \S|(?:var|const) [\w(])/,
     use: /^(?:VariableName|TypeName)$/,
     binder: /^DefName$/,
     describe: describer(testsPackage === undefined || testsPackage === "main")
   }
   const read = (text: string, loose: boolean) => readBraces(text, loose, grammar)
-  const qualified = captured(tests ?? "", new RegExp(`\\b${testsPackage}\\.([A-Z]\\w*)`, "g"))
+  const qualified = captures(tests ?? "", new RegExp(`\\b${testsPackage}\\.([A-Z]\\w*)`, "g"))
   return {
     read,
     wanted: new Set([...undefinedNames(read(tests ?? "", false)), ...qualified]),
@@ -92,10 +94,21 @@ export const go = ({ task, tests, solutionName }: Context): Dialect => {
     finish: (kept) => {
       const { code, missing } = withSettledImports(kept)
       const imports = missing.map((path) => `\nimport "${path}"`).join("")
-      const clause = /^package[ \t]+(\w+)/m.exec(mask(code, "go"))
+      const clause = /^package[ \t]+(\w+)/m.exec(mask(code, LITERALS))
       const header = `package ${testsPackage ?? clause?.[1] ?? solutionName}${imports === "" ? "" : `\n${imports}`}`
       if (clause === null) return `${header}\n\n${code.trimStart()}`
       return code.slice(0, clause.index) + header + code.slice(clause.index + clause[0].length)
     }
   }
+}
+
+export const go: Dialect = {
+  title: "Go",
+  fileNote: (name) => `, in package ${name}`,
+  testsFile: (name) => `${name}_test.go`,
+  tests: { start: /^func /, title: /func (?<title>\w+)/, scaffold: /^func (?!Test)/ },
+  tags: ["golang"],
+  keywords: ["import", "func"],
+  literals: LITERALS,
+  reader
 }
