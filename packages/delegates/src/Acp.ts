@@ -13,7 +13,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Folder from "./internal/acp/folder.js"
 import * as Turn from "./internal/acp/turn.js"
-import { assignment } from "./internal/agent/briefing.js"
+import { assignment } from "./internal/agent/assignment.js"
 import * as Files from "./internal/agent/files.js"
 import { locate } from "./internal/agent/paths.js"
 import { resumable } from "./internal/agent/start.js"
@@ -58,8 +58,8 @@ const INSTRUCTIONS =
 const unavailable = ({ message }: { readonly message: string }) => new ProposerError({ reason: "unavailable", message })
 
 /** Work that was cut short may still pass, but the user should know. */
-const noteTrouble = ({ ended, fruitless }: Turn.Turn) =>
-  ended ? Effect.void : Effect.logWarning(`${fruitless.message}\nWhat it left is checked anyway.`)
+const noteTrouble = ({ ended, noWork }: Turn.Turn) =>
+  ended ? Effect.void : Effect.logWarning(`${noWork.message}\nWhat it left is checked anyway.`)
 
 /** Options of {@link proposer}. */
 export interface Options {
@@ -84,7 +84,7 @@ export const proposer = ({ agent, snapshot, briefing }: Options): Proposer<Patch
       const prompt = sections(assignment(briefing, request, from !== undefined, PROMPT_TOKENS), INSTRUCTIONS)
       const turn = yield* Turn.take(agent, copy.directory, prompt)
       const left = yield* copy.snapshot
-      if (left.tree === start.tree || left.tree === snapshot.tree) return yield* turn.fruitless
+      if (left.tree === start.tree || left.tree === snapshot.tree) return yield* turn.noWork
       yield* noteTrouble(turn)
       return yield* snapshot.diff(left)
     }).pipe(Effect.scoped, Effect.catchTag("VerifierError", unavailable))
@@ -115,9 +115,9 @@ export const sourceProposer = (options: SourceOptions): Proposer<string, FileSys
           Effect.orElseSucceed(() => "")
         )
         if (written.trim() !== "" && written !== previous) return yield* Effect.as(noteTrouble(turn), written)
-        if (!turn.ended) return yield* turn.fruitless
+        if (!turn.ended) return yield* turn.noWork
         const answered = extract({ text: turn.text }, { ...subject, task: request.task, previous })
-        return yield* Either.mapLeft(answered, () => turn.fruitless)
+        return yield* Either.mapLeft(answered, () => turn.noWork)
       }).pipe(Effect.scoped)
   }
 }

@@ -9,8 +9,8 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import { assignment } from "./internal/agent/briefing.js"
-import * as Desk from "./internal/agent/desk.js"
+import { assignment } from "./internal/agent/assignment.js"
+import * as AgentSession from "./internal/agent/session.js"
 import { dispatch } from "./internal/agent/dispatch.js"
 import * as Loop from "./internal/agent/loop.js"
 import { resumable } from "./internal/agent/start.js"
@@ -94,7 +94,7 @@ export const make = (options: Options): CodeAgent => {
   const tools = (options.tools ?? Tool.defaults).filter(({ name }) => options.shell !== false || name !== "shell")
   const run: CodeAgent["run"] = (job) =>
     Effect.gen(function* () {
-      const desk = yield* Desk.open({ ...options, ...job, judge: options.judge ?? model })
+      const session = yield* AgentSession.open({ ...options, ...job, judge: options.judge ?? model })
       const goal = options.goal === undefined ? "" : `\n\n# A reviewer will also require\n${options.goal}`
       const { error, ...ending } = yield* Loop.run({
         model,
@@ -104,12 +104,12 @@ export const make = (options: Options): CodeAgent => {
           { role: "user", content: job.task + goal }
         ],
         tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
-        execute: dispatch(tools, guardrails, desk.context),
-        decide: desk.decide,
+        execute: dispatch(tools, guardrails, session.context),
+        decide: session.decide,
         maxTurns,
         maxRepeats
       })
-      const patch = yield* desk.patch
+      const patch = yield* session.patch
       if (error !== undefined && patch.diff === (job.from?.diff ?? "")) {
         // To the ladder, `exhausted` means that nothing was asked, and the generation is free.
         const spent = error.reason === "exhausted" && ending.turns > 0

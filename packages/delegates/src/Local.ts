@@ -1,11 +1,12 @@
 /** The embedded model, which runs in this process through llama.cpp and needs no account. */
+import { once } from "@coder/verifier/unstable/Effects"
 import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
-import * as Engine from "./internal/local/engine.js"
+import * as Inference from "./internal/local/inference.js"
 import * as Reference from "./internal/local/reference.js"
 import * as Runtime from "./internal/local/runtime.js"
 import * as Weights from "./internal/local/weights.js"
@@ -51,8 +52,6 @@ export const model = (options: Options = {}): Effect.Effect<Model, never, Scope.
     const resources = yield* Scope.fork(scope, ExecutionStrategy.sequential)
     const parallel = options.parallel ?? 1
     const places = yield* Effect.makeSemaphore(parallel)
-    const loading = yield* Effect.makeSemaphore(1)
-    let loaded: Array<Engine.Seat> | undefined
 
     const load = Effect.gen(function* () {
       const reference = yield* Reference.parse(options.model)
@@ -61,19 +60,15 @@ export const model = (options: Options = {}): Effect.Effect<Model, never, Scope.
       const runtime = yield* Runtime.load
       const path = yield* Weights.obtain(reference, options.onProgress ?? (() => {}))
       const attempt = yield* Scope.fork(resources, ExecutionStrategy.sequential)
-      return yield* Engine.open(runtime, { path, contextTokens, threads, parallel }).pipe(
+      return yield* Inference.open(runtime, { path, contextTokens, threads, parallel }).pipe(
         Scope.extend(attempt),
         Effect.onError((cause) => Scope.close(attempt, Exit.failCause(cause)))
       )
-    }).pipe(Effect.provideService(FileSystem.FileSystem, fs))
-
-    const loadOnce = Effect.gen(function* () {
-      return (loaded ??= yield* load)
-    }).pipe(loading.withPermits(1))
+    }).pipe(Effect.provideService(FileSystem.FileSystem, fs), once)
 
     const complete: Model["complete"] = (request) =>
       Effect.acquireUseRelease(
-        Effect.flatMap(loadOnce, (idle) => Engine.generate(idle, request)).pipe(
+        Effect.flatMap(load, (idle) => Inference.generate(idle, request)).pipe(
           places.withPermits(1),
           Effect.interruptible,
           Effect.forkIn(scope)

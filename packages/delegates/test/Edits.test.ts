@@ -118,10 +118,8 @@ describe("the bytes of a file", () => {
     }
   )
 
-  it("are kept inside a line that changes", () => {
-    expect(edit(fence(block("a = 'caf\ufffd'", "b = 'caf\ufffd'")), "a = 'caf\xe9'\n")).toEqual({
-      "src/calc.py": "b = 'caf\xe9'\n"
-    })
+  it.each(["b = 'caf\ufffd'", "b = 'th\u00e9'"])("are never lost to, or mixed with, the UTF-8 of %j", (line) => {
+    expect(edit(fence(block("a = 'caf\ufffd'", line)), "a = 'caf\xe9'\n")).toMatch(/src\/calc.py is not UTF-8/)
   })
 })
 
@@ -218,7 +216,7 @@ describe("Edits.proposer", () => {
   })
 
   it("starts again from the base when the parent broke the unit's bounds", async () => {
-    const failure = { id: "policy: calc.py", kind: "guard", message: "too many lines" }
+    const failure = { id: "policy: calc.py", kind: "guard", refused: true, message: "too many lines" }
     const { content, prompts } = await run([fence(block("a * 3", "a * 4")), fence(FIX)], { failure })
     expect(content).toBe(FIXED)
     for (const part of [CALC, "was discarded"]) expect(prompts[1]).toContain(part)

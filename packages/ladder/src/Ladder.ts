@@ -7,8 +7,8 @@ import * as Option from "effect/Option"
 import type { Attempt } from "./Attempt.js"
 import { Budget, type Usage } from "./Budget.js"
 import { conclude } from "./internal/conclusion.js"
-import * as Engine from "./internal/engine.js"
-import * as Judge from "./internal/judge.js"
+import * as Expander from "./internal/expander.js"
+import * as Verdicts from "./internal/verdicts.js"
 import type { Proposer, ProposerError } from "./Proposer.js"
 import * as Rung from "./Rung.js"
 
@@ -56,17 +56,22 @@ const climb = <C, RP, RV, RR>(options: Options<C, RP, RV, RR>) =>
     const rungs: ReadonlyArray<Rung.Rung<C, RR>> =
       verifier === undefined ? [Rung.greedy] : (options.rungs ?? DEFAULT_RUNGS)
     const budget = yield* Budget
-    const judge = verifier === undefined ? undefined : yield* Judge.make(verifier)
-    const engine = yield* Engine.make({ task, proposer, judge, concurrency: Math.max(1, Math.floor(concurrency)) })
+    const judge = verifier === undefined ? undefined : yield* Verdicts.make(verifier)
+    const expander = yield* Expander.make({
+      task,
+      proposer,
+      judge,
+      concurrency: Math.max(1, Math.floor(concurrency))
+    })
 
     const finished = yield* Effect.gen(function* () {
       yield* verifier?.preflight ?? Effect.void
       for (const rung of rungs) {
-        yield* rung.run(engine.search(rung.name)).pipe(Effect.withSpan(`coder.rung.${rung.name}`))
+        yield* rung.run(expander.search(rung.name)).pipe(Effect.withSpan(`coder.rung.${rung.name}`))
       }
-    }).pipe(Effect.raceFirst(engine.passed), Effect.timeoutOption((yield* budget.remaining).time), Effect.scoped)
+    }).pipe(Effect.raceFirst(expander.passed), Effect.timeoutOption((yield* budget.remaining).time), Effect.scoped)
 
-    const conclusion = conclude(yield* engine.journal, {
+    const conclusion = conclude(yield* expander.journal, {
       tested: verifier !== undefined,
       outOfTime: Option.isNone(finished)
     })

@@ -11,8 +11,9 @@ import * as Path from "node:path"
 import type { Readable, Writable } from "node:stream"
 import lockfile from "proper-lockfile"
 import findProgram from "which"
-import * as Guarded from "./internal/sandbox/guarded.js"
+import * as Reaper from "./internal/sandbox/reaper.js"
 import * as Tree from "./internal/sandbox/tree.js"
+import { setting } from "./internal/setting.js"
 import { VerifierError } from "./Verifier.js"
 
 /** A program to start. No shell is involved. */
@@ -48,16 +49,17 @@ export interface Process {
   readonly exit: Effect.Effect<number>
 }
 
-const platformCache = (): string => {
-  if (process.platform === "win32") return process.env["LOCALAPPDATA"] || Path.join(Os.homedir(), "AppData", "Local")
-  if (process.platform === "darwin") return Path.join(Os.homedir(), "Library", "Caches")
-  return process.env["XDG_CACHE_HOME"] || Path.join(Os.homedir(), ".cache")
-}
+const platformCache = Effect.gen(function* () {
+  const home = Os.homedir()
+  if (process.platform === "win32") return (yield* setting("LOCALAPPDATA")) || Path.join(home, "AppData", "Local")
+  if (process.platform === "darwin") return Path.join(home, "Library", "Caches")
+  return (yield* setting("XDG_CACHE_HOME")) || Path.join(home, ".cache")
+})
 
 /** Where to keep what can be rebuilt: `CODER_CACHE_DIR`, else `coder` in the platform's cache folder. It may not exist yet. */
-export const cacheDirectory: Effect.Effect<string> = Effect.sync(() =>
-  Path.resolve(process.env["CODER_CACHE_DIR"] || Path.join(platformCache(), "coder"))
-)
+export const cacheDirectory: Effect.Effect<string> = Effect.gen(function* () {
+  return Path.resolve((yield* setting("CODER_CACHE_DIR")) || Path.join(yield* platformCache, "coder"))
+})
 
 /** The absolute path of a program on `PATH`. Use it to report a missing toolchain before any work starts. */
 export const which = (name: string): Effect.Effect<Option.Option<string>> =>
@@ -67,7 +69,7 @@ export const which = (name: string): Effect.Effect<Option.Option<string>> =>
 
 /** Starts a program to talk to. Its whole tree dies with the scope, and with this process. */
 export const spawn = (command: Command): Effect.Effect<Process, VerifierError, Scope.Scope> =>
-  Effect.suspend(() => Guarded.start({ argv: command.argv, cwd: command.cwd, env: { ...process.env, ...command.env } }))
+  Effect.suspend(() => Reaper.start({ argv: command.argv, cwd: command.cwd, env: { ...process.env, ...command.env } }))
 
 /** Runs a program to its end. A non-zero exit is a result; it fails only if the program cannot start or times out. */
 export const run = (options: RunOptions): Effect.Effect<Result, VerifierError> => {

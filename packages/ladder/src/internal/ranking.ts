@@ -41,7 +41,7 @@ const stalls = (attempt: Judged<unknown>, all: ReadonlyArray<Judged<unknown>>): 
   const parent = all.find((other) => other.id === attempt.parent)
   const children = all.filter((other) => other.parent === attempt.id)
   const inherited = parent === undefined || improves(attempt, parent) ? 0 : 1
-  // A parent that has been bettered is spent too: its line goes on through the child.
+  // A parent with a better child is not repaired again: the child is.
   return inherited + children.length
 }
 

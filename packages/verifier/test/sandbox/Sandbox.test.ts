@@ -94,10 +94,10 @@ describe("run", () => {
     })
   )
 
-  it.live.skipIf(process.platform !== "linux")("leaves no process when the command kills its keeper", () =>
+  it.live.skipIf(process.platform !== "linux")("leaves no process when the command kills its supervisor", () =>
     Effect.gen(function* () {
       const token = randomUUID()
-      // A killed keeper cannot remove its private folder.
+      // A killed supervisor cannot remove its private folder.
       vi.stubEnv("TMPDIR", root)
       const argv = ["sh", "-c", "(sleep 120; :) & kill -9 $PPID; wait", token]
       expect(yield* run(argv, {}, { isolation: "process" })).toMatchObject({ exitCode: -1, timedOut: false })

@@ -8,7 +8,7 @@ import * as Path from "node:path"
 import { isInside } from "../agent/paths.js"
 import { dialects } from "../dialects/all.js"
 import { sections } from "../prompts/sections.js"
-import { sourcePrompt } from "../prompts/source.js"
+import { sourcePrompt } from "../prompts/module.js"
 import type { Subject } from "../subject.js"
 
 /** Lays out the tests, their support and the code to repair, so that the agent can run them. */

@@ -68,7 +68,7 @@ export const start = (program: Program, directory: string): Effect.Effect<Proces
       },
       cancel: () => void lines.removeAllListeners()
     })
-    // Writing to an agent that has died fails too, but its exit tells the story.
+    // Writing to an agent that has died fails too, but its exit code is the better error to report.
     child.stdin.on("error", () => {})
     const writable = new WritableStream<AnyMessage>({
       write: (message) => void child.stdin.write(`${JSON.stringify(message)}\n`)

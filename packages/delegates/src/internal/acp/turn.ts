@@ -22,7 +22,7 @@ export interface Turn {
   /** Whether it ended the turn itself, rather than failing or being stopped. */
   readonly ended: boolean
   /** The error to give if it left nothing. */
-  readonly fruitless: ProposerError
+  readonly noWork: ProposerError
 }
 
 const GRACE = "2 seconds"
@@ -96,5 +96,5 @@ export const take = (
       const stopReason = yield* converse(connection, { directory, prompt, meter, onText })
       return idle(name, stopReason, connection.refused, text)
     }).pipe(Effect.scoped, Effect.timeoutFail({ duration: timeout, onTimeout }), Effect.either)
-    return { text, ended: Either.isRight(outcome), fruitless: Either.merge(outcome) }
+    return { text, ended: Either.isRight(outcome), noWork: Either.merge(outcome) }
   }).pipe(Effect.withSpan("coder.acp", { attributes: { agent: settings.name } }))

@@ -29,7 +29,7 @@ const shrink = (exchange: Exchange, tokens: number): Exchange =>
 const FADED_TOKENS = 100
 
 /**
- * Cuts the exchanges down to `tokens`: old ones fade to a few lines, then go. It cuts well below the limit, so that the
+ * Cuts the exchanges down to `tokens`: old ones are shortened, then dropped. It cuts well below the limit, so that the
  * next few turns only append, and the server's prompt cache serves them.
  */
 export const fit = (exchanges: ReadonlyArray<Exchange>, tokens: number): ReadonlyArray<Exchange> => {

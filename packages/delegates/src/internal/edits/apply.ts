@@ -172,7 +172,7 @@ export const apply = (edits: ReadonlyArray<Edit>, files: Files): Outcome<Readonl
       if (document !== null && isBinary(files.contents.get(path) ?? new Uint8Array()))
         return yield* Either.left(`${path} is binary or UTF-16, and cannot be edited.`)
       const cure = (line: string) =>
-        `${path} has bytes that are not UTF-8, which this line would lose. Leave those words as they are:\n${line}`
+        `${path} is not UTF-8, so a line that you add or change must be ASCII. This one is not:\n${line}`
       written.set(path, document === null ? null : yield* Either.mapLeft(toBytes(document), cure))
     }
     return written

@@ -1,5 +1,6 @@
 /** A file as lines that remember their bytes, so that an edit changes only what it means to. */
 import * as Either from "effect/Either"
+import { isUtf8 } from "node:buffer"
 
 export interface Line {
   /** As a model sees it: UTF-8, with U+FFFD for any other byte, and no line end. */
@@ -14,12 +15,10 @@ export interface Document {
   /** The line end that new lines get. */
   readonly newline: string
   readonly finalNewline: boolean
-  /** The bytes of each word that is not UTF-8, by its text. */
-  readonly spellings: ReadonlyMap<string, string>
+  readonly isUtf8: boolean
 }
 
 const BOM = "\xef\xbb\xbf"
-const UNKNOWN = "\ufffd"
 
 const decode = (bytes: string): string => Buffer.from(bytes, "latin1").toString()
 const encode = (text: string): string => Buffer.from(text).toString("latin1")
@@ -35,15 +34,12 @@ export const fromBytes = (content: Uint8Array): Document => {
     })
   )
   const count = (end: string) => lines.filter(({ original }) => original.end === end).length
-  const words = lines.flatMap(({ text, original }) =>
-    text.includes(UNKNOWN) ? (original.bytes.match(/[\w\x80-\xff]+/g) ?? []) : []
-  )
   return {
     lines,
     bom,
     newline: ["\n", "\r\n", "\r"].reduce((most, end) => (count(end) > count(most) ? end : most)),
     finalNewline: lines.at(-1)?.original.end !== "",
-    spellings: new Map(words.map((word) => [decode(word), word]))
+    isUtf8: isUtf8(content)
   }
 }
 
@@ -63,22 +59,13 @@ export const reusing = (
   return texts.map((text) => unused.get(text)?.pop() ?? { text })
 }
 
-/** Fails with a line that was rewritten with a byte that the model could not see, and that cannot be restored. */
-export const toBytes = ({
-  lines,
-  bom,
-  newline,
-  finalNewline,
-  spellings
-}: Document): Either.Either<Uint8Array, string> => {
-  const WORD = /[\w\x80-\uffff]+/g
-  const lost = lines.find(({ text, original }) => {
-    const words = original === undefined && spellings.size > 0 ? (text.match(WORD) ?? []) : []
-    return words.some((word) => word.includes(UNKNOWN) && !spellings.has(word))
-  })
+/** In a file whose encoding is unknown, only ASCII is safe to write. Fails with a new line that holds anything else. */
+export const toBytes = (document: Document): Either.Either<Uint8Array, string> => {
+  const { lines, bom, newline, finalNewline } = document
+  const lost = lines.find(({ text, original }) => !document.isUtf8 && original === undefined && /\P{ASCII}/u.test(text))
   if (lost !== undefined) return Either.left(lost.text)
   const written = lines.map(({ text, original }, index) => {
-    const bytes = original?.bytes ?? text.replace(WORD, (word) => spellings.get(word) ?? encode(word))
+    const bytes = original?.bytes ?? encode(text)
     return index === lines.length - 1 && !finalNewline ? bytes : bytes + (original?.end || newline)
   })
   return Either.right(Buffer.from(bom + written.join(""), "latin1"))

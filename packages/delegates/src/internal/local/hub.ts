@@ -1,12 +1,11 @@
 /** Downloads from a Hugging Face hub. */
+import { setting } from "@coder/verifier/unstable/Effects"
 import { createHash } from "node:crypto"
 import { join, posix } from "node:path"
 import type { PlatformError } from "@effect/platform/Error"
 import * as FileSystem from "@effect/platform/FileSystem"
-import * as Config from "effect/Config"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
-import * as Redacted from "effect/Redacted"
 import * as Schedule from "effect/Schedule"
 import * as Stream from "effect/Stream"
 import { patientFetch, rootCause } from "../network.js"
@@ -31,9 +30,6 @@ const SILENCE = "2 minutes"
 const MOST_REDIRECTS = 5
 const REPORT_EVERY_BYTES = 1024 * 1024
 
-const variable = (name: string) => Effect.orDie(Config.string(name).pipe(Config.withDefault("")))
-const token = Effect.map(variable("HF_TOKEN"), (text) => Redacted.make(text.trim()))
-
 const broken = (url: URL, cause: string) =>
   new HubError({
     kind: "broken",
@@ -50,7 +46,7 @@ const retried = <A, R>(effect: Effect.Effect<A, HubError | PlatformError, R>) =>
 /** The request lasts for the scope. `fetch` drops the token when a redirect leaves the hub. */
 const request = (url: URL, method: "HEAD" | "GET", extra: Record<string, string> = {}) =>
   Effect.gen(function* () {
-    const secret = Redacted.value(yield* token)
+    const secret = (yield* setting("HF_TOKEN")).trim()
     if (/[^ -~]/.test(secret)) {
       return yield* new HubError({ kind: "unusable", message: "HF_TOKEN is not a token. Copy it again, or unset it" })
     }
@@ -77,7 +73,7 @@ const request = (url: URL, method: "HEAD" | "GET", extra: Record<string, string>
 /** Asks for a file's size and hash. */
 export const locate = (repository: string, file: string): Effect.Effect<Remote, HubError | PlatformError> =>
   Effect.gen(function* () {
-    const hub = (yield* variable("HF_ENDPOINT")).trim().replace(/\/+$/, "") || "https://huggingface.co"
+    const hub = (yield* setting("HF_ENDPOINT")).trim().replace(/\/+$/, "") || "https://huggingface.co"
     if (!/^https?:\/\/[^@]+$/.test(hub) || !URL.canParse(hub)) {
       const message = "HF_ENDPOINT is not a plain http or https address. Write it like https://huggingface.co"
       return yield* new HubError({ kind: "unusable", message })

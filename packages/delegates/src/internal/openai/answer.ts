@@ -2,6 +2,7 @@
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import { createParser } from "eventsource-parser"
 import type { Reply, ToolCall } from "../../Model.js"
 import { BadAnswer, ReportedError } from "./fault.js"
 
@@ -97,12 +98,21 @@ class Draft {
   }
 }
 
+/** The data of each event. The SDK's `Stream` hides `[DONE]`, which tells a finished stream from one that was cut. */
+async function* events({ body }: Response): AsyncGenerator<string> {
+  const parsed: Array<string> = []
+  const parser = createParser({ onEvent: ({ data }) => parsed.push(data) })
+  const decoder = new TextDecoder()
+  for await (const bytes of body ?? []) {
+    parser.feed(decoder.decode(bytes, { stream: true }))
+    yield* parsed.splice(0)
+  }
+}
+
 const readStream = async (response: Response): Promise<Reply> => {
-  // The SDK's `Stream` hides `[DONE]`, without which a finished stream cannot be told from one that was cut.
-  const { _iterSSEMessages: events } = await import("openai/core/streaming")
   const draft = new Draft()
   try {
-    for await (const { data } of events(response, new AbortController())) {
+    for await (const data of events(response)) {
       if (data.startsWith("[DONE]")) return draft.reply()
       if (data.trim() === "") continue
       draft.add(Option.getOrThrowWith(parse(data), () => new BadAnswer("incomplete", "sent a malformed event")))

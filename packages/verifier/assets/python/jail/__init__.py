@@ -6,7 +6,7 @@
     child.kill()                                # optional
     ending = child.wait()                       # none of its processes is left
 
-Between the caller and the child stands a keeper process. It enforces the limits on the whole tree, and kills the tree
+Between the caller and the child stands a supervisor process. It enforces the limits on the whole tree, and kills it
 when the child ends, when told to, and when the caller dies, even by SIGKILL.
 """
 

@@ -1,4 +1,4 @@
-"""Answers, in the keeper, the calls that Landlock cannot judge: changes to a file's metadata or to another process.
+"""Answers, in the supervisor, the calls that Landlock cannot judge: changes to a file's metadata or to another process.
 
 A permitted change to a file is made here, on a descriptor that was checked. Letting the caller go on instead would let
 it swap the path after the check.

@@ -8,8 +8,8 @@ import socket
 from typing import Callable, NamedTuple, Sequence
 
 from . import namespaces, seccomp, system
-from .keeper import Keeper
 from .policy import Policy
+from .supervisor import Supervisor
 
 
 class JailError(Exception):
@@ -23,11 +23,11 @@ class Ending(NamedTuple):
     """Which limit ended it, as in "it used more than 512 MB of memory"."""
 
 
-# Keepers that have reported. Waiting for one would mean waiting for the kernel to take its namespaces down.
+# Supervisors that have reported. Waiting for one would mean waiting for the kernel to take its namespaces down.
 _exiting: list[int] = []
 
 
-def _reap_keepers() -> None:
+def _reap_supervisors() -> None:
     for pid in list(_exiting):
         with contextlib.suppress(ChildProcessError):
             if os.waitpid(pid, os.WNOHANG)[0] == 0:
@@ -38,8 +38,8 @@ def _reap_keepers() -> None:
 class Child:
     """A running child. Its tree is killed if this process dies."""
 
-    def __init__(self, keeper: int, line: socket.socket) -> None:
-        self._keeper = keeper
+    def __init__(self, supervisor: int, line: socket.socket) -> None:
+        self._supervisor = supervisor
         self._line = line
         self._report: str | None = None
 
@@ -55,9 +55,9 @@ class Child:
     def wait(self) -> Ending:
         """Blocks until the child and all its descendants are gone. Raises JailError if it could not be confined."""
         if self._report is None:
-            self._report = os.fsdecode(self._line.recv(8192)) or "-9 its keeper was killed"
+            self._report = os.fsdecode(self._line.recv(8192)) or "-9 its supervisor was killed"
             self._line.close()
-            _exiting.append(self._keeper)
+            _exiting.append(self._supervisor)
         code, _, reason = self._report.partition(" ")
         if code == "error":
             raise JailError(reason)
@@ -104,8 +104,8 @@ def spawn(
     With `cap_heap`, an allocation past the memory limit fails at once, as a MemoryError. Turn it off for other
     runtimes, which map far more than they use. The tree's resident memory is limited either way.
     """
-    _reap_keepers()
-    keeper = Keeper(policy, main, keep, cap_heap)
+    _reap_supervisors()
+    supervisor = Supervisor(policy, main, keep, cap_heap)
     ours, theirs = socket.socketpair()
     with theirs:
         try:
@@ -115,5 +115,5 @@ def spawn(
             ours.close()
             raise JailError(str(error)) from error
         if pid == 0:
-            keeper.run(theirs.fileno(), stdout, stderr)
+            supervisor.run(theirs.fileno(), stdout, stderr)
     return Child(pid, ours)

@@ -63,7 +63,7 @@ def _relay(child: jail.Child, outputs: dict[int, int]) -> None:
 
 def main() -> None:
     request = json.loads(sys.stdin.buffer.readline())
-    # At the `process` level a command can kill its keeper, and its processes then fall to us.
+    # At the `process` level a command can kill its supervisor, and its processes then become our children.
     kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
     stdout = os.pipe()
     stderr = os.pipe() if request["split"] else stdout
@@ -82,7 +82,7 @@ def main() -> None:
     except jail.JailError as error:
         report = {"error": str(error)}
     os.write(_REPORT, json.dumps(report).encode())
-    # An orphaned keeper would stay a zombie in a container that has no init.
+    # An orphaned supervisor would stay a zombie in a container that has no init.
     with contextlib.suppress(ChildProcessError):
         os.wait()
     processes.kill_all()

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import type { Isolation, Options } from "../../Sandbox.js"
 import { VerifierError } from "../../Verifier.js"
+import { setting } from "../setting.js"
 import * as Jail from "./jail.js"
 import { once } from "../once.js"
 import * as Python from "./python.js"
@@ -53,7 +54,7 @@ export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =
       }
       const weakest = yield* rank("The sandbox's require", options.require ?? "process")
       const byOption = yield* rank("The sandbox's isolation", options.isolation ?? "namespaces")
-      const byVariable = yield* rank("CODER_ISOLATION", process.env["CODER_ISOLATION"] || "namespaces")
+      const byVariable = yield* rank("CODER_ISOLATION", (yield* setting("CODER_ISOLATION")) || "namespaces")
       const strongest = Math.max(byOption, byVariable)
 
       const cap = byVariable > byOption ? "CODER_ISOLATION" : "the isolation setting"

@@ -7,8 +7,8 @@ const NEWLINE = 0x0a
 let closedPort: MessagePort | undefined
 
 /**
- * Frees a chunk from a pipe, which must not be used again. The collector lets tens of megabytes of them pile up, but
- * memory that is transferred to a closed port is released at once.
+ * Frees a chunk from a pipe, which must not be used again. Left to the garbage collector, chunks pile up past the limit
+ * in `benchmarks/output-memory.ts`. Node 20 has no `ArrayBuffer.transfer`, but frees what is sent to a closed port.
  */
 export const free = (chunk: Buffer): void => {
   if (!(chunk.buffer instanceof ArrayBuffer) || chunk.length !== chunk.buffer.byteLength) return

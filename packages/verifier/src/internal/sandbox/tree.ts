@@ -42,30 +42,31 @@ const GRACE_MS = 10_000
 /** A process that left the group can hold the pipes open for ever. */
 const DRAIN = "2 seconds"
 
-/** Remembers the last line, which lists the live groups. Its input ends when we do, even by SIGKILL. */
-const WARDEN = 'while read -r line; do groups=$line; done; for group in $groups; do kill -s KILL -- "-$group"; done'
+/** A shell that kills the groups on the last line of its input when that ends, as it does even if we get SIGKILL. */
+const KILL_GROUPS =
+  'while read -r line; do groups=$line; done; for group in $groups; do kill -s KILL -- "-$group"; done'
 
-/** The live groups, and whether the warden is to kill each. */
+/** The live groups, and whether the group killer is to kill each. */
 const groups = new Map<number, boolean>()
-let warden: ChildProcess | undefined
+let groupKiller: ChildProcess | undefined
 
-const tellWarden = (): void => {
+const tellGroupKiller = (): void => {
   // On Windows, Node puts its children in a job object that ends with it.
   if (windows) return
-  if (warden === undefined) {
-    warden = spawn("/bin/sh", ["-c", WARDEN], {
+  if (groupKiller === undefined) {
+    groupKiller = spawn("/bin/sh", ["-c", KILL_GROUPS], {
       cwd: "/",
       env: {},
       detached: true,
       stdio: ["pipe", "ignore", "ignore"]
     })
     const forget = (): void => {
-      warden = undefined
+      groupKiller = undefined
     }
-    warden.once("error", forget).once("exit", forget).unref()
-    if (warden.stdin instanceof Socket) warden.stdin.on("error", () => {}).unref()
+    groupKiller.once("error", forget).once("exit", forget).unref()
+    if (groupKiller.stdin instanceof Socket) groupKiller.stdin.on("error", () => {}).unref()
   }
-  warden.stdin?.write(`${[...groups.keys()].filter((pid) => groups.get(pid)).join(" ")}\n`)
+  groupKiller.stdin?.write(`${[...groups.keys()].filter((pid) => groups.get(pid)).join(" ")}\n`)
 }
 
 const killGroup = (pid: number): void => {
@@ -77,7 +78,7 @@ const killGroup = (pid: number): void => {
   } catch {
     // Nothing was left in it.
   }
-  tellWarden()
+  tellGroupKiller()
 }
 
 /** The error for a program that did not start. */
@@ -99,7 +100,7 @@ const supervise = (
 ) => {
   const closed = new Promise<void>((resolve) => child.once("close", () => resolve()))
   groups.set(pid, options.stop === undefined)
-  tellWarden()
+  tellGroupKiller()
   child.once("exit", (code) => {
     killGroup(pid)
     Deferred.unsafeDone(exited, Effect.succeed(code ?? -1))

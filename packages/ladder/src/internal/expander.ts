@@ -9,7 +9,7 @@ import { Progress } from "../Progress.js"
 import { type Proposer, ProposerError, type Request } from "../Proposer.js"
 import type { Expansion, Search } from "../Search.js"
 import * as Journal from "./journal.js"
-import type { Judge } from "./judge.js"
+import type { Judge } from "./verdicts.js"
 import { rank } from "./ranking.js"
 
 export interface Options<C, R> {
@@ -19,7 +19,7 @@ export interface Options<C, R> {
   readonly concurrency: number
 }
 
-export interface Engine<C> {
+export interface Expander<C> {
   readonly search: (rung: string) => Search<C>
   /** Ends at the first pass. */
   readonly passed: Effect.Effect<void>
@@ -28,7 +28,7 @@ export interface Engine<C> {
 
 const NO_USAGE = { inputTokens: null, outputTokens: null, costUsd: null }
 
-export const make = <C, R>(options: Options<C, R>): Effect.Effect<Engine<C>, never, R | Budget> =>
+export const make = <C, R>(options: Options<C, R>): Effect.Effect<Expander<C>, never, R | Budget> =>
   Effect.gen(function* () {
     const context = yield* Effect.context<R>()
     const budget = yield* Budget

@@ -13,7 +13,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Model } from "../../Model.js"
 import type { Context } from "../../Tool.js"
-import { objection } from "./judge.js"
+import { objection } from "./review.js"
 import { withoutSecrets } from "./start.js"
 
 export interface Options {
@@ -27,7 +27,7 @@ export interface Options {
   readonly judge: Model
 }
 
-export interface Desk {
+export interface AgentSession {
   readonly context: Context
   readonly decide: Effect.Effect<Gate.Decision, VerifierError, FileSystem>
   /** The work so far, against the snapshot. */
@@ -57,7 +57,7 @@ const check = ({ snapshot, unit, verifier, timeout }: Options, patch: Patch) =>
     return empty && report.passed ? refusal : report
   })
 
-export const open = (options: Options): Effect.Effect<Desk, VerifierError, Scope.Scope | FileSystem | Budget> =>
+export const open = (options: Options): Effect.Effect<AgentSession, VerifierError, Scope.Scope | FileSystem | Budget> =>
   Effect.gen(function* () {
     const { snapshot, unit, from, rounds, goal, judge, timeout = "5 minutes" } = options
     const services = yield* Effect.context<Budget>()

@@ -55,7 +55,7 @@ def _exit_code(main: Callable[[], int | None]) -> int:
         return 1
 
 
-class Keeper:
+class Supervisor:
     """Made in the caller, and run in the forked process."""
 
     def __init__(self, policy: Policy, main: Callable[[], int | None], keep: Sequence[int], cap_heap: bool) -> None:
@@ -106,18 +106,18 @@ class Keeper:
         # Only now, so that /dev/null is the read-only one, whose mode root cannot change.
         _redirect(stdout, stderr)
         _close_all_but([line, *self._keep])
-        from_child, to_keeper = socket.socketpair()
+        from_child, to_supervisor = socket.socketpair()
         pid = os.fork()
         if pid == 0:
             code = 1
             try:
                 os.close(line)
                 from_child.close()
-                confinement.apply(self._policy, home, temp, self._cap_heap, to_keeper)
+                confinement.apply(self._policy, home, temp, self._cap_heap, to_supervisor)
             except Exception as error:
-                to_keeper.sendall(os.fsencode(str(error)))
+                to_supervisor.sendall(os.fsencode(str(error)))
             else:
-                to_keeper.close()
+                to_supervisor.close()
                 if collecting:
                     gc.enable()
                 code = _exit_code(self._main)
@@ -125,7 +125,7 @@ class Keeper:
                 os._exit(code)
 
         try:
-            to_keeper.close()
+            to_supervisor.close()
             for descriptor in {1, 2, *self._keep}:
                 os.close(descriptor)
             return self._watch(pid, line, from_child)
@@ -139,7 +139,7 @@ class Keeper:
         signals, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
-        # The first process of a namespace is deaf to its descendants only while it has no handler.
+        # The first process of a namespace ignores its descendants' signals only while it has no handler.
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL if os.getpid() == 1 else lambda *_: None)
         signal.signal(signal.SIGCHLD, lambda *_: None)

@@ -19,7 +19,7 @@ const SHORTEST_REPLY_TOKENS = 16
 const PROMPT_TOKENS_AT_ONCE = gpu === false ? 64 : 512
 
 /** One of a context's sequences, and its place among them. */
-export interface Seat {
+export interface Slot {
   readonly chat: Chat
   readonly place: number
 }
@@ -52,7 +52,7 @@ export const open = (
     readonly threads: number | undefined
     readonly parallel: number
   }
-): Effect.Effect<Array<Seat>, ProposerError, Scope.Scope> =>
+): Effect.Effect<Array<Slot>, ProposerError, Scope.Scope> =>
   Effect.gen(function* () {
     let firstComplaint: string | undefined
     const start = () =>
@@ -97,7 +97,7 @@ export const open = (
 
 /** Evaluates what the last call has not already left in the context. */
 const readPrompt = async (
-  { chat: { sequence }, place }: Seat,
+  { chat: { sequence }, place }: Slot,
   prompt: ReadonlyArray<number>,
   signal: AbortSignal
 ): Promise<void> => {
@@ -119,8 +119,8 @@ const compose = (chat: Chat, request: Request) => {
   return { chatHistory, functions, prompt: contextText.tokenize(chat.model.tokenizer) }
 }
 
-const respond = async (seat: Seat, request: Request, signal: AbortSignal): Promise<Reply> => {
-  const { chat } = seat
+const respond = async (slot: Slot, request: Request, signal: AbortSignal): Promise<Reply> => {
+  const { chat } = slot
   const { sequence } = chat
   const { chatHistory, functions, prompt } = compose(chat, request)
   // In a full context, node-llama-cpp would silently drop the start of the prompt.
@@ -131,7 +131,7 @@ const respond = async (seat: Seat, request: Request, signal: AbortSignal): Promi
       "Shorten the task or tests, or use a model with a larger context"
     throw new ProposerError({ reason: "unavailable", message })
   }
-  await readPrompt(seat, prompt, signal)
+  await readPrompt(slot, prompt, signal)
   signal.throwIfAborted()
 
   const stop = new AbortController()
@@ -145,7 +145,7 @@ const respond = async (seat: Seat, request: Request, signal: AbortSignal): Promi
     temperature: request.temperature ?? 0,
     // The default seed is the time in seconds, which would make quick drafts alike.
     seed: randomInt(2 ** 31),
-    evaluationPriority: seat.place,
+    evaluationPriority: slot.place,
     // Code has to repeat names and indentation.
     repeatPenalty: false,
     functions,
@@ -169,14 +169,14 @@ const respond = async (seat: Seat, request: Request, signal: AbortSignal): Promi
   }
 }
 
-/** Generates on the one of the `idle` seats that has already read most of the prompt. There must be one. */
-export const generate = (idle: Array<Seat>, request: Request): Effect.Effect<Reply, ProposerError> =>
+/** Generates on the one of the `idle` slots that has already read most of the prompt. There must be one. */
+export const generate = (idle: Array<Slot>, request: Request): Effect.Effect<Reply, ProposerError> =>
   native(
     async (signal) => {
       const { prompt } = compose(Arr.unsafeGet(idle, 0).chat, request)
       const known = idle.map(({ chat }) => chat.sequence.compareContextTokens(prompt).firstDifferentIndex)
-      const seat = Arr.unsafeGet(idle.splice(known.indexOf(Math.max(...known)), 1), 0)
-      return respond(seat, request, signal).finally(() => idle.push(seat))
+      const slot = Arr.unsafeGet(idle.splice(known.indexOf(Math.max(...known)), 1), 0)
+      return respond(slot, request, signal).finally(() => idle.push(slot))
     },
     (cause) => new ProposerError({ reason: "unavailable", message: `the embedded model failed: ${cause}` })
   )

@@ -11,7 +11,7 @@ export interface Judgement {
 export type Judge<C> = (candidate: C) => Effect.Effect<Judgement, VerifierError>
 
 interface Slot {
-  /** Makes a twin wait for the run under way, and take over if that run is cancelled. */
+  /** Makes an equal candidate wait for the run under way, and take over if that run is cancelled. */
   readonly turn: Effect.Semaphore
   verdict?: Verdict
 }

@@ -18,15 +18,15 @@ export const start = (
     const python = yield* Python.find
     if (python === undefined) return yield* Tree.start(options)
 
-    const guardian = yield* Tree.start({
-      argv: Python.script(python, "guardian"),
+    const reaper = yield* Tree.start({
+      argv: Python.script(python, "reaper"),
       cwd: options.cwd,
       env: Python.environment(),
       extraPipes: 1,
       stop: (tree) => tree.pipes[0]?.end()
     }).pipe(Effect.mapError((error) => Tree.cannotStart(options, error.message)))
-    const [line] = guardian.pipes
-    if (line === undefined) return yield* Effect.dieMessage("The guardian has no pipe.")
+    const [line] = reaper.pipes
+    if (line === undefined) return yield* Effect.dieMessage("The reaper has no pipe.")
     line.write(`${JSON.stringify({ argv: options.argv, env: options.env })}\n`)
 
     const answer = yield* Effect.async<string>((resume) => {
@@ -35,10 +35,10 @@ export const start = (
       lines.on("error", () => resume(Effect.succeed(""))).once("close", () => resume(Effect.succeed("")))
     })
     const reply = yield* Effect.mapError(Schema.decode(Reply)(answer), () =>
-      Tree.cannotStart(options, "its supervisor ended early")
+      Tree.cannotStart(options, "its reaper ended early")
     )
     if ("error" in reply) {
       return yield* Tree.cannotStart(options, Object.assign(new Error(reply.error), { code: reply.error }))
     }
-    return { ...guardian, pid: reply.pid, pipes: [] }
+    return { ...reaper, pid: reply.pid, pipes: [] }
   })

@@ -1,0 +1,3 @@
+/** Small effects, for coder's own packages. */
+export * from "../internal/once.js"
+export * from "../internal/setting.js"
