@@ -7,11 +7,12 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { join } from "shlex"
 import { diagnose } from "./internal/testing/command/broken.js"
-import { hookedRuns, junitRuns, merge } from "./internal/testing/command/collect.js"
+import { collect, merge } from "./internal/testing/command/collect.js"
 import * as Hooks from "./internal/testing/command/hooks.js"
 import * as Words from "./internal/testing/command/words.js"
 import { attempt, temporaryFolder } from "./internal/disk.js"
 import type { Options as RunOptions } from "./internal/workspace/run.js"
+import { projects } from "./languages/all.js"
 import { type Isolation, type Outcome, Sandbox } from "./Sandbox.js"
 import { VerifierError } from "./Verifier.js"
 import type { Copy } from "./Workspace.js"
@@ -79,21 +80,20 @@ export const run = (
     const outcome = yield* copy.run(hooked.argv, asCheck)
 
     const seenAt = isolation === "namespaces" ? copy.origin.directory : copy.directory
-    const runs = yield* attempt("read the test reports", () => {
-      const seen = hookedRuns(folders.reports, seenAt)
-      return seen.length > 0 ? seen : junitRuns(copy.directory, started)
-    })
-    const broken = diagnose(argv, outcome, runs)
-    const tests = merge(runs, outcome, broken !== null)?.map((test) => ({
+    const ended = { argv, outcome, directory: copy.directory, seenAt }
+    const runs = yield* attempt("read the test reports", () => collect(ended, folders.reports, started))
+    const diagnosis = diagnose(ended, runs)
+    const tests = merge(runs, outcome, diagnosis !== undefined)?.map((test) => ({
       ...test,
       file: test.file && (Path.relative(seenAt, Path.resolve(seenAt, test.file)) || "."),
       message: test.message?.replaceAll(seenAt + Path.sep, "")
     }))
     const runner = tests ? [...new Set(runs.map((each) => each.runner))].join("+") : null
-    // Runners mention the report that we asked for, whose path differs from run to run.
-    const output = outcome.output.replace(/^Test results written to: .*coder-reports-.*\n/gm, "")
+    const noises = projects.flatMap(({ commands }) => commands.noise ?? [])
+    const output = noises.reduce((text, noise) => text.replace(noise, ""), outcome.output)
     const outputBytes = outcome.outputBytes - (Buffer.byteLength(outcome.output) - Buffer.byteLength(output))
-    return { ...outcome, output, outputBytes, argv, runner, tests: tests ?? null, broken, isolation }
+    const broken = diagnosis ? { broken: diagnosis.message, breakage: diagnosis.kind } : { broken: null }
+    return { ...outcome, output, outputBytes, argv, runner, tests: tests ?? null, ...broken, isolation }
   }).pipe(Effect.scoped)
 
 /** Splits a command that a user wrote as one string. Quotes work as in a shell; operators such as `&&` are refused. */

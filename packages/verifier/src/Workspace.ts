@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Slots from "./internal/workspace/slots.js"
 import * as Snapshots from "./internal/workspace/snapshot.js"
-import * as Source from "./internal/workspace/source.js"
+import * as Origin from "./internal/workspace/origin.js"
 import type { Patch } from "./Patch.js"
 import type { Outcome } from "./Sandbox.js"
 import type { VerifierError } from "./Verifier.js"
@@ -71,4 +71,4 @@ export interface Copy {
  * const copy = yield* (yield* base.patched(diff)).copy()
  */
 export const snapshot = (directory: string): Effect.Effect<Snapshot, VerifierError, FileSystem | Scope.Scope> =>
-  Effect.map(Source.open(directory), (source) => Snapshots.make(source, Slots.make(source), source.base))
+  Effect.map(Origin.open(directory), (origin) => Snapshots.make(origin, Slots.make(origin), origin.base))

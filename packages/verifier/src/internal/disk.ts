@@ -36,6 +36,9 @@ export const lstat = (path: string): Fs.Stats | undefined =>
 
 export const entries = (directory: string): Array<Fs.Dirent> => Fs.readdirSync(directory, { withFileTypes: true })
 
+/** The entries of a folder that may be absent or out of reach. */
+export const entriesIfAny = (directory: string): Array<Fs.Dirent> => orUndefined(() => entries(directory)) ?? []
+
 /** Whether `path` is `directory` or lies beneath it. Both are absolute and normalised. */
 export const within = (directory: string, path: string): boolean =>
   path === directory || path.startsWith(directory.endsWith(Path.sep) ? directory : directory + Path.sep)

@@ -4,6 +4,7 @@ import type { Language } from "../Suite.js"
 import type { Definition } from "./definition.js"
 import { go } from "./go/index.js"
 import { javascript, typescript } from "./javascript/index.js"
+import type { Project } from "./project.js"
 import { python } from "./python/index.js"
 import { rust } from "./rust/index.js"
 
@@ -12,3 +13,6 @@ export const all: Readonly<Record<Language, Definition>> = { python, javascript,
 /** The language of a source file, by its extension. */
 export const ofPath = (path: string): Definition | undefined =>
   Object.values(all).find(({ extensions }) => extensions.includes(extname(path).toLowerCase()))
+
+/** Each once, though two languages may share one. */
+export const projects: ReadonlyArray<Project> = [...new Set(Object.values(all).map(({ project }) => project))]

@@ -12,8 +12,8 @@ export interface Commands {
   readonly env?: (users: (name: string) => ReadonlyArray<string>) => Variables
   /** The hooks' own files. */
   readonly readable?: ReadonlyArray<string>
-  /** By the runner that a hook announced (see `assets/node/checks/runs.cjs`). Undefined if it was asked for no tests. */
-  readonly readers?: Readonly<Record<string, (report: Report) => Omit<Run, "runner"> | undefined>>
+  /** By the runner that a hook announced (see `assets/node/checks/runs.cjs`). */
+  readonly readers?: Readonly<Record<string, Reader>>
   /** Corrects or adds to a command's runs. Where no hook saw any, they are its JUnit XML, with the runner `junit`. */
   readonly amend?: (runs: ReadonlyArray<Run>, command: Ended) => ReadonlyArray<Run>
   /** What its programs say when they cannot start their work. These never decide a pass. */
@@ -46,6 +46,9 @@ export interface Report extends Ended {
   readonly text: (extension?: string) => string
   readonly eachLine: (take: (line: string) => void) => void
 }
+
+/** Undefined if the runner was asked for no tests. */
+export type Reader = (report: Report) => Omit<Run, "runner"> | undefined
 
 /** One run of a test runner. */
 export interface Run {

@@ -6,5 +6,5 @@ export interface Definition {
   /** Those of its source files, in lower case and with the dot. The first is the usual one. */
   readonly extensions: ReadonlyArray<string>
   readonly syntax: Syntax
-  readonly project?: Project
+  readonly project: Project
 }

@@ -11,7 +11,7 @@ export interface Project {
   readonly caches?: ReadonlyArray<string>
   /** Names of files that show their folder to be installed or built, even where nobody thought to ignore it. */
   readonly markers?: ReadonlyArray<string>
-  /** Whether an ignored file or folder, by its absolute path, is output that would be stale in a copy. */
+  /** Whether a path of the user's repository is for build output. Unless git tracks it, no copy or patch holds it. */
   readonly isBuilt?: (path: string) => boolean
   /** Whether a folder holds installed packages, which {@link Tools.arrange} puts in a copy's reach. */
   readonly isInstalled?: (directory: string) => boolean
@@ -43,7 +43,8 @@ export interface Repository {
   readonly prefix: string
   /** Relative to `root`. */
   readonly files: ReadonlyArray<string>
-  /** The folders that this language's `isInstalled` claimed. */
+  readonly shared: ReadonlyArray<SharedDependency>
+  /** Those of `shared` that this language claimed as installed. */
   readonly dependencies: ReadonlyArray<SharedDependency>
 }
 
@@ -91,6 +92,6 @@ export interface Tools {
    * run first, later copies start with a duplicate of what they left there. Nothing that a candidate writes is kept.
    */
   readonly cache?: Effect.Effect<Folder, VerifierError> | undefined
-  /** A folder in the tree, relative to the root, that starts empty and is kept in the same way. */
+  /** A folder in the tree, relative to the root, that starts empty and is kept in the same way, with what it is built from. */
   readonly buildFolder?: { readonly path: string; readonly isInput: (file: string) => boolean } | undefined
 }

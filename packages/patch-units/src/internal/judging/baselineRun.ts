@@ -53,7 +53,7 @@ export const runBaseline = (options: Options): Effect.Effect<Baseline, VerifierE
       const isUnbuilt =
         result.argv[0]?.includes("/") === true &&
         results.slice(0, index).some((step) => step.exitCode !== 0 && step.tests === null)
-      const isEmpty = options.mayBeEmpty === true && /\bno test(s| files)\b/i.test(result.broken ?? "")
+      const isEmpty = options.mayBeEmpty === true && result.breakage === "no-tests"
       if (result.broken === null || isUnbuilt || isEmpty || isAwaited(result)) continue
       const message = `The command ${Check.display(result.argv)} cannot work: ${result.broken}`
       return yield* new VerifierError({ reason: "tests-broken", message })

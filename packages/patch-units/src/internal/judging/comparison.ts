@@ -15,7 +15,7 @@ export const isWithin = (test: Check.TestResult, unloaded: Check.TestResult): bo
 
 /** Whether a failure stood for a whole run, file, suite or package, whose own tests have since been reported. */
 const gaveWay = (failure: Check.TestResult, tests: ReadonlyArray<Check.TestResult>): boolean =>
-  tests.some(({ id, status }) => status === "passed" && (/^\(.*\)$/.test(failure.id) || isBeneath(id, failure.id)))
+  tests.some(({ id, status }) => status === "passed" && (failure.wholeRun || isBeneath(id, failure.id)))
 
 const idsWith = (tests: ReadonlyArray<Check.TestResult>, status: Check.TestResult["status"]): ReadonlySet<string> =>
   new Set(tests.filter((test) => test.status === status).map((test) => test.id))

@@ -2,48 +2,27 @@
 import { existsSync } from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
+import { installations } from "../../languages/installations.js"
 import type { Options } from "../../Sandbox.js"
 
 /** Variables that choose a toolchain or a locale, and those without which Windows starts nothing. */
 const KEPT = [
   ["PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH"],
-  [
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "PYENV_VERSION",
-    "RUSTUP_TOOLCHAIN",
-    "GOROOT",
-    "JAVA_HOME",
-    "DEVELOPER_DIR",
-    "SDKROOT"
-  ],
+  installations.flatMap(({ variables = [], prefixes = [] }) => [...variables, ...prefixes]),
   ["SystemRoot", "SystemDrive", "windir", "ComSpec", "PATHEXT"]
 ].flat()
 
-/** Version managers look under the home folder, which is replaced, unless a variable says where they are. */
-const MANAGERS = {
-  PYENV_ROOT: ".pyenv",
-  RBENV_ROOT: ".rbenv",
-  NODENV_ROOT: ".nodenv",
-  RUSTUP_HOME: ".rustup",
-  VOLTA_HOME: ".volta",
-  ASDF_DATA_DIR: ".asdf",
-  MISE_DATA_DIR: ".local/share/mise"
-}
-
-/** The folder of each version manager that is installed, by the variable that names it. */
-export const managers = (): Record<string, string> =>
+/** Tools look under the home folder, which is replaced, unless a variable says where they are. */
+const located = (kind: "managers" | "userBases", needed: string): Record<string, string> =>
   Object.fromEntries(
-    Object.entries(MANAGERS)
+    installations
+      .flatMap((each) => Object.entries(each[kind] ?? {}))
       .map(([name, folder]) => [name, process.env[name] || Path.join(Os.homedir(), folder)] as const)
-      .filter(([, folder]) => existsSync(folder))
+      .filter(([, folder]) => existsSync(Path.join(folder, needed)))
   )
 
-/** Keeps packages from `pip install --user` in reach. */
-const pythonUserBase = (): Record<string, string> => {
-  const base = process.env["PYTHONUSERBASE"] || Path.join(Os.homedir(), ".local")
-  return existsSync(Path.join(base, "lib")) ? { PYTHONUSERBASE: base } : {}
-}
+/** The folder of each version manager that is installed, by the variable that names it. */
+export const managers = (): Record<string, string> => located("managers", ".")
 
 /** Those of our own variables that have these names. */
 export const ours = (names: ReadonlyArray<string>): Record<string, string> =>
@@ -56,6 +35,6 @@ export const scrubbed = (options: Options): Record<string, string> => ({
   GIT_CONFIG_NOSYSTEM: "1",
   ...ours(KEPT),
   ...managers(),
-  ...pythonUserBase(),
+  ...located("userBases", "lib"),
   ...ours(options.env ?? [])
 })

@@ -1,30 +1,22 @@
 /** Finds the folders that the programs on `PATH` need, without the home folder or the credentials kept beside them. */
-import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs"
+import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { orUndefined, within } from "../disk.js"
+import { installations } from "../../languages/installations.js"
+import { entriesIfAny, orUndefined, within } from "../disk.js"
 import * as Environment from "./environment.js"
 
 /** Too large to follow every link in, so only these names are. */
 const SYSTEM_BINS = new Set(["/usr/bin", "/usr/sbin", "/bin", "/sbin"])
-const COMPILERS = ["python3", "python", "node", "npm", "go", "cargo", "rustc", "java", "mvn"]
+const COMPILERS = installations.flatMap(({ programs = [] }) => programs)
 
-/** Any of these shows that the parent of a `bin` folder is an installation, not somebody's project. */
-const MARKERS = ["pyvenv.cfg", "conda-meta", "Cellar", "pkg/tool", "bin/m2.conf"]
-const LIBRARY_MARKER = /^(python\d.*|pypy\d.*|node_modules|rustlib|jvm\.cfg|ruby|gcc|clang|gradle-.*\.jar)$/
+const MARKERS = installations.flatMap(({ markers = {} }) => Object.entries(markers))
 
 /** The parts of an installation that its programs need. Its other entries may be settings with tokens in them. */
-const PARTS = /^(s?bin|lib(32|64|exec)?|include|share|pyvenv\.cfg|conda-meta|compiler_compat|.*-linux-gnu)$/
-const EXTRA_PARTS: Readonly<Record<string, ReadonlyArray<string>>> = {
-  "pkg/tool": ["pkg", "src", "api", "misc", "go.env", "VERSION"],
-  "lib/jvm.cfg": ["conf", "jmods", "release"],
-  "bin/m2.conf": ["boot", "conf"],
-  "conda-meta": ["ssl"],
-  Cellar: ["Cellar", "opt"]
-}
+const PARTS = /^(s?bin|lib(32|64|exec)?|include|share|.*-linux-gnu)$/
 
 const real = (path: string): string | undefined => orUndefined(() => realpathSync.native(path))
-const entries = (folder: string): ReadonlyArray<string> => orUndefined(() => readdirSync(folder)) ?? []
+const entries = (folder: string): ReadonlyArray<string> => entriesIfAny(folder).map(({ name }) => name)
 
 const isProgram = (path: string): boolean => {
   const stat = orUndefined(() => statSync(path))
@@ -38,25 +30,26 @@ const tooWide = (path: string): boolean =>
   )
 
 const installation = (prefix: string): ReadonlyArray<string> => {
-  const has = (path: string): boolean => existsSync(Path.join(prefix, path))
-  const recognised = MARKERS.some(has) || entries(Path.join(prefix, "lib")).some((name) => LIBRARY_MARKER.test(name))
-  if (!recognised || tooWide(prefix)) return []
-  const extra = Object.entries(EXTRA_PARTS).flatMap(([marker, parts]) => (has(marker) ? parts : []))
+  const marked = MARKERS.filter(([marker]) => existsSync(Path.join(prefix, marker)))
+  const isLibrary = (name: string): boolean => installations.some(({ libraries }) => libraries?.test(name))
+  // Without either sign, the parent of a `bin` folder may be somebody's project.
+  if ((marked.length === 0 && !entries(Path.join(prefix, "lib")).some(isLibrary)) || tooWide(prefix)) return []
+  const extra = marked.flatMap(([, parts]) => parts)
   return entries(prefix)
     .filter((name) => PARTS.test(name) || extra.includes(name))
     .filter((name) => name !== "share" || Path.basename(prefix) !== ".local") // Keyrings and browsers live there.
     .map((name) => Path.join(prefix, name))
 }
 
-/** The installation that a folder of programs belongs to, and for a virtual environment, the one it was made from. */
+const bases = (prefix: string): ReadonlyArray<string> => installations.flatMap(({ base }) => base?.(prefix) ?? [])
+
+/** The installation that a folder of programs belongs to, and any that it was made from. */
 const around = (folder: string): ReadonlyArray<string> => {
-  const modules = /^.*?\/node_modules(?=\/|$)/.exec(folder)?.[0]
-  if (modules !== undefined) return [modules]
+  const whole = installations.flatMap(({ enclosing }) => enclosing?.(folder) ?? [])
+  if (whole.length > 0) return whole
   if (!/^s?bin$/.test(Path.basename(folder))) return []
   const prefix = Path.dirname(folder)
-  const config = orUndefined(() => readFileSync(Path.join(prefix, "pyvenv.cfg"), "utf8"))
-  const base = config && /^home\s*=\s*(\/.*?)\s*$/m.exec(config)?.[1]
-  return [...installation(prefix), ...(base ? installation(Path.dirname(base)) : [])]
+  return [prefix, ...bases(prefix)].flatMap(installation)
 }
 
 /** What a link to a program leads to, by way of its first hop, which may itself pass through links. */
@@ -94,7 +87,7 @@ export interface Request {
   readonly env: Readonly<Record<string, string | undefined>>
   /** Counts if it is an absolute path. */
   readonly program: string | undefined
-  /** Folders shown anyway. A virtual environment among them needs the interpreter that it was made from. */
+  /** Folders shown anyway. An installation among them needs the one that it was made from. */
   readonly shown: ReadonlyArray<string>
   /** Nothing in these is followed, since confined code could have left a link there to widen its next run. */
   readonly writable: ReadonlyArray<string>
@@ -104,14 +97,15 @@ export interface Request {
 export const paths = ({ env, program, shown, writable }: Request): ReadonlyArray<string> => {
   const trusted = (path: string): boolean => !writable.some((folder) => within(folder, Path.resolve(path)))
   const prefixes = [
-    ...["VIRTUAL_ENV", "CONDA_PREFIX", "GOROOT", "JAVA_HOME"].flatMap((name) => folders(env[name])),
-    ...shown.filter((folder) => existsSync(Path.join(folder, "pyvenv.cfg")))
+    ...installations.flatMap(({ prefixes = [] }) => prefixes).flatMap((name) => folders(env[name])),
+    ...shown.filter((folder) => trusted(folder) && bases(folder).length > 0)
   ]
   const bins = [...folders(env["PATH"]), ...prefixes.map((prefix) => Path.join(prefix, "bin"))].filter(trusted)
+  const userBases = installations.flatMap((each) => Object.keys(each.userBases ?? {}))
   const whole = [
     ...Object.values(Environment.managers()).flatMap(folders),
     ...folders(env["LD_LIBRARY_PATH"]),
-    ...folders(env["PYTHONUSERBASE"]).map((base) => Path.join(base, "lib"))
+    ...userBases.flatMap((name) => folders(env[name])).map((base) => Path.join(base, "lib"))
   ].filter((path) => trusted(path) && !tooWide(path))
   const named =
     program !== undefined && Path.isAbsolute(program) && trusted(program) && isProgram(program)

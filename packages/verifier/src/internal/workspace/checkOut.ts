@@ -5,15 +5,16 @@ import * as Path from "node:path"
 import type { VerifierError } from "../../Verifier.js"
 import { type Difference, differences, type Side } from "./diff.js"
 import { attempt, ensureDirectory, parents, remove } from "../disk.js"
-import { type Folder, place } from "./layout.js"
+import { folder, type Folder, place } from "./layout.js"
 import type { Slot } from "./slots.js"
-import type { Source } from "./source.js"
+import type { Origin } from "./origin.js"
 import * as Trees from "./trees.js"
 
 /** Build caches that the unchanged project left behind. Each copy gets its own duplicate, so none can poison another. */
 export interface Seed {
   readonly cache: Folder
-  readonly cargoTarget: Folder
+  /** By their paths in the tree. */
+  readonly buildFolders: ReadonlyMap<string, Folder>
 }
 
 /** Beyond this, git writes the files, which it can do without holding them in memory. */
@@ -48,31 +49,37 @@ const overlay = (
   }
 }
 
-/** Cargo trusts a build that is newer than its sources, and the seed was made from other sources, elsewhere. */
-const renewRustSources = (source: Source, slot: Slot, changes: ReadonlyArray<Difference>): void => {
+/** Build tools trust a build that is newer than its sources, and the seed was made from other sources, elsewhere. */
+const renewInputs = (
+  origin: Origin,
+  slot: Slot,
+  changes: ReadonlyArray<Difference>,
+  isInput: (file: string) => boolean
+): void => {
   const changed = new Set(changes.map(({ path }) => path))
   const now = new Date()
-  for (const path of source.files) {
-    if (!path.endsWith(".rs") || changed.has(path)) continue
+  for (const path of origin.files) {
+    if (!isInput(path) || changed.has(path)) continue
     Fs.lutimesSync(Path.join(slot.top, path), now, now)
     slot.restorer.touched(Path.join(slot.top, path))
   }
 }
 
-export const checkOut = (source: Source, slot: Slot, tree: string, seed: Seed): Effect.Effect<void, VerifierError> =>
+export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): Effect.Effect<void, VerifierError> =>
   Effect.gen(function* () {
-    const { git, toolchains } = source
+    const { git, tools } = origin
+    const builds = tools.flatMap(({ buildFolder }) => buildFolder ?? [])
     const { restorer, top } = slot
-    const changes = yield* differences(git, source.base, tree)
+    const changes = yield* differences(git, origin.base, tree)
     const missing = yield* attempt("prepare a copy", () => {
-      if (toolchains.cargoTarget !== undefined) place(slot.layout, toolchains.cargoTarget, seed.cargoTarget)
+      for (const { path } of builds) place(slot.layout, path, seed.buildFolders.get(path) ?? folder([], true))
       restorer.restore(slot.cache, seed.cache)
       return restorer.restore(top, slot.layout).map((path) => path.slice(top.length + 1))
     })
 
     const byGit = missing.length > MOST_REWRITTEN || !Fs.existsSync(slot.index)
-    if (byGit) yield* git.run(["read-tree", "--reset", "-u", source.base], { workTree: top, index: slot.index })
-    const base = yield* source.blobs
+    if (byGit) yield* git.run(["read-tree", "--reset", "-u", origin.base], { workTree: top, index: slot.index })
+    const base = yield* origin.blobs
     const rewritten = (byGit ? [] : missing).flatMap((path) => {
       const blob = base.get(path)
       return blob === undefined ? [] : [{ path, blob }]
@@ -87,8 +94,10 @@ export const checkOut = (source: Source, slot: Slot, tree: string, seed: Seed): 
         // The next reset will put it back.
         Trees.remember(git, before.id, Fs.readFileSync(Path.join(top, path)))
       }
-      overlay(slot, source.project.prefix, changes, blobs)
-      if (seed.cargoTarget.children.size > 0) renewRustSources(source, slot, changes)
+      overlay(slot, origin.project.prefix, changes, blobs)
+      for (const { path, isInput } of builds) {
+        if (seed.buildFolders.get(path)?.children.size) renewInputs(origin, slot, changes, isInput)
+      }
       restorer.seal(Path.join(slot.home, "clock"))
     })
   })

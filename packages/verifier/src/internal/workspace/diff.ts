@@ -7,7 +7,7 @@ import type { VerifierError } from "../../Verifier.js"
 import { attempt } from "../disk.js"
 import { isText } from "../text.js"
 import { fields, type Git } from "./git.js"
-import type { Project } from "./project.js"
+import type { Location } from "./location.js"
 
 /** One side of a changed path. */
 export interface Side {
@@ -54,7 +54,7 @@ const sections = (diff: Buffer): Array<Buffer> =>
     .split(/(?<=\n)(?=diff --git )/)
     .map((section) => Buffer.from(section, "latin1"))
 
-const text = (git: Git, { outerPrefix }: Project, from: string, to: string): Effect.Effect<string, VerifierError> =>
+const text = (git: Git, { outerPrefix }: Location, from: string, to: string): Effect.Effect<string, VerifierError> =>
   Effect.gen(function* () {
     const outer = outerPrefix === "" ? "" : `${outerPrefix}/`
     const args = [...diffTree, "--patch", "--binary", `--src-prefix=a/${outer}`, `--dst-prefix=b/${outer}`, from, to]
@@ -69,7 +69,7 @@ const text = (git: Git, { outerPrefix }: Project, from: string, to: string): Eff
       .join("")
   })
 
-export const patch = (git: Git, project: Project, from: string, to: string): Effect.Effect<Patch, VerifierError> =>
+export const patch = (git: Git, project: Location, from: string, to: string): Effect.Effect<Patch, VerifierError> =>
   Effect.gen(function* () {
     const [changed, counts, diff] = yield* Effect.all(
       [differences(git, from, to), git.run([...diffTree, "--numstat", "-z", from, to]), text(git, project, from, to)],

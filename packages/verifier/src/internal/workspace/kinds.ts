@@ -1,26 +1,17 @@
 /** Tells apart the things in a project that are not its source. */
 import * as Fs from "node:fs"
 import * as Path from "node:path"
+import { projects } from "../../languages/all.js"
+import type { Project } from "../../languages/project.js"
 
-const caches = new Set([
-  "__pycache__",
-  ".pytest_cache",
-  ".mypy_cache",
-  ".ruff_cache",
-  ".hypothesis",
-  ".tox",
-  ".nox",
-  ".coverage",
-  ".nyc_output",
-  ".turbo",
-  ".eslintcache",
-  ".DS_Store"
-])
+const named = (kind: "caches" | "installed" | "markers" | "vendored") => projects.flatMap((each) => each[kind] ?? [])
+
+const caches = new Set([".DS_Store", ...named("caches")])
 
 /** Names that are left out of a snapshot, unless git tracks them, whether or not the project ignores them. */
-export const neverSource: ReadonlyArray<string> = [...caches, "node_modules"]
+export const neverSource: ReadonlyArray<string> = [...caches, ...named("installed")]
 
-export const isCache = (name: string): boolean => caches.has(name) || name === ".cache" || name.endsWith(".pyc")
+export const isCache = (name: string): boolean => caches.has(name) || name === ".cache"
 
 const secrets = [
   /^\.env($|[.\-_]|rc$)|\.env$|^\.dev\.vars/,
@@ -44,14 +35,16 @@ export const isSecret = (path: string): boolean => {
   return secrets.some((pattern) => pattern.test(name)) || (secretWords.test(name) && !compiledCode.test(path))
 }
 
-/** Whether the folder is a virtual or conda environment. */
-export const isPythonEnvironment = (directory: string): boolean =>
-  ["pyvenv.cfg", "conda-meta"].some((marker) => Fs.existsSync(Path.join(directory, marker)))
+/** The language whose installed packages a folder holds. */
+export const installedFor = (directory: string): Project | undefined =>
+  projects.find((each) => each.installed?.includes(Path.basename(directory)) || each.isInstalled?.(directory))
 
-/** Whether the folder is a cache by its own word, or the place where Cargo builds. */
-export const isBuildCache = (directory: string): boolean =>
-  Fs.existsSync(Path.join(directory, "CACHEDIR.TAG")) ||
-  (Path.basename(directory) === "target" && Fs.existsSync(Path.join(directory, "..", "Cargo.toml")))
+export const isBuilt = (path: string): boolean => projects.some((each) => each.isBuilt?.(path))
+
+/** Whether the folder is a cache by its own word. */
+export const isTagged = (directory: string): boolean => Fs.existsSync(Path.join(directory, "CACHEDIR.TAG"))
 
 /** Files whose presence marks their folder as an environment or a cache. */
-export const markers: ReadonlySet<string> = new Set(["pyvenv.cfg", "CACHEDIR.TAG", ".rustc_info.json"])
+export const markers: ReadonlySet<string> = new Set(["CACHEDIR.TAG", ...named("markers")])
+
+export const vendored: ReadonlySet<string> = new Set(named("vendored"))

@@ -5,7 +5,7 @@ import * as Path from "node:path"
 import type { VerifierError } from "../../Verifier.js"
 import { attempt, child, entries, parents, remove } from "../disk.js"
 import { fields, type Git, terminated } from "./git.js"
-import { neverSource } from "./kinds.js"
+import { isBuilt, neverSource } from "./kinds.js"
 import type { Folder } from "./layout.js"
 import * as Trees from "./trees.js"
 
@@ -39,7 +39,7 @@ export const frozenIgnores = (git: Git, root: string, files: ReadonlyArray<strin
 const skipped = new Set(neverSource)
 
 /** The files of a copy that are known content, and those that are new. */
-const walk = (top: string, layout: Folder, known: ReadonlyMap<string, unknown>) => {
+const walk = ({ root, top, layout, known }: Observed) => {
   const present: Array<string> = []
   const fresh: Array<string> = []
   let holders: ReadonlySet<string> | undefined
@@ -53,6 +53,7 @@ const walk = (top: string, layout: Folder, known: ReadonlyMap<string, unknown>) 
       const lent = node !== undefined && (node.kind === "folder" ? node.opaque === true : node.kind !== "content")
       const hide = hidden || skipped.has(entry.name) || (lent && (node.kind === "folder" || !entry.isDirectory()))
       if (entry.isDirectory()) {
+        if (node === undefined && isBuilt(Path.join(root, path)) && !holdsContent(path)) continue
         if (!hide || holdsContent(path)) visit(path, node?.kind === "folder" ? node : undefined, hide)
       } else if (entry.isFile() || entry.isSymbolicLink()) {
         if (known.has(path)) present.push(path)
@@ -68,6 +69,7 @@ const walk = (top: string, layout: Folder, known: ReadonlyMap<string, unknown>) 
 }
 
 export interface Observed {
+  readonly root: string
   readonly top: string
   /** Git's record of the files in `indexed`, which spares it from reading those that have not changed. */
   readonly index: string
@@ -85,7 +87,7 @@ export const observe = (git: Git, copy: Observed): Effect.Effect<string, Verifie
         const { atime, mtime } = Fs.statSync(copy.index)
         Fs.copyFileSync(copy.index, index)
         Fs.utimesSync(index, atime, mtime)
-        return walk(copy.top, copy.layout, copy.known)
+        return walk(copy)
       })
       const call = { index, workTree: copy.top }
       const still = new Set(present)

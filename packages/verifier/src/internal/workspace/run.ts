@@ -2,14 +2,13 @@
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { asset } from "../../assets.js"
 import type * as Sandbox from "../../Sandbox.js"
 import type { VerifierError } from "../../Verifier.js"
 import type { RunOptions } from "../../Workspace.js"
-import { attempt, ensureDirectory, lstat, orUndefined, parents, remove, within } from "../disk.js"
-import { mountPoint } from "./loans.js"
+import { attempt, ensureDirectory, lstat, orUndefined, parents, remove } from "../disk.js"
+import { translate } from "./dependencies.js"
 import type { Slot } from "./slots.js"
-import type { Source } from "./source.js"
+import type { Origin } from "./origin.js"
 
 export interface Options extends RunOptions {
   /**
@@ -19,53 +18,40 @@ export interface Options extends RunOptions {
   readonly isCheck?: boolean | undefined
 }
 
-const redirection = asset("python/coder_redirect")
-
-/** Where a path of the user's project is found by commands in the copy. */
-const translate = (slot: Slot, path: string): string =>
-  Path.isAbsolute(path) && within(slot.root, path) ? slot.seenAt + path.slice(slot.root.length) : path
-
-const isActivated = (): boolean =>
-  Boolean(process.env["VIRTUAL_ENV"] || (process.env["CONDA_PREFIX"] && process.env["CONDA_DEFAULT_ENV"] !== "base"))
-
-/**
- * The project's Python environment comes before the user's `PATH` unless they activated one: the machine's pytest would
- * test the machine's packages. Its other programs come last, to serve where a shell would have found nothing.
- */
-const searchPath = ({ loans, project }: Source, slot: Slot, given: string): string => {
-  const depth = (path: string) => path.split("/").length + (/(^|\/)\.?venv$/.test(path) ? 0.5 : 0)
-  const own = loans
-    .filter(({ kind, path }) => kind !== "plain" && within(Path.join(slot.root, path, ".."), project.directory))
-    .sort((a, b) => depth(b.path) - depth(a.path))
-    .map(({ kind, path }) => ({ kind, bin: Path.join(slot.root, path, kind === "node" ? ".bin" : "bin") }))
+const searchPath = ({ tools }: Origin, given: string): ReadonlyArray<string> => {
   const entries = given.split(Path.delimiter)
-  const python = isActivated() ? undefined : own.find(({ kind }) => kind === "python")
   // What the caller put before the user's entries, such as a check's stand-ins, stays first.
   const usersStart = Math.max(0, entries.indexOf(process.env["PATH"]?.split(Path.delimiter)[0] ?? ""))
-  if (python !== undefined) entries.splice(usersStart, 0, python.bin)
-  return [...entries, ...own.map(({ bin }) => bin)].map((entry) => translate(slot, entry)).join(Path.delimiter)
+  entries.splice(usersStart, 0, ...tools.flatMap(({ programs }) => programs?.before ?? []))
+  return [...entries, ...tools.flatMap(({ programs }) => programs?.after ?? [])]
 }
 
-const environment = (source: Source, slot: Slot, sandbox: Sandbox.Options, given: RunOptions["env"]) => {
-  const { toolchains, loans } = source
+const environment = (origin: Origin, slot: Slot, sandbox: Sandbox.Options, given: RunOptions["env"]) => {
   const passed = (name: string) => given?.[name] ?? (sandbox.env?.includes(name) ? process.env[name] : undefined)
-  const pythonPath = [...(slot.mounted ? [] : [redirection]), ...(passed("PYTHONPATH")?.split(Path.delimiter) ?? [])]
-  const activated = process.env["VIRTUAL_ENV"]
-  const kept = loans.map((loan) => loan.source)
-  return {
-    ...(sandbox.network ? {} : toolchains.offlineEnv),
-    ...toolchains.env,
-    ...(toolchains.cargoTarget && { CARGO_TARGET_DIR: Path.join(slot.seenAt, toolchains.cargoTarget) }),
-    ...(activated && { VIRTUAL_ENV: translate(slot, activated) }),
-    ...(slot.mounted ? {} : { CODER_REDIRECT: JSON.stringify({ original: slot.root, copy: slot.top, kept }) }),
-    GOCACHE: Path.join(slot.cache, "go-build"),
-    // Bytecode is trusted by size and whole seconds, so it can outlive a quick edit.
-    PYTHONDONTWRITEBYTECODE: "1",
-    ...given,
-    PATH: searchPath(source, slot, given?.["PATH"] ?? process.env["PATH"] ?? ""),
-    ...(pythonPath.length > 0 && { PYTHONPATH: pythonPath.map((entry) => translate(slot, entry)).join(Path.delimiter) })
+  const inCopy = (paths: ReadonlyArray<string>) => paths.map((path) => translate(slot, path)).join(Path.delimiter)
+  const env: Record<string, string> = {}
+  const lists: Record<string, string> = {
+    PATH: inCopy(searchPath(origin, given?.["PATH"] ?? process.env["PATH"] ?? ""))
   }
+  for (const tools of origin.tools) {
+    if (!sandbox.network) Object.assign(env, tools.language.offlineEnv)
+    Object.assign(env, tools.env?.(slot))
+    for (const [name, first] of Object.entries(tools.pathLists?.(slot) ?? {})) {
+      const paths = [...first, ...(passed(name)?.split(Path.delimiter) ?? [])]
+      if (paths.length > 0) lists[name] = inCopy(paths)
+    }
+  }
+  return { ...env, ...given, ...lists }
 }
+
+/** Text that names paths as if the command had run in the user's folder. */
+const asInOriginal = (slot: Slot, text: string): string =>
+  slot.mounted
+    ? slot.mounts.reduce(
+        (so, { path, at }) => (at === path ? so : so.replaceAll(`${at.slice(path.length)}/`, "/")),
+        text
+      )
+    : text.replaceAll(slot.top, () => slot.root)
 
 /** An earlier command may have put a link where a mount goes, to send it elsewhere. */
 const mendMountPoints = (slot: Slot): void => {
@@ -80,7 +66,7 @@ const mendMountPoints = (slot: Slot): void => {
 }
 
 export const run = (
-  source: Source,
+  origin: Origin,
   slot: Slot,
   sandbox: Sandbox.Service,
   argv: ReadonlyArray<string>,
@@ -88,26 +74,24 @@ export const run = (
 ): Effect.Effect<Sandbox.Outcome, VerifierError> =>
   Effect.gen(function* () {
     yield* attempt("prepare a copy", () => mendMountPoints(slot))
-    const asInOriginal = (text: string) =>
-      slot.mounted ? text.replaceAll(`/${mountPoint}/`, "/") : text.replaceAll(slot.top, () => slot.root)
     const { onLine } = options
-    const lent = slot.mounts.filter((mount) => orUndefined(() => Fs.statSync(mount.source)))
+    const present = slot.mounts.filter((mount) => orUndefined(() => Fs.statSync(mount.source)))
     const outcome = yield* sandbox.run({
       argv: argv.map((word) => translate(slot, word)),
-      cwd: Path.join(slot.seenAt, source.project.prefix),
+      cwd: Path.join(slot.seenAt, origin.project.prefix),
       writable: [slot.cache, ...(slot.mounted ? [] : [slot.top]), ...(options.writable ?? [])],
-      readable: [redirection, ...slot.readable, ...source.toolchains.readable, ...(options.readable ?? [])],
+      readable: [...slot.readable, ...(options.readable ?? [])],
       mounts: slot.mounted
         ? [
             { source: slot.top, target: slot.root, writable: true },
-            ...lent.map((mount) => ({ source: mount.source, target: Path.join(slot.root, mount.at) }))
+            ...present.map((mount) => ({ source: mount.source, target: Path.join(slot.root, mount.at) }))
           ]
         : [],
-      env: environment(source, slot, sandbox.options, options.env),
+      env: environment(origin, slot, sandbox.options, options.env),
       timeout: options.timeout,
-      onLine: onLine && ((line, stream) => onLine(asInOriginal(line), stream))
+      onLine: onLine && ((line, stream) => onLine(asInOriginal(slot, line), stream))
     })
-    const output = asInOriginal(outcome.output)
+    const output = asInOriginal(slot, outcome.output)
     const shrinkage = Buffer.byteLength(outcome.output) - Buffer.byteLength(output)
     return { ...outcome, output, outputBytes: outcome.outputBytes - shrinkage }
   })

@@ -3,26 +3,22 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
+import type { SharedDependency, Site } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
 import { checkOut, type Seed } from "./checkOut.js"
-import { dependents, linkedNames } from "../../languages/javascript/project/dependents.js"
 import { attempt, lstat, parents, remove } from "../disk.js"
+import { inPlace } from "./dependencies.js"
 import { content, folder, type Folder, mirror, place } from "./layout.js"
-import { arrange, type Site } from "./loans.js"
 import { Restorer } from "./restorer.js"
-import type { Source } from "./source.js"
+import type { Origin } from "./origin.js"
 
 export interface Slot extends Site {
   readonly home: string
-  /** The copy of the root. */
-  readonly top: string
   /** Git's record of the first snapshot's files, as it wrote them here. */
   readonly index: string
-  /** A writable folder outside the tree, for Go's build cache. */
-  readonly cache: string
   readonly layout: Folder
   /** Originals to show inside the copy, at paths relative to its top. */
-  readonly mounts: ReadonlyArray<{ readonly source: string; readonly at: string }>
+  readonly mounts: ReadonlyArray<SharedDependency & { readonly at: string }>
   readonly readable: ReadonlyArray<string>
   readonly restorer: Restorer
 }
@@ -41,62 +37,36 @@ export interface Slots {
   ) => Effect.Effect<Lease, VerifierError, Scope.Scope>
 }
 
-const outerModules = (folder: string): string | undefined => {
-  const parent = Path.dirname(folder)
-  if (parent === folder) return undefined
-  const modules = Path.join(parent, "node_modules")
-  return lstat(modules)?.isDirectory() ? modules : outerModules(parent)
-}
-
-const create = (source: Source, home: string, mounted: boolean, dependents: ReadonlyArray<string>): Slot => {
-  const { root } = source.project
+const create = (origin: Origin, home: string, mounted: boolean): Slot => {
+  const { root } = origin.project
   // Tools take defaults, such as a package's name, from the name of the folder.
   const top = Path.join(home, "tree", Path.basename(root))
-  const site = { root, mounted, seenAt: mounted ? root : top, dependents }
+  const site: Site = { root, mounted, top, seenAt: mounted ? root : top, cache: Path.join(home, "cache") }
   const layout = folder()
-  if (source.project.prefix !== "") place(layout, source.project.prefix, folder())
-  for (const [path, node] of source.generated) place(layout, path, node.kind === "folder" ? folder() : node)
-  for (const path of source.files) place(layout, path, content)
+  if (origin.project.prefix !== "") place(layout, origin.project.prefix, folder())
+  for (const [path, node] of origin.generated) place(layout, path, node.kind === "folder" ? folder() : node)
+  for (const path of origin.files) place(layout, path, content)
   const mounts: Array<Slot["mounts"][number]> = []
   const readable: Array<string> = []
-  for (const loan of source.loans) {
-    const arrangement = arrange(loan, site)
-    place(layout, loan.path, arrangement.node)
-    if (arrangement.mountAt !== undefined) mounts.push({ source: loan.source, at: arrangement.mountAt })
+  for (const dependency of origin.shared) {
+    const arrange = origin.tools.find(({ language }) => language === dependency.owner)?.arrange ?? inPlace
+    const arrangement = arrange(dependency, site)
+    place(layout, dependency.path, arrangement.node)
+    if (arrangement.mountAt !== undefined) mounts.push({ ...dependency, at: arrangement.mountAt })
     readable.push(...arrangement.readable)
   }
-  const cache = Path.join(home, "cache")
   Fs.mkdirSync(top, { recursive: true })
-  Fs.mkdirSync(cache)
-  // Node also looks above the project. Without a mount, a link from there into the project would reach the original.
-  const outer = outerModules(root)
-  if (outer !== undefined && (mounted || linkedNames(root, outer).length === 0)) {
-    readable.push(outer)
-    if (!mounted) Fs.symlinkSync(outer, Path.join(top, "..", "node_modules"))
-  }
-  return {
-    ...site,
-    home,
-    top,
-    cache,
-    index: Path.join(home, "index"),
-    layout,
-    mounts,
-    readable,
-    restorer: new Restorer()
-  }
+  Fs.mkdirSync(site.cache)
+  for (const tools of origin.tools) readable.push(...(tools.readable ?? []), ...(tools.surround?.(site) ?? []))
+  return { ...site, home, index: Path.join(home, "index"), layout, mounts, readable, restorer: new Restorer() }
 }
 
-export const make = (source: Source): Slots => {
-  const { git, toolchains } = source
+export const make = (origin: Origin): Slots => {
+  const { git, tools } = origin
   const idle: Array<Slot> = []
   let created = 0
   let leased = 0
-  let seed: Seed = { cache: folder(), cargoTarget: folder([], true) }
-
-  let known: ReadonlyArray<string> | undefined
-  const installations = source.loans.filter(({ kind }) => kind === "node").map((loan) => loan.source)
-  const importers = () => (known ??= dependents(source.project.root, installations))
+  let seed: Seed = { cache: folder(), buildFolders: new Map() }
 
   const discard = (slot: Slot) => Effect.ignore(attempt("remove a copy", () => remove(slot.home)))
 
@@ -105,12 +75,12 @@ export const make = (source: Source): Slots => {
       const position = fresh ? -1 : idle.findLastIndex((slot) => slot.mounted === mounted)
       const [recycled] = position === -1 ? [] : idle.splice(position, 1)
       if (recycled !== undefined) {
-        if (yield* Effect.isSuccess(checkOut(source, recycled, tree, seed))) return recycled
+        if (yield* Effect.isSuccess(checkOut(origin, recycled, tree, seed))) return recycled
         yield* discard(recycled)
       }
       const home = Path.join(git.home, `copy-${++created}`)
-      const slot = yield* attempt("prepare a copy", () => create(source, home, mounted, mounted ? [] : importers()))
-      yield* checkOut(source, slot, tree, seed)
+      const slot = yield* attempt("prepare a copy", () => create(origin, home, mounted))
+      yield* checkOut(origin, slot, tree, seed)
       return slot
     })
 
@@ -121,23 +91,25 @@ export const make = (source: Source): Slots => {
         Fs.renameSync(from, to)
         return mirror(to)
       }
-      const target = toolchains.cargoTarget
       const isReal = (path: string) => lstat(Path.join(slot.top, path))?.isDirectory()
-      const built = target !== undefined && [...parents(target), target].every(isReal)
+      const built = tools
+        .flatMap(({ buildFolder }) => buildFolder?.path ?? [])
+        .filter((path) => [...parents(path), path].every(isReal))
+        .map((path, index) => [path, keep(Path.join(slot.top, path), `warm-build-${index}`)] as const)
       const cache = keep(slot.cache, "warm-cache")
       Fs.mkdirSync(slot.cache)
-      seed = { cache, cargoTarget: built ? keep(Path.join(slot.top, target), "warm-target") : seed.cargoTarget }
+      seed = { cache, buildFolders: new Map(built) }
     })
 
   return {
     lease: (tree, { mounted, fresh }) =>
       Effect.gen(function* () {
         const isFirst = leased++ === 0
-        const standard = isFirst ? yield* toolchains.goCache : undefined
-        if (standard !== undefined) {
-          seed = { ...seed, cache: folder([["go-build", yield* attempt("read Go's cache", () => mirror(standard))]]) }
+        if (isFirst) {
+          const caches = yield* Effect.all(tools.flatMap(({ cache }) => (cache === undefined ? [] : [cache])))
+          seed = { ...seed, cache: folder(caches.flatMap(({ children }) => [...children])) }
         }
-        const pristine = isFirst && tree === source.base
+        const pristine = isFirst && tree === origin.base
         const lease: Lease = { slot: yield* acquire(tree, mounted, fresh), pristine, used: false }
         yield* Effect.addFinalizer(() =>
           Effect.gen(function* () {

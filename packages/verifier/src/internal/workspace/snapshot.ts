@@ -9,29 +9,29 @@ import { parents } from "../disk.js"
 import { observe } from "./observe.js"
 import { type Options as RunOptions, run } from "./run.js"
 import type { Slots } from "./slots.js"
-import type { Source } from "./source.js"
+import type { Origin } from "./origin.js"
 import * as Trees from "./trees.js"
 import { writeBack } from "./writeBack.js"
 
 const conflict = (message: string) => new VerifierError({ reason: "conflict", message })
 
 /** Why a path of the root cannot be written in any tree. */
-const refusal = (source: Source, path: string): string | undefined => {
+const refusal = (origin: Origin, path: string): string | undefined => {
   if (path === "." || path.endsWith("/") || path.includes("\0")) return "it does not name a file"
   if (path === ".." || path.startsWith("../")) return "it lies outside the project"
   if (path.toLowerCase().split("/").includes(".git")) return "it belongs to git"
   const steps = [...parents(path), path]
-  const lent = [...source.loans.map((loan) => loan.path), source.toolchains.cargoTarget]
-  const owner = steps.find((step) => lent.includes(step))
+  const taken = [...origin.shared, ...origin.tools.map(({ buildFolder }) => buildFolder)].map((each) => each?.path)
+  const owner = steps.find((step) => taken.includes(step))
   return owner === undefined ? undefined : `${owner} is installed or built, not part of the project`
 }
 
-export const make = (source: Source, slots: Slots, tree: string): Snapshot => {
-  const { git, project } = source
+export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
+  const { git, project } = origin
   const fromRoot = (path: string) => Path.posix.join(project.prefix, path)
-  const derive = (other: string) => (other === tree ? self : make(source, slots, other))
+  const derive = (other: string) => (other === tree ? self : make(origin, slots, other))
 
-  const blobs = tree === source.base ? source.blobs : Trees.listOnce(git, tree)
+  const blobs = tree === origin.base ? origin.blobs : Trees.listOnce(git, tree)
 
   const edited: Snapshot["edited"] = (files) =>
     Effect.gen(function* () {
@@ -52,7 +52,7 @@ export const make = (source: Source, slots: Slots, tree: string): Snapshot => {
         }
         const why = Path.isAbsolute(given)
           ? "paths must be relative"
-          : (refusal(source, path) ?? (bytes === null ? undefined : obstacle()))
+          : (refusal(origin, path) ?? (bytes === null ? undefined : obstacle()))
         if (why !== undefined) return yield* conflict(`Cannot write ${given}: ${why}.`)
         edits.push({ path, mode: mode ?? "100644", bytes })
       }
@@ -65,7 +65,7 @@ export const make = (source: Source, slots: Slots, tree: string): Snapshot => {
       const result = yield* Trees.apply(git, tree, diff, project.outerPrefix)
       const changes = yield* Diff.differences(git, tree, result)
       for (const { path } of changes) {
-        const why = refusal(source, path)
+        const why = refusal(origin, path)
         if (why !== undefined) return yield* conflict(`Cannot write ${path}: ${why}.`)
       }
       return { result, changes }
@@ -78,9 +78,9 @@ export const make = (source: Source, slots: Slots, tree: string): Snapshot => {
       const lease = yield* slots.lease(tree, { mounted, fresh: options?.fresh ?? false })
       const { slot } = lease
       const current = Effect.flatMap(blobs, (known) =>
-        observe(git, { ...slot, known, indexed: source.files, ignores: source.ignores })
+        observe(git, { ...slot, known, indexed: origin.files, ignores: origin.ignores })
       )
-      const builds = source.toolchains.cargoTarget !== undefined || "GOMODCACHE" in source.toolchains.env
+      const builds = origin.tools.some(({ cache, buildFolder }) => cache ?? buildFolder)
       return {
         directory: Path.join(slot.top, project.prefix),
         origin: self,
@@ -88,12 +88,12 @@ export const make = (source: Source, slots: Slots, tree: string): Snapshot => {
         run: (argv, runOptions: RunOptions) =>
           Effect.gen(function* () {
             if (lease.pristine) {
-              // New files, such as a Cargo.lock, may come from an earlier check; before the first, from nobody.
+              // New files, such as a lock file, may come from an earlier check; before the first, from nobody.
               const changes = builds && runOptions.isCheck ? yield* Diff.differences(git, tree, yield* current) : null
               lease.pristine = changes?.every(({ before }) => lease.used && before === null) ?? false
             }
             lease.used = true
-            return yield* run(source, slot, sandbox, argv, runOptions)
+            return yield* run(origin, slot, sandbox, argv, runOptions)
           })
       } satisfies Copy
     })

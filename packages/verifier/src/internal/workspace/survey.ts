@@ -1,25 +1,17 @@
-/** Walks the user's folder once, to sort what is there into content, things to lend to a copy, and things to leave. */
+/** Walks the user's folder once, to sort what is there into content, things to share with copies, and things to leave. */
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { child, entries, lstat, orUndefined, within } from "../disk.js"
-import { isBuildCache, isCache, isPythonEnvironment, isSecret } from "./kinds.js"
+import type { Project, SharedDependency } from "../../languages/project.js"
+import { child, entries, entriesIfAny, lstat, orUndefined, within } from "../disk.js"
+import { installedFor, isBuilt, isCache, isSecret, isTagged, vendored } from "./kinds.js"
 import { content, folder, type Folder, type Node, place } from "./layout.js"
-
-/** An ignored folder or large file that copies use in place, read-only. */
-export interface Loan {
-  readonly kind: "node" | "python" | "plain"
-  /** Relative to the root. */
-  readonly path: string
-  /** Where it really is, with links resolved. */
-  readonly source: string
-}
 
 export interface Survey {
   /** The listed files that exist. */
   readonly files: ReadonlyArray<string>
   /** Ignored files that each copy gets its own version of, since builds rewrite them, and empty folders. */
   readonly generated: ReadonlyArray<readonly [string, Node]>
-  readonly loans: ReadonlyArray<Loan>
+  readonly shared: ReadonlyArray<SharedDependency & { readonly owner?: Project }>
   /** Left out because their names are not UTF-8. */
   readonly unnamed: ReadonlyArray<string>
 }
@@ -28,8 +20,6 @@ export interface Survey {
 const limits = { first: { files: 5000, bytes: 128 * 2 ** 20 }, later: { files: 500, bytes: 2 ** 20 } }
 
 const TOTAL_BYTES = 256 * 2 ** 20
-
-const installFolders = new Set(["vendor", ".yarn", "bower_components", "__pypackages__"])
 
 /** A link that reaches the copy's own file where the original reached the project's. */
 const relink = (root: string, path: string): Node => {
@@ -44,7 +34,7 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
   for (const path of listed) place(expected, path, content)
   const files: Array<string> = []
   const generated: Array<readonly [string, Node]> = []
-  const loans: Array<Loan> = []
+  const shared: Array<Survey["shared"][number]> = []
   const unnamed: Array<string> = []
   let copiedBytes = 0
 
@@ -53,19 +43,19 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
     const source = Path.join(root, path)
     const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && Fs.existsSync(`${source}/.`))
     if (entry.name === ".git" || isCache(entry.name) || source === own) return true
-    if (isFolder && (entry.name === "node_modules" || isPythonEnvironment(source))) {
-      loans.push({ kind: entry.name === "node_modules" ? "node" : "python", path, source: Fs.realpathSync(source) })
+    const owner = isFolder ? installedFor(source) : undefined
+    if (owner !== undefined) {
+      shared.push({ owner, path, source: Fs.realpathSync(source) })
       return true
     }
-    if (isSecret(path) || (isFolder && isBuildCache(source))) return true
+    if (isSecret(path) || isBuilt(source) || (isFolder && isTagged(source))) return true
     if (entry.isSymbolicLink()) {
       generated.push([path, relink(root, path)])
     } else if (entry.isDirectory()) {
       // Another checkout, such as a worktree kept inside the project.
       if (lstat(Path.join(source, ".git"))?.isFile()) return true
       generated.push([path, folder()])
-      const inside = orUndefined(() => entries(source)) ?? []
-      return inside.every((inner) => gather(child(path, inner.name), inner, room))
+      return entriesIfAny(source).every((inner) => gather(child(path, inner.name), inner, room))
     } else if (entry.isFile() && orUndefined(() => Fs.accessSync(source, Fs.constants.R_OK) === undefined)) {
       generated.push([path, { kind: "copy", source }])
       room.bytes -= lstat(source)?.size ?? 0
@@ -74,8 +64,8 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
   }
 
   const ignored = (path: string, entry: Fs.Dirent): void => {
-    const before = { generated: generated.length, loans: loans.length }
-    const installed = entry.isDirectory() && installFolders.has(entry.name)
+    const before = { generated: generated.length, shared: shared.length }
+    const installed = entry.isDirectory() && vendored.has(entry.name)
     const limit = copiedBytes < TOTAL_BYTES ? limits.first : limits.later
     const room = { ...limit }
     if (!installed && gather(path, entry, room)) {
@@ -83,8 +73,8 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
       return
     }
     generated.length = before.generated
-    loans.length = before.loans
-    loans.push({ kind: "plain", path, source: Path.join(root, path) })
+    shared.length = before.shared
+    shared.push({ path, source: Path.join(root, path) })
   }
 
   const walk = (parent: string, known: Folder): void => {
@@ -103,5 +93,5 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
   }
 
   walk("", expected)
-  return { files, generated, loans, unnamed }
+  return { files, generated, shared, unnamed }
 }

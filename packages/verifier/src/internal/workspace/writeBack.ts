@@ -6,7 +6,7 @@ import { VerifierError } from "../../Verifier.js"
 import type { Difference, Side } from "./diff.js"
 import { attempt, lstat, orUndefined, parents, remove } from "../disk.js"
 import type { Git } from "./git.js"
-import type { Project } from "./project.js"
+import type { Location } from "./location.js"
 import * as Trees from "./trees.js"
 
 type Contents = (side: Side) => Buffer
@@ -38,7 +38,12 @@ const stage = (staged: string, replaced: Fs.Stats | undefined, before: Side | nu
 }
 
 /** Moves the staged files into place, noting in `undo` how to take each step back. */
-const swap = (project: Project, staging: string, changes: ReadonlyArray<Difference>, undo: Array<() => void>): void => {
+const swap = (
+  project: Location,
+  staging: string,
+  changes: ReadonlyArray<Difference>,
+  undo: Array<() => void>
+): void => {
   const move = (from: string, to: string): void => {
     Fs.renameSync(from, to)
     undo.push(() => Fs.renameSync(to, from))
@@ -68,7 +73,7 @@ const swap = (project: Project, staging: string, changes: ReadonlyArray<Differen
 
 export const writeBack = (
   git: Git,
-  project: Project,
+  project: Location,
   changes: ReadonlyArray<Difference>
 ): Effect.Effect<void, VerifierError> =>
   Effect.gen(function* () {

@@ -6,7 +6,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { entries, orUndefined, within } from "../../../internal/disk.js"
+import { entriesIfAny, orUndefined, within } from "../../../internal/disk.js"
 
 const Names = Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
 
@@ -20,10 +20,8 @@ interface Installed {
   readonly isLink: boolean
 }
 
-const listed = (folder: string) => orUndefined(() => entries(folder)) ?? []
-
 const packagesIn = (modules: string, scope = ""): Array<Installed> =>
-  listed(Path.join(modules, scope)).flatMap((entry) => {
+  entriesIfAny(Path.join(modules, scope)).flatMap((entry) => {
     const name = Path.posix.join(scope, entry.name)
     if (entry.name.startsWith(".")) return []
     if (entry.name.startsWith("@")) return packagesIn(modules, name)
@@ -54,7 +52,7 @@ export const dependents = (root: string, installations: ReadonlyArray<string>): 
   const names = new Set(installations.flatMap((modules) => linkedNames(root, modules)))
   if (names.size === 0) return []
   const pnpmStores = installations.flatMap((modules) =>
-    listed(Path.join(modules, ".pnpm")).map((entry) => Path.join(modules, ".pnpm", entry.name, "node_modules"))
+    entriesIfAny(Path.join(modules, ".pnpm")).map((entry) => Path.join(modules, ".pnpm", entry.name, "node_modules"))
   )
   const packages = [...installations, ...pnpmStores]
     .flatMap(withNested)

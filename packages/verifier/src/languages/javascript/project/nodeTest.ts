@@ -7,6 +7,7 @@ import { asset } from "../../../assets.js"
 import type { TestResult } from "../../../Check.js"
 import { distinct } from "../../../internal/reports/distinct.js"
 import { errorExcerpt } from "../../../internal/reports/excerpt.js"
+import type { Reader } from "../../commands.js"
 
 /** The reporter's file, which the sandbox must be able to read. */
 export const nodeTestReporter = (): string => asset("node/node-test-reporter.mjs")
@@ -49,3 +50,14 @@ export const readNodeTest = (text: string, root: string): ReadonlyArray<TestResu
       .flatMap((line) => Option.toArray(decode(line)))
       .flatMap(({ nodeTest }) => entryResults(nodeTest, root))
   )
+
+/** The same, with the files that exited early, which Node counts as passed. */
+export const nodeTestRun: Reader = ({ text, seenAt }) => {
+  const exited = new Set(text("exits").split("\n").filter(Boolean))
+  const cutShort = [...exited].map((script): TestResult => {
+    const file = path.relative(seenAt, script)
+    return { id: file, file, status: "failed", message: "The process exited before this file's tests had finished." }
+  })
+  const reported = readNodeTest(text(), seenAt)
+  return { tests: [...reported.filter(({ id }) => !cutShort.some((file) => file.id === id)), ...cutShort] }
+}

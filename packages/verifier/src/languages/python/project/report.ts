@@ -1,8 +1,10 @@
 /** Reads what `assets/python/coder_report` writes. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { stripVTControlCharacters } from "node:util"
 import type { TestResult } from "../../../Check.js"
 import { excerpt } from "../../../internal/reports/excerpt.js"
+import type { Reader } from "../../commands.js"
 
 const Test = Schema.Struct({
   event: Schema.Literal("test"),
@@ -21,14 +23,7 @@ const decode = Schema.decodeUnknownOption(Schema.parseJson(Schema.Union(Test, Fi
 const TESTS_FAILED = 1
 const USAGE_ERROR = 4
 
-export interface PytestReport {
-  readonly line: (text: string) => void
-  /** Null if pytest was not asked to run tests, undefined if it ended before it had found them. */
-  readonly results: () => ReadonlyArray<TestResult> | null | undefined
-  readonly isMisused: () => boolean
-}
-
-export const pytestReport = (): PytestReport => {
+export const readPytest: Reader = ({ eachLine, outcome }) => {
   const tests = new Map<string, typeof Test.Type>()
   const reached = new Set<string>()
   let finished: typeof Finished.Type | undefined
@@ -41,20 +36,17 @@ export const pytestReport = (): PytestReport => {
     return isDeliberate ? [] : [{ id, file, status: "failed", message: "The run ended before this test started." }]
   }
 
-  return {
-    line: (text) => {
-      const event = Option.getOrUndefined(decode(text))
-      if (event === undefined) return
-      if (event.event === "finished") finished = event
-      else if (event.event !== "test") reached.add(event.event)
-      else if (event.status !== "waiting" || !tests.has(event.id)) tests.set(event.id, event)
-    },
-    results: () => {
-      if (tests.size > 0) return [...tests.values()].flatMap(result)
-      if (finished === undefined) return reached.has("returned") ? null : undefined
-      return finished.listing ? null : []
-    },
-    isMisused: () =>
-      tests.size === 0 && (finished?.status === USAGE_ERROR || (reached.has("exit") && !reached.has("configured")))
-  }
+  eachLine((text) => {
+    const event = Option.getOrUndefined(decode(text))
+    if (event === undefined) return
+    if (event.event === "finished") finished = event
+    else if (event.event !== "test") reached.add(event.event)
+    else if (event.status !== "waiting" || !tests.has(event.id)) tests.set(event.id, event)
+  })
+  if (tests.size > 0) return { tests: [...tests.values()].flatMap(result), failsWhenEmpty: true }
+  if (finished?.listing ?? reached.has("returned")) return undefined
+  const isMisused = finished?.status === USAGE_ERROR || (reached.has("exit") && !reached.has("configured"))
+  const said = /^(\S.{0,999}: error: .*|ERROR: (?!usage).*)/m.exec(stripVTControlCharacters(outcome.output))?.[0]
+  const refusal = isMisused ? (said ?? "pytest refused its arguments") : undefined
+  return { tests: finished && [], refusal, failsWhenEmpty: true }
 }

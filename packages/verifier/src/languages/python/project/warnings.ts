@@ -1,11 +1,10 @@
-/** Ways in which a copy may not be all of the code under test, which the user should hear of before anything is spent. */
+/** Finds the installations that would hide a change from the tests. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fileURLToPath } from "node:url"
-import { orUndefined, within } from "../disk.js"
-import type { Survey } from "./survey.js"
+import { entriesIfAny, orUndefined, within } from "../../../internal/disk.js"
 
 /** What pip records of a package that it installed from a folder. */
 const decodeOrigin = Schema.decodeUnknownOption(
@@ -14,8 +13,7 @@ const decodeOrigin = Schema.decodeUnknownOption(
   )
 )
 
-const inside = (folder: string): Array<string> =>
-  (orUndefined(() => Fs.readdirSync(folder)) ?? []).map((name) => Path.join(folder, name))
+const inside = (folder: string): Array<string> => entriesIfAny(folder).map(({ name }) => Path.join(folder, name))
 
 /** The project's packages of which an environment holds a fixed copy. */
 const frozenPackages = (root: string, environment: string): Array<string> =>
@@ -31,14 +29,7 @@ const frozenPackages = (root: string, environment: string): Array<string> =>
     })
     .map((folder) => Path.basename(folder, ".dist-info"))
 
-export const doubts = (root: string, { loans, unnamed }: Survey): Array<string> => {
-  const activated = process.env["VIRTUAL_ENV"]
-  const own = loans.filter(({ kind }) => kind === "python").map(({ source }) => source)
-  const frozen = new Set([...own, ...(activated ? [activated] : [])].flatMap((each) => frozenPackages(root, each)))
-  return [
-    ...unnamed.map((path) => `${path} is left out of copies: its name is not UTF-8.`),
-    ...[...frozen].map(
-      (name) => `${name} is installed as a fixed copy, so tests that import it see no change. Use: pip install -e .`
-    )
-  ]
-}
+export const warnings = (root: string, environments: ReadonlyArray<string>): Array<string> =>
+  [...new Set(environments.flatMap((each) => frozenPackages(root, each)))].map(
+    (name) => `${name} is installed as a fixed copy, so tests that import it see no change. Use: pip install -e .`
+  )

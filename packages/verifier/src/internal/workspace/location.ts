@@ -5,10 +5,11 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import { VerifierError } from "../../Verifier.js"
 import { child, lstat, orUndefined, parents, within } from "../disk.js"
+import { setting } from "../setting.js"
 import { ask, fields, type Git } from "./git.js"
-import { markers, neverSource } from "./kinds.js"
+import { isBuilt, markers, neverSource } from "./kinds.js"
 
-export interface Project {
+export interface Location {
   /** The user's folder, with links resolved. */
   readonly directory: string
   /** What is copied: the top of the repository, or else `directory`. */
@@ -28,14 +29,14 @@ const text = (path: string): string => orUndefined(() => Fs.readFileSync(path, "
 
 const excludes = (root: string): Effect.Effect<string, VerifierError> =>
   Effect.gen(function* () {
-    const configHome = process.env["XDG_CONFIG_HOME"] || Path.join(Os.homedir(), ".config")
+    const configHome = (yield* setting("XDG_CONFIG_HOME")) || Path.join(Os.homedir(), ".config")
     const global = line(yield* ask(root, ["config", "--path", "core.excludesFile"]))
     const local = line(yield* ask(root, ["rev-parse", "--git-path", "info/exclude"]))
     const files = [global ?? Path.join(configHome, "git", "ignore"), ...(local === undefined ? [] : [local])]
     return files.map((file) => text(Path.resolve(root, file))).join("\n")
   })
 
-export const locate = (given: string): Effect.Effect<Project, VerifierError> =>
+export const locate = (given: string): Effect.Effect<Location, VerifierError> =>
   Effect.gen(function* () {
     const directory = orUndefined(() => Fs.realpathSync(given))
     if (directory === undefined || !lstat(directory)?.isDirectory()) {
@@ -70,8 +71,9 @@ const untracked = [
 ]
 
 /** Drops environments and build folders that nobody thought to ignore. */
-const withoutInstalled = (paths: ReadonlyArray<string>): ReadonlyArray<string> => {
+const withoutInstalled = (folder: string, paths: ReadonlyArray<string>): ReadonlyArray<string> => {
   const marked = new Set(paths.filter((path) => markers.has(Path.basename(path))).map((path) => Path.dirname(path)))
+  for (const parent of new Set(paths.flatMap(parents))) if (isBuilt(Path.join(folder, parent))) marked.add(parent)
   return marked.size === 0 ? paths : paths.filter((path) => !parents(path).some((parent) => marked.has(parent)))
 }
 
@@ -92,7 +94,7 @@ const listFolder = (
       const group = entry.startsWith("160000") ? nested : files
       group.add(entry.slice(entry.indexOf("\t") + 1))
     }
-    for (const path of withoutInstalled(fields(others))) {
+    for (const path of withoutInstalled(folder, fields(others))) {
       if (path.endsWith("/")) nested.add(path.slice(0, -1))
       else files.add(path)
     }
@@ -109,5 +111,5 @@ const listFolder = (
  * The tracked and the unignored files beneath `root`, with those of submodules and nested repositories as ordinary
  * files. Some may have been deleted since git last saw them.
  */
-export const list = (git: Git, project: Project, excludesFile: string): Effect.Effect<Array<string>, VerifierError> =>
+export const list = (git: Git, project: Location, excludesFile: string): Effect.Effect<Array<string>, VerifierError> =>
   listFolder(git, project.root, project.isRepository, excludesFile)

@@ -1,0 +1,21 @@
+/** For runners that report among their output: a stand-in starts them through a script that writes down each line. */
+import { stripVTControlCharacters } from "node:util"
+import { quote } from "shlex"
+import { asset } from "../../../assets.js"
+import type { TestResult } from "../../../Check.js"
+import type { Report } from "../../../languages/commands.js"
+import type { ReportStream } from "../../reports/stream.js"
+
+/** A stand-in that hands `PROGRAM test` to `assets/node/checks/PROGRAM.cjs`. */
+export const relay = (program: string): string =>
+  `case " $* " in *" test "* | *" t "*) exec ${quote(process.execPath)} ${quote(asset(`node/checks/${program}.cjs`))} ${program} "$@" ;; esac`
+
+/** Each line starts with the number of the stream that it came on. */
+export const relayed = ({ eachLine }: Report, stream: ReportStream): ReadonlyArray<TestResult> => {
+  eachLine((line) =>
+    line.startsWith("2")
+      ? stream.line(stripVTControlCharacters(line.slice(1)), "stderr")
+      : stream.line(line.slice(1), "stdout")
+  )
+  return stream.results()
+}

@@ -1,0 +1,62 @@
+/** What Go needs to work offline in a copy: the user's modules to read, and a private build cache. */
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { createHash } from "node:crypto"
+import * as Os from "node:os"
+import * as Path from "node:path"
+import { asset } from "../../../assets.js"
+import * as Host from "../../../Host.js"
+import { attempt, within } from "../../../internal/disk.js"
+import { folder, mirror } from "../../../internal/workspace/layout.js"
+import { VerifierError } from "../../../Verifier.js"
+import type { Project, Site, Tools } from "../../project.js"
+import { commands } from "./commands.js"
+
+/** Builds what every Go test needs of the standard library, which is most of a small project's first run. */
+const standardCache = (version: string, env: Readonly<Record<string, string>>) => {
+  const key = createHash("sha256")
+    .update(JSON.stringify([version, env]))
+    .digest("hex")
+    .slice(0, 12)
+  const build = (directory: string) =>
+    Effect.gen(function* () {
+      yield* Effect.logInfo("Building Go's standard library for tests. This happens once.")
+      const GOCACHE = Path.join(directory, "go-build")
+      const argv = ["go", "test", "-count=1", "."]
+      const { exitCode, stderr } = yield* Host.run({
+        argv,
+        cwd: asset("go/warm"),
+        env: { ...env, GOCACHE, GOWORK: "off" }
+      })
+      if (exitCode !== 0) yield* new VerifierError({ reason: "runner", message: stderr })
+    })
+  return Host.cached(`go-checks-${key}`, build).pipe(
+    Effect.flatMap((directory) => attempt("read Go's cache", () => mirror(Path.join(directory, "go-build")))),
+    Effect.map((built) => folder([["go-build", built]])),
+    // Without it the first run is only slower.
+    Effect.orElseSucceed(() => folder())
+  )
+}
+
+const privateCache = ({ cache }: Site) => ({ GOCACHE: Path.join(cache, "go-build") })
+
+const open: Project["open"] = ({ root, directory, files }) =>
+  Effect.gen(function* () {
+    const modules = files.filter((path) => /(^|\/)go\.(mod|work)$/.test(path))
+    if (modules.length === 0 || Option.isNone(yield* Host.which("go"))) return { env: privateCache }
+    // Asked outside the project, whose go.mod could make Go fetch and start another toolchain.
+    const argv = ["go", "env", "GOVERSION", "GOMODCACHE", "GOFLAGS", "GOTOOLCHAIN", "GOPRIVATE"]
+    const { exitCode, stdout } = yield* Host.run({ argv, cwd: Path.parse(Os.tmpdir()).root })
+    if (exitCode !== 0) return { env: privateCache }
+    const [version = "", GOMODCACHE = "", GOFLAGS = "", GOTOOLCHAIN = "", GOPRIVATE = ""] = stdout
+      .toString()
+      .split(/\r?\n/)
+    const isGoProject = modules.some((path) => within(Path.join(root, path, ".."), directory))
+    return {
+      env: (site) => ({ GOMODCACHE, GOFLAGS, GOTOOLCHAIN, GOPRIVATE, ...privateCache(site) }),
+      readable: [GOMODCACHE],
+      cache: isGoProject ? standardCache(version, { GOFLAGS }) : Effect.succeed(folder())
+    } satisfies Tools
+  })
+
+export const project: Project = { vendored: ["vendor"], offlineEnv: { GOPROXY: "off" }, open, commands }

@@ -1,0 +1,29 @@
+/** Every Node process of a command loads our hook, which asks the test runners among them for a report. */
+import { asset } from "../../../assets.js"
+import type { Commands, Reader } from "../../commands.js"
+import { readJest } from "./jest.js"
+import { nodeTestRun } from "./nodeTest.js"
+
+const preload = `--require ${JSON.stringify(asset("node/checks/preload.cjs"))}`
+
+const jest: Reader = ({ text, seenAt }) => ({ tests: readJest(text(), seenAt) ?? undefined })
+
+export const commands: Commands = {
+  env: (users) => ({ NODE_OPTIONS: [preload, ...users("NODE_OPTIONS")].join(" ") }),
+  readers: { jest, vitest: jest, "node:test": nodeTestRun },
+  complaints: [
+    [/^npm (error|ERR!) (could not determine executable|npx canceled|code ENOTCACHED).*/m, "missing-program"],
+    [/^(npm (error|ERR!) |.*ERR_PNPM_NO_SCRIPT.*)Missing script: .*/m, "bad-arguments"],
+    [
+      /^npm (error|ERR!) (enoent Could not read package\.json|No workspaces found)|^Unknown command: .*/m,
+      "bad-arguments"
+    ],
+    [/^(error Command ".*" not found|Usage Error: Couldn't find a script named .*)/m, "bad-arguments"],
+    [/^Error: no test specified$/m, "no-tests", "Give package.json a test script, or name the test runner."],
+    [/^\S*node: bad option: .*|^Could not find '.*'$/m, "bad-arguments"],
+    [/^(CACError: .*|● Unrecognized CLI Parameters?)/m, "bad-arguments"],
+    [/^(No test files found|No tests found).*/m, "no-tests"]
+  ],
+  allowsNoTests: /^--passWithNoTests$/,
+  noise: /^Test results written to: .*coder-reports-.*\n/gm
+}

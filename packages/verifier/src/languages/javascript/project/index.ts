@@ -1,0 +1,35 @@
+import * as Effect from "effect/Effect"
+import * as Fs from "node:fs"
+import * as Os from "node:os"
+import * as Path from "node:path"
+import { setting } from "../../../internal/setting.js"
+import { programFolders } from "../../../internal/workspace/dependencies.js"
+import type { Project, Tools } from "../../project.js"
+import { commands } from "./commands.js"
+import { dependents } from "./dependents.js"
+import { arrange, surround } from "./modules.js"
+
+const open: Project["open"] = (repository) =>
+  Effect.gen(function* () {
+    // Corepack keeps pnpm and Yarn under the home folder, which the sandbox replaces.
+    const corepack = (yield* setting("COREPACK_HOME")) || Path.join(Os.homedir(), ".cache", "node", "corepack")
+    const installations = repository.dependencies.map(({ source }) => source)
+    let importers: ReadonlyArray<string> | undefined
+    return {
+      readable: [corepack],
+      env: () => ({ ...(Fs.existsSync(corepack) && { COREPACK_HOME: corepack }), npm_config_update_notifier: "false" }),
+      programs: { after: programFolders(repository, ".bin") },
+      arrange: (dependency, site) =>
+        arrange(dependency, site, site.mounted ? [] : (importers ??= dependents(site.root, installations))),
+      surround
+    } satisfies Tools
+  })
+
+export const project: Project = {
+  caches: [".nyc_output", ".turbo", ".eslintcache"],
+  installed: ["node_modules"],
+  vendored: [".yarn", "bower_components"],
+  offlineEnv: { npm_config_offline: "true" },
+  open,
+  commands
+}

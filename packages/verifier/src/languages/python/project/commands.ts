@@ -1,0 +1,37 @@
+/** pytest finds our plugin through `PYTHONPATH`, however indirectly it is started. */
+import * as Path from "node:path"
+import { quote } from "shlex"
+import { asset } from "../../../assets.js"
+import type { Commands } from "../../commands.js"
+import { redirection } from "./environment.js"
+import { readPytest } from "./report.js"
+
+const plugin = asset("python/coder_report")
+
+/** Makefiles often replace `PYTHONPATH`, which would lose the plugin and the redirection of imports. */
+const restorePythonPath = `case ":$PYTHONPATH:" in *:${quote(plugin)}:*) ;; *) export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}$CODER_PYTHONPATH" ;; esac`
+
+/** Naming the plugin keeps it loaded in projects that turn off pytest's discovery of plugins. */
+const withPlugin = (argv: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const program = Path.basename(argv[0] ?? "")
+  const isModule = /^python[\d.]*$/.test(program) && argv[1] === "-m" && argv[2] === "pytest"
+  const at = program === "pytest" ? 1 : isModule ? 3 : undefined
+  return at === undefined ? argv : argv.toSpliced(at, 0, "-p", "coder_report")
+}
+
+export const commands: Commands = {
+  standIns: { pytest: restorePythonPath, python: restorePythonPath, python3: restorePythonPath },
+  argv: withPlugin,
+  env: (users) => ({
+    PYTHONPATH: [...users("PYTHONPATH"), plugin].join(Path.delimiter),
+    CODER_PYTHONPATH: [redirection, plugin].join(Path.delimiter)
+  }),
+  readable: [plugin],
+  readers: { pytest: readPytest },
+  complaints: [
+    [/^pyenv: \S+: command not found$/m, "missing-program"],
+    [/^\S[^\n:]*python[\d.]*: No module named \w+$/m, "missing-program"],
+    [/^\S[^\n:]*python[\d.]*: can't open file .*/m, "bad-arguments"],
+    [/^NO TESTS RAN.*/m, "no-tests"]
+  ]
+}

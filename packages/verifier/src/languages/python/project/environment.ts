@@ -1,0 +1,63 @@
+/** Puts a Python environment within reach of a copy, without letting its imports lead back to the original. */
+import { isUtf8 } from "node:buffer"
+import * as Fs from "node:fs"
+import * as Os from "node:os"
+import * as Path from "node:path"
+import { asset } from "../../../assets.js"
+import { child, entries, lstat, orUndefined, within } from "../../../internal/disk.js"
+import { inPlace } from "../../../internal/workspace/dependencies.js"
+import { folder, type Folder, type Node } from "../../../internal/workspace/layout.js"
+import type { Arrangement, SharedDependency, Site } from "../../project.js"
+
+export const redirection = asset("python/coder_redirect")
+
+/** The installation that an environment's interpreter belongs to, such as one that uv or pyenv manages. */
+const baseInterpreter = (environment: string): Array<string> => {
+  const real = orUndefined(() => Fs.realpathSync(Path.join(environment, "bin", "python")))
+  const prefix = real === undefined ? undefined : Path.resolve(real, "..", "..")
+  return prefix === undefined || within(prefix, Os.homedir()) || within(environment, prefix) ? [] : [prefix]
+}
+
+/** Loads the import redirection last of the `.pth` files, which are read in the order of their names. */
+const redirectHook = { name: "~coder.pth", text: `${redirection}\nimport coder_redirect\n` }
+
+/**
+ * A virtual environment of links whose interpreter redirects imports to the copy by itself, even when a command
+ * replaces `PYTHONPATH` or starts Python with `-I`.
+ */
+const virtualEnvironment = (source: string, here: string): Folder => {
+  const script = (path: string): Node | undefined => {
+    const info = lstat(path)
+    if (!info?.isFile() || info.size > 2 ** 16) return undefined
+    const bytes = Fs.readFileSync(path)
+    if (!isUtf8(bytes) || !bytes.includes(source)) return undefined
+    const text = bytes.toString().replaceAll(source, () => here)
+    return { kind: "text", text, mode: info.mode }
+  }
+  const farm = (parent: string): Folder => {
+    const children = entries(Path.join(source, parent)).map((entry): [string, Node] => {
+      const inner = child(parent, entry.name)
+      const path = Path.join(source, inner)
+      if (/^(bin|lib(64)?(\/[^/]+(\/site-packages)?)?)$/.test(inner) && entry.isDirectory()) {
+        return [entry.name, farm(inner)]
+      }
+      if (entry.isSymbolicLink()) return [entry.name, { kind: "link", target: Fs.readlinkSync(path) }]
+      if (inner === "pyvenv.cfg" || /^bin\/python[\d.]*$/.test(inner))
+        return [entry.name, { kind: "copy", source: path }]
+      return [entry.name, (parent === "bin" ? script(path) : undefined) ?? { kind: "link", target: path }]
+    })
+    if (parent.endsWith("/site-packages")) {
+      children.push([redirectHook.name, { kind: "text", text: redirectHook.text, mode: 0o644 }])
+    }
+    return folder(children, true)
+  }
+  return farm("")
+}
+
+export const arrange = (dependency: SharedDependency, site: Site): Arrangement => {
+  const { source, path } = dependency
+  const usual = inPlace(dependency, site)
+  const isRebuilt = !site.mounted && Fs.existsSync(Path.join(source, "pyvenv.cfg"))
+  const node = isRebuilt ? virtualEnvironment(source, Path.join(site.seenAt, path)) : usual.node
+  return { ...usual, node, readable: [...usual.readable, ...baseInterpreter(source)] }
+}

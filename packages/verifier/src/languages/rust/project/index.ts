@@ -1,0 +1,34 @@
+/** What Cargo needs to work offline in a copy: the user's downloads to read, and a private place to build. */
+import * as Effect from "effect/Effect"
+import * as Fs from "node:fs"
+import * as Os from "node:os"
+import * as Path from "node:path"
+import { child, parents } from "../../../internal/disk.js"
+import { setting } from "../../../internal/setting.js"
+import type { Project, Tools } from "../../project.js"
+import { commands } from "./commands.js"
+
+const open: Project["open"] = ({ prefix, files }) =>
+  Effect.gen(function* () {
+    const manifests = files.filter((path) => path === "Cargo.toml" || path.endsWith("/Cargo.toml"))
+    if (manifests.length === 0) return {}
+    const home = (yield* setting("CARGO_HOME")) || Path.join(Os.homedir(), ".cargo")
+    const above = ["", ...parents(child(prefix, "Cargo.toml"))]
+    const workspace = above.find((folder) => manifests.includes(child(folder, "Cargo.toml")))
+    const usual = child(workspace ?? prefix, "target")
+    const target = files.some((path) => path === usual || path.startsWith(`${usual}/`)) ? `${usual}.coder` : usual
+    return {
+      env: ({ seenAt }) => ({ CARGO_HOME: home, CARGO_TARGET_DIR: Path.join(seenAt, target) }),
+      // Not the whole home, which holds the user's publishing token.
+      readable: ["registry", "git", "bin", "config.toml", "config"].map((name) => Path.join(home, name)),
+      buildFolder: { path: target, isInput: (file) => file.endsWith(".rs") }
+    } satisfies Tools
+  })
+
+export const project: Project = {
+  markers: [".rustc_info.json"],
+  isBuilt: (path) => Path.basename(path) === "target" && Fs.existsSync(Path.join(path, "..", "Cargo.toml")),
+  offlineEnv: { CARGO_NET_OFFLINE: "true" },
+  open,
+  commands
+}
