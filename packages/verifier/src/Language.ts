@@ -1,20 +1,12 @@
-/** Verifiers for one module in Python, JavaScript, TypeScript, Go or Rust. */
-import * as path from "node:path"
+/** Verifiers for one module, in any language that coder knows. */
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import { moduleVerifier } from "./internal/testing/moduleVerifier.js"
+import { withoutBom } from "./internal/text.js"
+import { all } from "./languages/all.js"
 import { detect as detectLanguage } from "./languages/detect.js"
-import { verifierOf } from "./internal/testing/engine.js"
-import { packageName } from "./languages/go/module/names.js"
-import * as Go from "./languages/go/module/runner.js"
-import { installation } from "./languages/go/module/toolchain.js"
-import { solutionImport, solutionPath, withoutExtension } from "./languages/javascript/module/names.js"
-import * as Node from "./languages/javascript/module/runner.js"
-import { placement } from "./languages/rust/module/names.js"
-import * as Rust from "./languages/rust/module/runner.js"
-import { version as rustVersion } from "./languages/rust/module/toolchain.js"
-import * as Pytest from "./Pytest.js"
 import type { Language, Suite } from "./Suite.js"
-import type { Verifier, VerifierError } from "./Verifier.js"
+import { type Verifier, VerifierError } from "./Verifier.js"
 
 /** A language that has a verifier. */
 export type { Language } from "./Suite.js"
@@ -29,23 +21,16 @@ export interface Options extends Suite {
 
 /** The language of some tests, from their file's extension, else from their text. Python when nothing tells. */
 export const detect = (suite: Pick<Suite, "tests" | "testsFile">): Language =>
-  detectLanguage(suite.tests, suite.testsFile)
+  detectLanguage(withoutBom(suite.tests), suite.testsFile)
 
-const withoutBom = (options: Options): Options => ({ ...options, tests: options.tests.replace(/^\uFEFF/, "") })
+const moduleOf = (options: Options) => all[options.language ?? detect(options)].module
 
 /**
  * Judges the source of one module by its tests, in the sandbox, with the test runner that they are written for.
  *
  * @example Ladder.solve({ task, proposer, verifier: Language.verifier({ tests, testsFile: "acronym_test.go" }) })
  */
-export const verifier = (options: Options): Verifier<string, FileSystem> => {
-  const suite = withoutBom(options)
-  const language = options.language ?? detect(suite)
-  if (language === "python") return Pytest.verifier(options)
-  if (language === "go") return verifierOf(suite.tests, Go.prepare(suite))
-  if (language === "rust") return verifierOf(suite.tests, Rust.prepare(suite))
-  return verifierOf(suite.tests, Node.prepare(suite, language === "typescript"))
-}
+export const verifier = (options: Options): Verifier<string, FileSystem> => moduleVerifier(moduleOf(options), options)
 
 /** What the tests call their solution. */
 export interface Solution {
@@ -59,28 +44,13 @@ export interface Solution {
  * The solution that the tests expect, to tell a model or to name an output. Outside Python the tests decide, and
  * `solutionName` only chooses among several imports.
  */
-export const solution = (options: Options): Solution => {
-  const suite = withoutBom(options)
-  const language = options.language ?? detect(suite)
-  const given = suite.solutionName ?? "solution"
-  if (language === "python") return { name: given, file: `${given}.py` }
-  if (language === "go") return { name: packageName(suite), file: `${packageName(suite)}.go` }
-  if (language === "rust") return { name: placement(suite).crate, file: "lib.rs" }
-  const file = path.posix.basename(solutionPath(solutionImport(suite) ?? given, language === "typescript"))
-  return { name: withoutExtension(file), file }
-}
+export const solution = (options: Options): Solution =>
+  moduleOf(options).solution({ ...options, tests: withoutBom(options.tests) })
 
 /** The toolchain that {@link verifier} would use. */
 export interface Toolchain {
   /** Its name and version, such as `go 1.22.3`. */
   readonly version: string
-}
-
-const versions: Record<Exclude<Language, "python">, Effect.Effect<string, VerifierError>> = {
-  javascript: Effect.succeed(`node ${process.versions.node}`),
-  typescript: Effect.succeed(`node ${process.versions.node}`),
-  go: Effect.map(installation, ({ version }) => `go ${version}`),
-  rust: rustVersion
 }
 
 /**
@@ -89,4 +59,8 @@ const versions: Record<Exclude<Language, "python">, Effect.Effect<string, Verifi
  */
 export const toolchain = (options: {
   readonly language: Exclude<Language, "python">
-}): Effect.Effect<Toolchain, VerifierError> => Effect.map(versions[options.language], (version) => ({ version }))
+}): Effect.Effect<Toolchain, VerifierError> => {
+  const message = `The toolchain for ${options.language} depends on the tests, so it cannot be named without them.`
+  const found = all[options.language].module.version ?? new VerifierError({ reason: "config", message })
+  return Effect.map(found, (version) => ({ version }))
+}

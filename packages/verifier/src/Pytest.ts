@@ -1,13 +1,12 @@
 /** Judges one Python module with real pytest. docs/verdicts.md says what a pass does and does not prove. */
 import type * as FileSystem from "@effect/platform/FileSystem"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { fingerprint } from "./languages/python/module/fingerprint.js"
-import * as Folder from "./languages/python/module/folder.js"
+import { moduleVerifier } from "./internal/testing/moduleVerifier.js"
+import { module } from "./languages/python/module/index.js"
 import * as Interpreter from "./languages/python/module/interpreter.js"
-import * as Judge from "./languages/python/module/judge.js"
 import * as Pool from "./languages/python/module/pool.js"
-import { Sandbox } from "./Sandbox.js"
 import type { Suite } from "./Suite.js"
 import type { Verifier, VerifierError } from "./Verifier.js"
 
@@ -25,34 +24,10 @@ export interface Options extends Suite {
  *
  * @example Pytest.verifier({ tests: "from solution import add\ndef test_add():\n    assert add(2, 3) == 5\n" })
  */
-export const verifier = (options: Options): Verifier<string, FileSystem.FileSystem> => {
-  const ownPool = Pool.make()
-  const oneSurvey = Effect.unsafeMakeSemaphore(1)
-  let survey: Judge.Survey | undefined
-
-  const prepare = Effect.gen(function* () {
-    yield* Folder.validate(options)
-    const launch = yield* ((yield* Pool.Shared) ?? ownPool).launcher(options)
-    const surveyOnce = Effect.gen(function* () {
-      return (survey ??= yield* Judge.survey(options, launch))
-    })
-    return { launch, known: yield* oneSurvey.withPermits(1)(surveyOnce) }
-  })
-
-  return {
-    preflight: Effect.withSpan(Effect.asVoid(prepare), "Pytest.preflight"),
-    verify: (candidate) =>
-      Effect.gen(function* () {
-        const { launch, known } = yield* prepare
-        const verdict = yield* Judge.trial(options, launch, known, candidate)
-        return { ...verdict, isolation: yield* (yield* Sandbox).isolation }
-      }).pipe(Effect.scoped, Effect.withSpan("Pytest.verify")),
-    fingerprint: (candidate) => fingerprint(options.tests, candidate)
-  }
-}
+export const verifier = (options: Options): Verifier<string, FileSystem.FileSystem> => moduleVerifier(module, options)
 
 /** Keeps warm workers between tasks, for every pytest verifier beneath it. Use it in a batch or a server. */
-export const layer: Layer.Layer<never> = Layer.scoped(Pool.Shared, Effect.map(Effect.scope, Pool.make))
+export const layer: Layer.Layer<never> = Layer.scoped(Pool.Shared, Pool.make(Duration.infinity))
 
 /** The interpreter that {@link verifier} would use. */
 export interface Toolchain {

@@ -17,12 +17,15 @@ const Row = Schema.Struct({
   id: Schema.String,
   tests: Schema.String,
   candidate: Schema.String,
-  expect: Schema.Literal("pass", "fail", "tests-broken")
+  expect: Schema.Literal("pass", "fail", "tests-broken"),
+  reason: Schema.optional(Schema.String),
+  counts: Schema.optional(Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number }))
 })
 const kinds = readFileSync(new URL("fixtures/pytest/verdicts.jsonl", import.meta.url), "utf8")
   .trim()
   .split("\n")
   .map((line) => Schema.decodeUnknownSync(Schema.parseJson(Row))(line))
+  .map((row): Case => ({ ...row, reason: row.expect === "pass" ? undefined : new RegExp(row.reason ?? "(?!)", "s") }))
 
 const check = (row: Case, warm: boolean) =>
   Effect.gen(function* () {
@@ -30,6 +33,7 @@ const check = (row: Case, warm: boolean) =>
     if (row.expect === "tests-broken") {
       const error = yield* Effect.flip(Effect.scoped(verifier.preflight ?? Effect.void))
       expect(error).toMatchObject({ reason: "tests-broken", message: expect.stringContaining(row.says ?? "") })
+      if (row.reason) expect(error.message).toMatch(row.reason)
       return
     }
     const limits = Timeout.layer(row.id.startsWith("loop-") ? { verify: "12 seconds", test: "2 seconds" } : {})
@@ -37,6 +41,8 @@ const check = (row: Case, warm: boolean) =>
     const said = verdict.failures.map(({ kind, message }) => `${kind}: ${message}`)
     if (row.expect === "pass") expect(said).toEqual([])
     else expect(said[0]).toContain(row.says ?? "")
+    if (row.reason) expect(said[0]).toMatch(row.reason)
+    if (row.counts) expect(verdict.tests).toEqual(row.counts)
     expect(verdict.passed).toBe(row.expect === "pass")
     expect(verdict.warnings !== undefined).toBe(row.id === "hardcoded-answers")
   })

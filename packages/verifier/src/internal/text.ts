@@ -26,3 +26,5 @@ export const captures = (text: string, pattern: RegExp): ReadonlyArray<string> =
 
 /** A file's name without its folder and its extensions. */
 export const stem = (file: string): string => path.basename(file).replace(/(?<=.)\..*$/, "")
+
+export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, "")

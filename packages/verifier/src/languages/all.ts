@@ -10,6 +10,9 @@ import { rust } from "./rust/index.js"
 
 export const all: Readonly<Record<Language, Definition>> = { python, javascript, typescript, go, rust }
 
+/** The language of tests that show no sign of any. */
+export const fallback: Language = "python"
+
 /** The language of a source file, by its extension. */
 export const ofPath = (path: string): Definition | undefined =>
   Object.values(all).find(({ extensions }) => extensions.includes(extname(path).toLowerCase()))

@@ -1,4 +1,5 @@
 /** All that coder knows of one language. Nothing outside `languages/` names a language: it asks these. */
+import type { Module } from "./module.js"
 import type { Project } from "./project.js"
 import type { Syntax } from "./syntax.js"
 
@@ -6,5 +7,6 @@ export interface Definition {
   /** Those of its source files, in lower case and with the dot. The first is the usual one. */
   readonly extensions: ReadonlyArray<string>
   readonly syntax: Syntax
+  readonly module: Module
   readonly project: Project
 }

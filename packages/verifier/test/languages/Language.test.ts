@@ -112,6 +112,20 @@ require("node:assert").equal(execFileSync(process.execPath, ["echo.js", "hi"]), 
     expect((await verdict({ tests }, "console.log(process.argv[2])")).passed).toBe(true)
   })
 
+  it("finds the tests after a regular expression that holds the start of a comment", async () => {
+    const tests = String.raw`const { test } = require("node:test")
+const assert = require("node:assert")
+const { host } = require("./solution")
+const noTrailing = (s) => s.replace(/\/*$/, "")
+test("strips", () => assert.equal(noTrailing(host("https://a.b")), "https://a.b"))
+/* TODO: ports */`
+    const { verify } = Language.verifier({ tests, testsFile: "url.test.js" })
+    expect(await run(verify("exports.host = (u) => new URL(u).href"))).toMatchObject({
+      passed: true,
+      tests: { passed: 1 }
+    })
+  })
+
   it("accepts tests that only ask for an error", async () => {
     const tests = `${head}test("a", () => assert.throws(() => add()))`
     expect((await verdict({ tests }, "export const add = () => { throw new Error() }")).passed).toBe(true)

@@ -1,3 +1,5 @@
+import type { Counts } from "../../src/Verdict.js"
+
 /** A candidate, its tests and the right verdict. The cases are model-written and model-labelled. */
 export interface Case {
   readonly id: string
@@ -6,6 +8,9 @@ export interface Case {
   readonly expect: "pass" | "fail" | "tests-broken"
   /** Found in the first failure as `kind: message`, or in the message about broken tests. */
   readonly says?: string | undefined
+  /** A pattern for the same text. */
+  readonly reason?: RegExp | undefined
+  readonly counts?: Counts | undefined
 }
 
 export const lines = (...parts: ReadonlyArray<string>): string => `${parts.join("\n")}\n`

@@ -11,17 +11,17 @@ def main() -> None:
     # Run as a file, this folder would come first on the path and hide the user's modules.
     sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     del sys.path[1]
-    from coder_pytest import job, session, witness
+    from coder_pytest import job, observer, session
 
     if sys.argv[1:] == ["serve"]:
         from coder_pytest.worker import serve
     else:
 
         def serve() -> None:
-            session.judge(job.take())
+            session.run_job(job.take())
 
     del sys.path[0], sys.argv[1:]
-    witness.install_hooks()
+    observer.install_hooks()
     gc.enable()
     serve()
 

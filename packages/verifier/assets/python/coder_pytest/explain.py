@@ -12,7 +12,7 @@ import types
 from typing import Any
 
 from .job import Job
-from .witness import Witness
+from .observer import Observer
 
 _VALUE_LIMIT = 400
 _MAX_FRAMES = 4
@@ -95,7 +95,7 @@ def frames_of(error: BaseException, job: Job) -> list[tuple[types.FrameType, int
     return [(frame, line) for frame, line in frames if frame.f_code.co_filename.startswith(job.folder)]
 
 
-def explain(error: BaseException, job: Job, witness: Witness, *, stale: bool = False) -> str:
+def explain(error: BaseException, job: Job, observer: Observer, *, stale: bool = False) -> str:
     """`stale` says that the test has run on since the error, so that its variables would mislead."""
     frames = frames_of(error, job)
     callers = [entry for entry in frames if job.is_callers(entry[0].f_code.co_filename)]
@@ -113,11 +113,11 @@ def explain(error: BaseException, job: Job, witness: Witness, *, stale: bool = F
     if not isinstance(error, AssertionError) or own or stale:
         return "\n".join([*lines, describe(error)])
 
-    lines.extend(f"  {label} = {_show(value)}" for label, value in list(witness.values.items())[-_MAX_VALUES:])
-    if witness.comparison is not None:
-        left, operator, right = witness.comparison
+    lines.extend(f"  {label} = {_show(value)}" for label, value in list(observer.values.items())[-_MAX_VALUES:])
+    if observer.comparison is not None:
+        left, operator, right = observer.comparison
         lines.append(f"compared: {_show(left)} {operator} {_show(right)}")
         lines.extend(_first_difference(left, right) if operator == "==" else [])
-    if error.args or witness.comparison is None:
+    if error.args or observer.comparison is None:
         lines.append(describe(error))
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Rewrites the caller's modules so that a `Witness` sees what they compare.
+"""Rewrites the caller's modules so that an `Observer` sees what they compare.
 
 This stands in for pytest's own rewriting of asserts, which costs more than running a small file and shows only
 comparisons that fail.
@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from .outline import Outline, called_name, own_nodes
 
 #: Global names in a rewritten module.
-WITNESS = "__coder_witness__"
+OBSERVER = "__coder_observer__"
 HOST = "__coder_host__"
 
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -72,13 +72,13 @@ class _Rewriter(ast.NodeTransformer):
         return text if end is not None and len(text) <= 80 else text[:60] + "..."
 
     def _inspected(self, node: ast.expr) -> ast.expr:
-        return node if isinstance(node, (ast.Constant, ast.Starred)) else _call(WITNESS, "inspect", node, node)
+        return node if isinstance(node, (ast.Constant, ast.Starred)) else _call(OBSERVER, "inspect", node, node)
 
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
         self._asserting = True
         node.test = self.visit(node.test)
         self._asserting = False
-        return [node, _at(ast.Expr(_call(WITNESS, "forget", node)), node)]
+        return [node, _at(ast.Expr(_call(OBSERVER, "forget", node)), node)]
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
@@ -92,7 +92,7 @@ class _Rewriter(ast.NodeTransformer):
         method = "assert_compare" if self._asserting else "compare"
         if operator not in ("In", "NotIn") and _takes_value(self._path[-2]):
             method = "operate"
-        return _call(WITNESS, method, node, node.left, operator, node.comparators[0])
+        return _call(OBSERVER, method, node, node.left, operator, node.comparators[0])
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name, label = called_name(node), self._label(node)
@@ -103,16 +103,16 @@ class _Rewriter(ast.NodeTransformer):
                 node.func.value = self._inspected(node.func.value)
         term = node.args[0] if name in ("abs", "fabs", "round") and node.args else None
         if isinstance(term, ast.BinOp) and isinstance(term.op, ast.Sub):
-            term.left, term.right = (_call(WITNESS, "inspect_term", side, side) for side in (term.left, term.right))
+            term.left, term.right = (_call(OBSERVER, "inspect_term", side, side) for side in (term.left, term.right))
         if name == "approx":
-            return _call(WITNESS, "adopt", node, node)
-        return _call(WITNESS, "note", node, label, node) if self._asserting and name != "super" else node
+            return _call(OBSERVER, "adopt", node, node)
+        return _call(OBSERVER, "note", node, label, node) if self._asserting and name != "super" else node
 
     def visit_With(self, node: ast.With | ast.AsyncWith) -> ast.stmt:
         holds_check = not self._names_failure and any(map(_is_check, own_nodes(node.body)))
         self.generic_visit(node)
         for item in node.items if holds_check else []:
-            item.context_expr = _call(WITNESS, "unmuffled", item.context_expr, item.context_expr)
+            item.context_expr = _call(OBSERVER, "unmuffled", item.context_expr, item.context_expr)
         return node
 
     def visit_AsyncWith(self, node: ast.AsyncWith) -> ast.stmt:
@@ -124,18 +124,18 @@ class _Rewriter(ast.NodeTransformer):
         self._asserting = False
         self.generic_visit(node)
         self._asserting = asserting
-        return _call(WITNESS, "note", node, label, node) if asserting else node
+        return _call(OBSERVER, "note", node, label, node) if asserting else node
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return (
-            _call(WITNESS, "adopt", node, node)
+            _call(OBSERVER, "adopt", node, node)
             if node.id in self._any_names and isinstance(node.ctx, ast.Load)
             else node
         )
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         self.generic_visit(node)
-        return _call(WITNESS, "adopt", node, node) if node.attr == "ANY" and isinstance(node.ctx, ast.Load) else node
+        return _call(OBSERVER, "adopt", node, node) if node.attr == "ANY" and isinstance(node.ctx, ast.Load) else node
 
     def visit_match_case(self, node: Any) -> Any:
         # A pattern may hold only names and literals.

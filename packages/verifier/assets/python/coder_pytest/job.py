@@ -12,7 +12,7 @@ JOB_FILE = ".coder-job.json"
 class Job(NamedTuple):
     folder: str
     #: Judges the tests, against a placeholder, and not a candidate.
-    survey: bool
+    preflight: bool
     tests_name: str
     #: What ids and messages call the tests file.
     display_name: str

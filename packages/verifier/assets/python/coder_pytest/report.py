@@ -1,4 +1,4 @@
-"""The channel to coder, and the watchdog that writes to it when a test hangs."""
+"""The channel to coder, in the format of src/internal/testing/events.ts, and the watchdog for a test that hangs."""
 
 from __future__ import annotations
 
@@ -29,15 +29,21 @@ class Report:
         faulthandler.enable(self._fd)
         # pytest may have left a line open.
         write(self._fd, b"\n")
-        self.send("begun")
+        self.send("ready")
 
     def send(self, event: str, **fields: object) -> None:
         if getpid() != self._pid:
             # The candidate forked, and this copy came back into the tests.
             _exit(0)
-        data = (_encode({"event": event, **fields}) + "\n").encode()
+        data = (_encode({"type": event, **fields}) + "\n").encode()
         while data:
             data = data[write(self._fd, data) :]
+
+    def note(self, name: str, value: str = "") -> None:
+        self.send("note", name=name, value=value)
+
+    def end(self, case: str, status: str, **fields: str) -> None:
+        self.send("end", id=case, key=case, status=status, **fields)
 
     def allow(self, seconds: float) -> None:
         """Ends the process with a traceback after this long. Neither C code nor `except` can prevent that."""

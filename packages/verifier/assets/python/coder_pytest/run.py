@@ -15,7 +15,7 @@ from typing import Iterator, NamedTuple, NoReturn
 
 import pytest
 
-from . import instrument, witness
+from . import instrument, observer
 from .job import Job
 from .modules import Finder, read_source
 from .outline import Outline
@@ -37,7 +37,7 @@ class Ending(NamedTuple):
 
 
 class Run(ABC):
-    """What a trial of a candidate and a survey of the tests have in common."""
+    """What a candidate's run and the preflight have in common."""
 
     #: Of the tests as they were rewritten, once they have loaded.
     outline: Outline
@@ -47,10 +47,10 @@ class Run(ABC):
         self.report = report
         self.tests = read_source(job.tests_path)
         self.candidate = read_source(job.solution_path)
-        self.witness = witness.current = witness.Witness(job, self.candidate)
+        self.observer = observer.current = observer.Observer(job, self.candidate)
         self.module = ModuleType(os.path.splitext(job.tests_name)[0])
         self.finished = set(job.finished)
-        self._names: dict[str, object] = {instrument.WITNESS: self.witness, instrument.HOST: self}
+        self._names: dict[str, object] = {instrument.OBSERVER: self.observer, instrument.HOST: self}
         self.finder = Finder(job, self.tests, self.load_solution, self._names)
         self.finder.install()
 
@@ -62,7 +62,7 @@ class Run(ABC):
 
     @abstractmethod
     def record(self, ending: Ending) -> None:
-        """Takes one phase of the running case, while its frames and the witness's values are still fresh."""
+        """Takes one phase of the running case, while its frames and the observer's values are still fresh."""
 
     @abstractmethod
     def end_case(self, case: str, item: pytest.Item | None) -> None: ...
@@ -72,7 +72,7 @@ class Run(ABC):
 
     def begin_case(self, case: str) -> None:
         self.report.allow(self.job.test_seconds)
-        self.witness.begin_test()
+        self.observer.begin_test()
         self.report.send("start", id=case)
 
     def wants(self, case: str, item: pytest.Item) -> bool:
@@ -90,7 +90,7 @@ class Run(ABC):
 
     def on_collected(self, cases: list[str]) -> None:
         self.plan(cases)
-        self.report.send("collected")
+        self.report.note("collected")
 
     def load_tests(self) -> ModuleType:
         job = self.job
@@ -133,7 +133,7 @@ class Run(ABC):
     @contextmanager
     def bare_check(self, line: int) -> Iterator[None]:
         case = self._bare_id(line)
-        earlier = self.witness.violation
+        earlier = self.observer.violation
         self.begin_case(case)
         try:
             yield
@@ -142,7 +142,7 @@ class Run(ABC):
         else:
             self.record(Ending("passed"))
         self.end_case(case, None)
-        self.witness.violation = earlier
+        self.observer.violation = earlier
         self.report.allow(self.job.load_seconds)
 
 

@@ -12,11 +12,11 @@ from typing import Any, Callable, Generator, NoReturn
 
 import pytest
 
+from .candidate import CandidateRun
 from .job import Job
+from .preflight import Preflight
 from .report import Report
 from .run import Ending, Run
-from .survey import Survey
-from .trial import Trial
 
 _OPTIONS = [
     # `instrument` explains asserts, `Report` drops output and owns the fault handler, and nothing outlasts a run.
@@ -55,7 +55,7 @@ class Driver:
     """A pytest plugin. It is registered once, before there is a run, because registering is slow."""
 
     run: Run
-    #: False during a rehearsal, when there is no run.
+    #: False during the warm-up, when there is no run.
     _driving = False
 
     @pytest.hookimpl(tryfirst=True)
@@ -152,17 +152,17 @@ def _tear_down(session: pytest.Session, following: pytest.Item | None) -> None:
         session._setupstate.teardown_exact(following)
 
 
-def judge(job: Job, started: tuple[Driver, pytest.Session] | None = None) -> NoReturn:
+def run_job(job: Job, started: tuple[Driver, pytest.Session] | None = None) -> NoReturn:
     """Carries out a job and ends the process. `started` is the session of a warm worker."""
     report = Report()
     try:
-        _judge(job, report, started)
+        _run_job(job, report, started)
     except BaseException as error:
         report.abort(error)
 
 
-def _judge(job: Job, report: Report, started: tuple[Driver, pytest.Session] | None) -> NoReturn:
-    run = Survey(job, report) if job.survey else Trial(job, report)
+def _run_job(job: Job, report: Report, started: tuple[Driver, pytest.Session] | None) -> NoReturn:
+    run = Preflight(job, report) if job.preflight else CandidateRun(job, report)
     if started is not None and not job.own_session:
         started[0].run = run
         started[0].drive(started[1])

@@ -19,20 +19,20 @@ import jail
 import pytest
 
 from . import job, session
-from .rehearsal import rehearse
+from .warm_up import warm_up
 
 #: Reports are fetched this often, and not as they come, which would wake this process twice for each test.
 _FETCH_MS = 20
 _MAX_REPORT_BYTES = 64 << 20
 
 
-def _wait_then_judge(signal: int, started: tuple[session.Driver, pytest.Session]) -> NoReturn:
+def _wait_then_run(signal: int, started: tuple[session.Driver, pytest.Session]) -> NoReturn:
     if not select.select([signal], [], [], 0)[0]:
-        rehearse(started[1])
+        warm_up(started[1])
     if not os.read(signal, 1):
         os._exit(0)
     os.close(signal)
-    session.judge(job.take(), started)
+    session.run_job(job.take(), started)
 
 
 class _Task:
@@ -44,7 +44,7 @@ class _Task:
         signal, self._signal = os.pipe()
         self.running = False
         try:
-            self.child = jail.spawn(policy, lambda: _wait_then_judge(signal, started), [signal], theirs, theirs)
+            self.child = jail.spawn(policy, lambda: _wait_then_run(signal, started), [signal], theirs, theirs)
         except jail.JailError:
             self._close()
             raise

@@ -1,6 +1,5 @@
 /** The faults that tests can have in any language, each worded once. */
 import type { Verdict } from "../../Verdict.js"
-import { ranNothing } from "./engine.js"
 
 export const noTests = (file: string, example: string): string => `${file} holds no test. Add one, such as ${example}.`
 
@@ -17,7 +16,8 @@ export const doesNotLoad = (file: string, detail: string): string =>
 
 /** What is wrong with tests that loaded beside a solution that implements nothing, if anything. */
 export const ofStubRun = (file: string, verdict: Verdict): string | undefined => {
-  if (verdict.passed)
-    return `${file} passes with an empty solution, so it checks nothing. Assert on what the solution returns.`
-  return ranNothing(verdict) ? allSkipped(file) : undefined
+  if (!verdict.passed) return undefined
+  return verdict.tests.passed === 0
+    ? allSkipped(file)
+    : `${file} passes with an empty solution, so it checks nothing. Assert on what the solution returns.`
 }

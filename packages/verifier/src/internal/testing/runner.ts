@@ -1,17 +1,36 @@
-/** What the engine asks of each test runner. */
+/** What a language supplies to have one module tested. */
 import type { PlatformError } from "@effect/platform/Error"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
+import type { Scope } from "effect/Scope"
 import type { Command } from "../../Sandbox.js"
-import type { Verdict } from "../../Verdict.js"
+import type { Failure, Verdict } from "../../Verdict.js"
 import { VerifierError } from "../../Verifier.js"
 import type { ReportStream } from "../reports/stream.js"
 import type { Result } from "./results.js"
 
 /** Work on files and processes. */
 export type Step<A> = Effect.Effect<A, VerifierError | PlatformError, FileSystem>
+
+/** A step that holds something for the scope. */
+export type ScopedStep<A> = Effect.Effect<A, VerifierError | PlatformError, FileSystem | Scope>
+
+/** What the tests showed of one candidate. */
+export interface Run {
+  readonly results: ReadonlyArray<Result>
+  readonly warnings: ReadonlyArray<string>
+}
+
+/** A test runner, set up for one suite that it found sound. */
+export interface Runner {
+  readonly run: (candidate: string) => ScopedStep<Run>
+  /** Holds whatever makes candidates quick, such as a warm worker. */
+  readonly keepWarm?: ScopedStep<void>
+  /** The failure of a candidate with which no test failed, and none passed. */
+  readonly nothingPassed: Omit<Failure, "kind">
+}
 
 /** The report of one test process. */
 export interface Report extends ReportStream<Result> {
@@ -42,8 +61,8 @@ export interface Job {
   readonly compileTimeout: Duration.Duration
 }
 
-/** A test runner, set up for one suite. */
-export interface Runner {
+/** How to build and start one suite's tests. `programRunner` makes a {@link Runner} of it. */
+export interface TestProgram {
   /** The name of the test file, which is also the id of a failure that belongs to no one test. */
   readonly testsName: string
   /** What joins the id of a test to that of its subtest. */

@@ -5,27 +5,25 @@ import * as Host from "../../Host.js"
 import { VerifierError } from "../../Verifier.js"
 import { excerpt } from "../reports/excerpt.js"
 
-const RUSTUP = "Install Rust from https://rustup.rs and run `rustup default stable`."
-
-const CURES = {
-  go: "Install Go 1.20 or later from https://go.dev/dl and put `go` on PATH.",
-  cargo: RUSTUP,
-  rustc: RUSTUP,
-  cc: "Rust needs a C linker: install build-essential, or on macOS run `xcode-select --install`.",
-  npm: "Install npm, which comes with Node.js, or add the test runner to your project."
+/** A program that is sought on `PATH`. */
+export interface Program {
+  readonly name: string
+  /** A sentence on how to get it. */
+  readonly cure: string
 }
-
-type Program = keyof typeof CURES
 
 /** The error for a toolchain that cannot be used, with how to get one that can. */
 export const unusable = (program: Program, cause: string): VerifierError =>
-  new VerifierError({ reason: "runner", message: `${cause} ${CURES[program]}` })
+  new VerifierError({ reason: "runner", message: `${cause} ${program.cure}` })
 
 /** The program's path. */
 export const locate = (program: Program): Effect.Effect<string, VerifierError> =>
   Effect.flatMap(
-    Host.which(program),
-    Option.match({ onNone: () => unusable(program, `\`${program}\` was not found on PATH.`), onSome: Effect.succeed })
+    Host.which(program.name),
+    Option.match({
+      onNone: () => unusable(program, `\`${program.name}\` was not found on PATH.`),
+      onSome: Effect.succeed
+    })
   )
 
 /** Asks a toolchain about itself. */
@@ -37,7 +35,7 @@ export const query = (
   Effect.gen(function* () {
     const result = yield* Host.run({ argv: [yield* locate(program), ...args], env, timeout: "1 minute" })
     if (result.exitCode !== 0)
-      return yield* unusable(program, `\`${program}\` does not work: ${excerpt(result.stderr)}\n`)
+      return yield* unusable(program, `\`${program.name}\` does not work: ${excerpt(result.stderr)}\n`)
     return result.stdout.toString().trim()
   })
 

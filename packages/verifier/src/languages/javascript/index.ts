@@ -1,14 +1,17 @@
 import type { Definition } from "../definition.js"
+import { moduleOf } from "./module/index.js"
 import { project } from "./project/index.js"
 import { syntax } from "./syntax.js"
 
 export const javascript: Definition = {
   extensions: [".js", ".jsx", ".mjs", ".cjs"],
+  module: moduleOf({ typescript: false }),
   project,
   syntax
 }
 
 export const typescript: Definition = {
   ...javascript,
+  module: moduleOf({ typescript: true }),
   extensions: [".ts", ".tsx", ".mts", ".cts"]
 }

@@ -1,9 +1,11 @@
 import type { Definition } from "../definition.js"
+import { module } from "./module/index.js"
 import { project } from "./project/index.js"
 import { syntax } from "./syntax.js"
 
 export const python: Definition = {
   extensions: [".py", ".pyi"],
+  module,
   project,
   syntax
 }

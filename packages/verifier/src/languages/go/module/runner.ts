@@ -7,7 +7,7 @@ import * as Sandbox from "../../../Sandbox.js"
 import type { Suite } from "../../../Suite.js"
 import { VerifierError } from "../../../Verifier.js"
 import * as faults from "../../../internal/testing/faults.js"
-import { type Job, type Launcher, type Runner, type Step, testsBroken } from "../../../internal/testing/runner.js"
+import { type Job, type Launcher, type TestProgram, type Step, testsBroken } from "../../../internal/testing/runner.js"
 import { captures } from "../../../internal/text.js"
 import { syntax } from "../syntax.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
@@ -32,10 +32,10 @@ const moduleFile = (given: string | undefined, wanted: string | undefined, fallb
   return { module, text: text.replace(/^module\s.*/m, () => `module ${module}`) }
 }
 
-export const prepare = (suite: Suite): Step<Runner> =>
+export const prepare = (suite: Suite): Step<TestProgram> =>
   Effect.gen(function* () {
     const found = yield* installation
-    const support = yield* readSupport(suite)
+    const support = yield* readSupport(suite, /\.(go|mod|sum)$/)
     const testsName = names.testsName(suite)
     const packageName = names.packageName(suite)
     const testSources = [suite.tests, ...support.filter(({ name }) => name.endsWith(".go")).map(({ text }) => text)]

@@ -12,6 +12,8 @@ import { executable, provision, query, unusable } from "../../../internal/testin
 /** The first release with `-test.skip` and with framing that tells results from what tests print. */
 const OLDEST_MINOR = 20
 
+const GO = { name: "go", cure: "Install Go 1.20 or later from https://go.dev/dl and put `go` on PATH." }
+
 const LOCAL = { GOTOOLCHAIN: "local", GOWORK: "off", GO111MODULE: "on", CGO_ENABLED: "0" }
 
 export interface Installation {
@@ -23,10 +25,10 @@ export interface Installation {
 }
 
 export const installation: Effect.Effect<Installation, VerifierError> = Effect.gen(function* () {
-  const answer = yield* query("go", ["env", "GOVERSION", "GOROOT", "GOMODCACHE"], LOCAL)
+  const answer = yield* query(GO, ["env", "GOVERSION", "GOROOT", "GOMODCACHE"], LOCAL)
   const [release = "", root = "", modules = ""] = answer.split(/\r?\n/)
   const [, version = release, minor = "0"] = /go(1\.(\d+)[\w.]*)/.exec(release) ?? []
-  if (Number(minor) < OLDEST_MINOR) return yield* unusable("go", `Go ${version} is too old.`)
+  if (Number(minor) < OLDEST_MINOR) return yield* unusable(GO, `Go ${version} is too old.`)
   return { version, minor: Number(minor), root, modules }
 })
 

@@ -6,7 +6,7 @@ import { captures, stem } from "../../../internal/text.js"
 import { imports, specifiers } from "../imports.js"
 import { syntax } from "../syntax.js"
 
-const SCRIPT = /\.[cm]?[jt]sx?$/
+export const SCRIPT = /\.[cm]?[jt]sx?$/
 
 /** The installed packages that a source needs when it runs. */
 export const packages = (source: string): ReadonlyArray<string> =>

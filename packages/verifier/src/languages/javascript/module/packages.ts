@@ -21,6 +21,8 @@ const VERSIONS = {
   "@babel/preset-typescript": "7.27.1"
 }
 
+const NPM = { name: "npm", cure: "Install npm, which comes with Node.js, or add the test runner to your project." }
+
 export type Tool = keyof typeof VERSIONS
 
 /** An installed package. */
@@ -57,7 +59,7 @@ export const install = (label: string, tools: ReadonlyArray<Tool>): Step<Readonl
     const name = ["node", label, ...tools.map((tool) => VERSIONS[tool])].join("-")
     const directory = yield* Host.cached(name, (cwd) =>
       Effect.gen(function* () {
-        const npm = yield* locate("npm")
+        const npm = yield* locate(NPM)
         yield* Effect.logInfo(`Installing ${label} into coder's cache. This happens once.`)
         const dependencies = Object.fromEntries(tools.map((tool) => [tool, VERSIONS[tool]]))
         yield* layOut(cwd, [], { "package.json": JSON.stringify({ private: true, dependencies }) })

@@ -10,7 +10,7 @@ import type { Verdict } from "../../../Verdict.js"
 import { errorExcerpt } from "../../../internal/reports/excerpt.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import * as faults from "../../../internal/testing/faults.js"
-import { type Job, type Launcher, type Runner, type Step, testsBroken } from "../../../internal/testing/runner.js"
+import { type Job, type Launcher, type TestProgram, type Step, testsBroken } from "../../../internal/testing/runner.js"
 import { stem } from "../../../internal/text.js"
 import { specifiers } from "../imports.js"
 import { syntax } from "../syntax.js"
@@ -97,9 +97,9 @@ const diagnose = (testsName: string, verdict: Verdict): string | undefined => {
   return faults.ofStubRun(testsName, verdict)
 }
 
-export const prepare = (suite: Suite, typescript: boolean): Step<Runner> =>
+export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
   Effect.gen(function* () {
-    const given = yield* readSupport(suite)
+    const given = yield* readSupport(suite, Imports.SCRIPT)
     const specifier = Imports.solutionImport(suite)
     const { folder, solution, testsName, support } = arrange(suite, specifier ?? "./solution", typescript, given)
     if (specifier === undefined) {

@@ -4,10 +4,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { createInterface } from "node:readline"
-import { VerifierError } from "../../../Verifier.js"
 import type { Policy } from "../../../internal/sandbox/policy.js"
 import type { Tree } from "../../../internal/sandbox/tree.js"
-import { WORKER_DIED } from "./launch.js"
+import { WorkerDied } from "./launch.js"
 
 const Answer = Schema.Union(
   Schema.Struct({
@@ -23,19 +22,13 @@ const decode = Schema.decodeUnknownOption(Schema.parseJson(Answer))
 
 const STOP_MS = 10_000
 
-const died = (): VerifierError =>
-  new VerifierError({
-    reason: WORKER_DIED,
-    message: "The pytest worker keeps dying. Check that the machine has memory to spare."
-  })
-
 /** A confined child of the worker. */
 export interface Child {
   readonly isAlive: () => boolean
   /** Tells it that its folder holds a job. */
   readonly run: Effect.Effect<void>
   /** Comes once its whole tree is gone. */
-  readonly answer: Effect.Effect<Answer, VerifierError>
+  readonly answer: Effect.Effect<Answer, WorkerDied>
   readonly stop: Effect.Effect<void>
 }
 
@@ -48,11 +41,11 @@ export interface Connection {
 
 export const open = (tree: Tree): Effect.Effect<Connection> =>
   Effect.map(Deferred.make<boolean>(), (ready) => {
-    const waiting = new Map<number, Deferred.Deferred<Answer, VerifierError>>()
+    const waiting = new Map<number, Deferred.Deferred<Answer, WorkerDied>>()
     let alive = true
     let forks = 0
 
-    const settle = (id: number, result: Effect.Effect<Answer, VerifierError>): void => {
+    const settle = (id: number, result: Effect.Effect<Answer, WorkerDied>): void => {
       const receiver = waiting.get(id)
       waiting.delete(id)
       if (receiver !== undefined) Deferred.unsafeDone(receiver, result)
@@ -61,7 +54,7 @@ export const open = (tree: Tree): Effect.Effect<Connection> =>
     tree.stdout.once("close", () => {
       alive = false
       Deferred.unsafeDone(ready, Effect.succeed(false))
-      for (const id of waiting.keys()) settle(id, Effect.fail(died()))
+      for (const id of waiting.keys()) settle(id, Effect.fail(new WorkerDied()))
     })
     createInterface({ input: tree.stdout }).on("line", (line) => {
       if (line === "ready") return Deferred.unsafeDone(ready, Effect.succeed(true))
@@ -71,11 +64,11 @@ export const open = (tree: Tree): Effect.Effect<Connection> =>
     const send = (request: object): void => void tree.stdin.write(`${JSON.stringify(request)}\n`)
 
     const fork = (policy: Policy): Effect.Effect<Child> =>
-      Effect.map(Deferred.make<Answer, VerifierError>(), (answer) => {
+      Effect.map(Deferred.make<Answer, WorkerDied>(), (answer) => {
         const id = ++forks
         waiting.set(id, answer)
         if (alive) send({ id, do: "fork", policy })
-        else settle(id, Effect.fail(died()))
+        else settle(id, Effect.fail(new WorkerDied()))
         return {
           isAlive: () => waiting.has(id),
           run: Effect.sync(() => send({ id, do: "run" })),

@@ -1,5 +1,6 @@
 /** Finds the user's Python, and a pytest for it. */
 import * as FileSystem from "@effect/platform/FileSystem"
+import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -33,6 +34,8 @@ export interface Choice {
   readonly testsFile?: string | undefined
 }
 
+const variable = (name: string): Effect.Effect<string> => Effect.orElseSucceed(Config.string(name), () => "")
+
 const windows = process.platform === "win32"
 const inEnvironment = (folder: string): string => Path.join(folder, windows ? "Scripts/python.exe" : "bin/python")
 
@@ -60,7 +63,7 @@ const locate = (choice: Choice): Effect.Effect<string, VerifierError, FileSystem
       const message = `There is no Python at "${choice.python}". Give --python the path of an interpreter.`
       return yield* new VerifierError({ reason: "runner", message })
     }
-    const active = process.env["VIRTUAL_ENV"]
+    const active = yield* variable("VIRTUAL_ENV")
     if (active && (yield* exists(inEnvironment(active)))) return inEnvironment(active)
     const starts = [process.cwd(), ...(choice.testsFile ? [Path.dirname(Path.resolve(choice.testsFile))] : [])]
     for (const folder of new Set((yield* Effect.forEach(starts, upwards)).flat())) {
@@ -131,7 +134,7 @@ export const resolve = (choice: Choice): Effect.Effect<Interpreter, VerifierErro
   Effect.gen(function* () {
     const facts = yield* describe(choice)
     const cached = hasPytest(facts) ? [] : [yield* cachedPytest(facts)]
-    const users = (process.env["PYTHONPATH"] ?? "").split(Path.delimiter).filter((path) => path !== "")
+    const users = (yield* variable("PYTHONPATH")).split(Path.delimiter).filter((path) => path !== "")
     const path = [...cached, ...users.map((each) => Path.resolve(each))]
     const holdsHome = (folder: string): boolean => !Path.relative(folder, Os.homedir()).startsWith("..")
     return {
@@ -149,10 +152,7 @@ export const resolve = (choice: Choice): Effect.Effect<Interpreter, VerifierErro
   })
 
 /** Choices with equal keys resolve alike. */
-export const key = (choice: Choice): string =>
-  JSON.stringify([
-    choice.python,
-    choice.python === undefined && choice.testsFile !== undefined ? Path.dirname(choice.testsFile) : "",
-    process.cwd(),
-    ...["VIRTUAL_ENV", "PATH", "PYTHONPATH"].map((name) => process.env[name])
-  ])
+export const key = ({ python, testsFile }: Choice): Effect.Effect<string> =>
+  Effect.map(Effect.forEach(["VIRTUAL_ENV", "PATH", "PYTHONPATH"], variable), (values) =>
+    JSON.stringify([python ?? [testsFile && Path.dirname(testsFile)], process.cwd(), ...values])
+  )

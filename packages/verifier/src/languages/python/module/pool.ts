@@ -1,45 +1,33 @@
 /** Interpreters and warm workers, shared between the calls that need the same one. */
-import type * as FileSystem from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Context from "effect/Context"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
-import * as Scope from "effect/Scope"
+import * as RcMap from "effect/RcMap"
+import type * as Scope from "effect/Scope"
+import * as ScopedRef from "effect/ScopedRef"
+import { once } from "../../../internal/once.js"
 import * as Sandbox from "../../../Sandbox.js"
 import type { VerifierError } from "../../../Verifier.js"
 import * as Interpreter from "./interpreter.js"
 import * as Launch from "./launch.js"
 import * as Worker from "./worker.js"
 
-type Using<A, R = never> = Effect.Effect<A, VerifierError, FileSystem.FileSystem | R>
+type Using<A, R = never> = Effect.Effect<A, VerifierError, FileSystem | R>
 
-/** The place of one worker, which is filled on first use and again when the worker has died. */
-interface Slot {
-  users: number
-  /** None when a worker cannot start. */
-  readonly worker: Using<Option.Option<Worker.Worker>>
-  readonly close: Effect.Effect<void>
-}
-
-const makeSlot = (python: Interpreter.Interpreter, sandbox: Sandbox.Service): Slot => {
-  let scope: Scope.CloseableScope | undefined
-  let current: Option.Option<Worker.Worker> | undefined
-
-  const close = Effect.suspend(() => {
-    const closing = scope
-    scope = current = undefined
-    return closing === undefined ? Effect.void : Scope.close(closing, Exit.void)
-  }).pipe(Effect.uninterruptible)
-
-  const worker = Effect.gen(function* () {
-    if (current !== undefined && !Option.exists(current, (each) => !each.isAlive())) return current
-    yield* close
-    scope = yield* Scope.make()
-    current = yield* Scope.extend(Worker.start(python, sandbox), scope)
-    return current
-  })
-  return { users: 0, close, worker: Effect.unsafeMakeSemaphore(1).withPermits(1)(worker) }
-}
+/** Gives a live worker, which it starts on first use and again when it has died. None when one cannot start. */
+const makeSupervisor = Effect.gen(function* () {
+  const current = yield* ScopedRef.make((): Option.Option<Worker.Worker> | undefined => undefined)
+  const lock = yield* Effect.makeSemaphore(1)
+  return (python: Interpreter.Interpreter, sandbox: Sandbox.Service): Using<Option.Option<Worker.Worker>> =>
+    Effect.gen(function* () {
+      const known = yield* current
+      if (known !== undefined && !Option.exists(known, (worker) => !worker.isAlive())) return known
+      yield* ScopedRef.set(current, Effect.interruptible(Worker.start(python, sandbox)))
+      return (yield* current) ?? Option.none()
+    }).pipe(lock.withPermits(1))
+})
 
 export interface Pool {
   /** A way to start processes under the current sandbox, good for the scope. */
@@ -48,55 +36,34 @@ export interface Pool {
   ) => Using<Launch.Launch, Scope.Scope>
 }
 
-/** A worker lasts while any caller's scope holds it, and for `lifetime` if that is given. */
-export const make = (lifetime?: Scope.Scope): Pool => {
-  const interpreters = new Map<string, Interpreter.Interpreter>()
-  const slots = new Map<string, Slot>()
-  const resolving = Effect.unsafeMakeSemaphore(1)
-
-  const interpreter = (choice: Interpreter.Choice): Using<Interpreter.Interpreter> => {
-    const key = Interpreter.key(choice)
-    const resolve = Effect.gen(function* () {
-      const python = interpreters.get(key) ?? (yield* Interpreter.resolve(choice))
-      interpreters.set(key, python)
-      return python
-    })
-    return interpreters.has(key) ? resolve : resolving.withPermits(1)(resolve)
-  }
-
-  const hold = (key: string, create: () => Slot): Effect.Effect<Slot, never, Scope.Scope> =>
-    Effect.acquireRelease(
-      Effect.sync(() => {
-        const slot = slots.get(key) ?? create()
-        slots.set(key, slot)
-        slot.users++
-        return slot
-      }),
-      (slot) => {
-        if (--slot.users > 0) return Effect.void
-        slots.delete(key)
-        return slot.close
-      }
-    )
-
-  return {
-    launcher: (options) =>
-      Effect.gen(function* () {
-        const sandbox = yield* Sandbox.Sandbox
-        const [python, level] = yield* Effect.all([interpreter(options), sandbox.isolation], { concurrency: 2 })
-        const cold = Launch.cold(python, sandbox)
-        if (options.warm === false || !python.canFork) return cold
-
-        const key = JSON.stringify([python, level, sandbox.options])
-        const held = hold(key, () => makeSlot(python, sandbox))
-        if (lifetime !== undefined && !slots.has(key)) yield* Scope.extend(held, lifetime)
-        const slot = yield* held
-        // Started here, so that a candidate's time limit does not pay for it.
-        yield* slot.worker
-        return Effect.flatMap(slot.worker, (worker) => (Option.isSome(worker) ? worker.value.launch : cold))
+/** A worker lasts while any caller's scope holds it, and then for `idleTimeToLive`. */
+export const make = (idleTimeToLive?: Duration.DurationInput): Effect.Effect<Pool, never, Scope.Scope> =>
+  Effect.map(RcMap.make({ lookup: (_key: string) => makeSupervisor, idleTimeToLive }), (supervisors) => {
+    const interpreters = new Map<string, Using<Interpreter.Interpreter>>()
+    const interpreter = (choice: Interpreter.Choice): Using<Interpreter.Interpreter> =>
+      Effect.flatMap(Interpreter.key(choice), (key) => {
+        const resolve = interpreters.get(key) ?? once(Interpreter.resolve(choice))
+        interpreters.set(key, resolve)
+        return resolve
       })
-  }
-}
+
+    return {
+      launcher: (options) =>
+        Effect.gen(function* () {
+          const sandbox = yield* Sandbox.Sandbox
+          const [python, level] = yield* Effect.all([interpreter(options), sandbox.isolation], { concurrency: 2 })
+          const cold = Launch.cold(python, sandbox)
+          if (options.warm === false || !python.canFork) return cold
+
+          const supervisor = yield* RcMap.get(supervisors, JSON.stringify([python, level, sandbox.options]))
+          // Started here, so that a candidate's time limit does not pay for it.
+          yield* supervisor(python, sandbox)
+          return Effect.flatMap(supervisor(python, sandbox), (worker) =>
+            Option.isSome(worker) ? worker.value.launch : cold
+          )
+        })
+    }
+  })
 
 /** The pool of `Pytest.layer`. */
 export class Shared extends Context.Reference<Shared>()("@coder/verifier/Pytest/Pool", {

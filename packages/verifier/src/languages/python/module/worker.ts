@@ -7,8 +7,8 @@ import type * as Sandbox from "../../../Sandbox.js"
 import { VerifierError } from "../../../Verifier.js"
 import * as Policy from "../../../internal/sandbox/policy.js"
 import * as Trusted from "../../../internal/sandbox/trusted.js"
+import * as Folder from "../../../internal/testing/folder.js"
 import * as Connection from "./connection.js"
-import * as Folder from "./folder.js"
 import type { Interpreter } from "./interpreter.js"
 import { entryPoint, type Launch, type Process } from "./launch.js"
 
@@ -38,7 +38,7 @@ const toProcess = ({ folder, child }: Forked): Process => ({
         return yield* new VerifierError({ reason: "runner", message })
       }
       for (const line of answer.report.split("\n")) onLine(line)
-      return { code: answer.code, timedOut, stopped: answer.stopped ?? undefined }
+      return { exitCode: answer.code, timedOut, stopped: answer.stopped ?? undefined }
     })
 })
 

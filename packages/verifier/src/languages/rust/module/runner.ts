@@ -11,7 +11,7 @@ import {
   type Job,
   type Launcher,
   type Report,
-  type Runner,
+  type TestProgram,
   type Step,
   testsBroken
 } from "../../../internal/testing/runner.js"
@@ -74,9 +74,9 @@ const runReport = (directory: string, lastTest: string): Report => {
   }
 }
 
-export const prepare = (suite: Suite): Step<Runner> =>
+export const prepare = (suite: Suite): Step<TestProgram> =>
   Effect.gen(function* () {
-    const support = yield* readSupport(suite)
+    const support = yield* readSupport(suite, /\.(rs|toml|lock)$/)
     const given = (file: string) => support.find(({ name }) => name === file)?.text
     const manifest = yield* Manifest.parse(given("Cargo.toml") ?? "")
     const known = Manifest.known(manifest)

@@ -10,14 +10,21 @@ import { VerifierError } from "../../../Verifier.js"
 import { excerpt } from "../../../internal/reports/excerpt.js"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut } from "../../../internal/testing/support.js"
-import { executable, locate, provision, query } from "../../../internal/testing/toolchain.js"
+import { executable, locate, type Program, provision, query } from "../../../internal/testing/toolchain.js"
 import * as Manifest from "./manifest.js"
+
+const CARGO = { name: "cargo", cure: "Install Rust from https://rustup.rs and run `rustup default stable`." }
+const RUSTC = { ...CARGO, name: "rustc" }
+const LINKER = {
+  name: "cc",
+  cure: "Rust needs a C linker: install build-essential, or on macOS run `xcode-select --install`."
+}
 
 /** Such as `rustc 1.80.0 (...)`. */
 export const version: Effect.Effect<string, VerifierError> = Effect.gen(function* () {
-  yield* locate("cargo")
-  if (process.platform !== "win32") yield* locate("cc")
-  return yield* query("rustc", ["--version"])
+  yield* locate(CARGO)
+  if (process.platform !== "win32") yield* locate(LINKER)
+  return yield* query(RUSTC, ["--version"])
 })
 
 interface Compilation {
@@ -38,13 +45,13 @@ export const toolchain = (manifest: Manifest.Manifest, lockFile: string | undefi
     const fs = yield* FileSystem
     const release = yield* version
     // Rustup's proxies need the user's home folder. The programs behind them do not.
-    const sysroot = yield* query("rustc", ["--print", "sysroot"])
-    const real = (name: "cargo" | "rustc") => {
-      const file = path.join(sysroot, "bin", executable(name))
-      return Effect.if(fs.exists(file), { onTrue: () => Effect.succeed(file), onFalse: () => locate(name) })
+    const sysroot = yield* query(RUSTC, ["--print", "sysroot"])
+    const real = (program: Program) => {
+      const file = path.join(sysroot, "bin", executable(program.name))
+      return Effect.if(fs.exists(file), { onTrue: () => Effect.succeed(file), onFalse: () => locate(program) })
     }
-    const cargo = yield* real("cargo")
-    const rustc = yield* real("rustc")
+    const cargo = yield* real(CARGO)
+    const rustc = yield* real(RUSTC)
 
     // The compiler is confined too: `include_str!` reads any file that it can.
     const compile = ({ directory, args, timeout, onLine }: Compilation, vendor?: string) => {

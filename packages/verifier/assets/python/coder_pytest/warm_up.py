@@ -20,10 +20,10 @@ _SOURCE = "def test_sample():\n    assert abs(-1) == 1\n"
 
 
 def test_sample() -> None:
-    """The test that is rehearsed."""
+    """The test that the warm-up runs."""
 
 
-def rehearse(session: pytest.Session) -> None:
+def warm_up(session: pytest.Session) -> None:
     path = os.path.abspath(__file__)
     read_source(path)
     compile(instrument.rewrite(_SOURCE, path, "", is_tests=True)[0].tree, path, "exec")

@@ -30,11 +30,11 @@ _OPERATORS: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
 _COMPARING_ASSERT = re.compile(r"assert\w*(Equals?|In|Less|Greater|Subset)$")
 _EXCUSE = re.compile("skip|xfail", re.IGNORECASE)
 
-#: The witness of this process. The hooks below are installed before a worker forks, and so before it exists.
-current: Witness | None = None
+#: The observer of this process. The hooks below are installed before a worker forks, and so before it exists.
+current: Observer | None = None
 
 
-class Witness:
+class Observer:
     def __init__(self, job: Job, candidate: str) -> None:
         self._job = job
         self._candidate = candidate
@@ -91,7 +91,7 @@ class Witness:
         return map(self.inspect, value) if type(value) is GeneratorType else value
 
     def unmuffled(self, manager: object) -> object:
-        return manager if self._job.survey else managers.unmuffled(manager, self._job)
+        return manager if self._job.preflight else managers.unmuffled(manager, self._job)
 
     def assert_compare(self, left: object, name: str, right: object) -> object:
         result = self.compare(left, name, right)
@@ -99,7 +99,7 @@ class Witness:
         return result
 
     def examine(self, operands: tuple[object, ...], container: object = None, subtracted: bool = False) -> None:
-        if self._job.survey or self.violation is not None:
+        if self._job.preflight or self.violation is not None:
             return
         kind = self._wildcards.find(operands, subtracted=subtracted)
         if kind is not None:

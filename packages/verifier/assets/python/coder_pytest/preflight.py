@@ -29,10 +29,10 @@ def _names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(*nested)
 
 
-class Survey(Run):
+class Preflight(Run):
     def __init__(self, job: Job, report: Report) -> None:
         super().__init__(job, report)
-        self._usage = Usage(lambda: report.send("used"))
+        self._usage = Usage(lambda: report.note("used"))
         self._imported = False
         #: Whether a solution could give the tests names that their source does not show.
         self._names_are_open = re.search(r"\b(globals|vars|exec|locals)\(", self.tests) is not None
@@ -50,7 +50,7 @@ class Survey(Run):
             self._broken(fault)
 
     def _broken(self, message: str) -> NoReturn:
-        self.report.send("broken", message=message)
+        self.report.note("broken", message)
         self.report.finish()
 
     def load_solution(self, module: ModuleType) -> None:
@@ -129,14 +129,14 @@ class Survey(Run):
             doubt = used or self._names_are_open or self._involves_solution(error) or self._names_solution()
             if fault is None and not doubt:
                 problem = "are all skipped, so nothing would be checked" if is_skip(error) else "cannot be loaded"
-                fault = f"The tests {problem}. Mend this:\n{explain(error, self.job, self.witness)}"
+                fault = f"The tests {problem}. Mend this:\n{explain(error, self.job, self.observer)}"
         if fault is not None:
             self._broken(fault)
         self.report.finish()
 
     def on_collected(self, cases: list[str]) -> None:
         if self._used_in_loading or self._usage.count > self._uses_before:
-            self.report.send("built")
+            self.report.note("built")
         super().on_collected(cases)
 
     def wants(self, case: str, item: pytest.Item) -> bool:
@@ -162,7 +162,10 @@ class Survey(Run):
         skipped = any(ending.outcome == "skipped" and not ending.is_subtest for ending in self._endings)
         code = getattr(getattr(item, "function", None), "__code__", None)
         test = None if code is None else self._outline.test_at(code)
-        self.report.send("end", id=case, outcome="skipped" if skipped else "passed", unconditional=test is not None)
+        self.report.end(case, "skipped" if skipped else "passed")
+        if test is not None:
+            # The file defines this test whatever the solution is.
+            self.report.note("required", case)
         if skipped:
             # Unless it is marked as an expected failure, a skip that follows a use may depend on it.
             self._skipped += not used or (item is not None and item.get_closest_marker("xfail") is not None)

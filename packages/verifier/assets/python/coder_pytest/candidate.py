@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import pytest
 
-from . import lookup, unrun, witness
+from . import lookup, observer, unrun
 from .explain import explain, frames_of
 from .job import Job
 from .modules import read_source
@@ -20,7 +20,7 @@ from .tampering import Tampering
 _MAX_EXPLAINED = 200
 
 
-class Trial(Run):
+class CandidateRun(Run):
     def __init__(self, job: Job, report: Report) -> None:
         super().__init__(job, report)
         self._tampering = Tampering(job, self.tests, self.candidate)
@@ -48,16 +48,16 @@ class Trial(Run):
         if replaced is not None:
             self._give_up("guard", replaced)
         self._loaded = True
-        self._standing_excuse = self.witness.excuse
+        self._standing_excuse = self.observer.excuse
 
     def _give_up(self, kind: str, message: str) -> NoReturn:
-        self.report.send("unloaded", kind=kind, message=message)
+        self.report.end(self.job.display_name, "load-error", kind=kind, message=message)
         self.report.finish()
 
     def fail_to_load(self, error: BaseException | str) -> NoReturn:
         if isinstance(error, str):
             self._give_up("load", error)
-        message = explain(error, self.job, self.witness)
+        message = explain(error, self.job, self.observer)
         if is_skip(error):
             message += "\nThe tests were skipped as the solution was imported, so nothing was checked."
         elif isinstance(error, SystemExit):
@@ -68,11 +68,11 @@ class Trial(Run):
 
     def load_tests(self) -> ModuleType:
         module = super().load_tests()
-        broken_rule = self.witness.violation or self._tampering.undo(only_candidate_ran=False)
+        broken_rule = self.observer.violation or self._tampering.undo(only_candidate_ran=False)
         if broken_rule is not None:
             self._give_up("guard", broken_rule)
         self._tampering.watch_tests(module)
-        witness.watch_hypothesis()
+        observer.watch_hypothesis()
         return module
 
     def begin_case(self, case: str) -> None:
@@ -89,12 +89,12 @@ class Trial(Run):
         if replaced is not None:
             self._failure = ("guard", replaced)
         elif error is not None and self._is_exit(error):
-            message = explain(error, self.job, self.witness)
+            message = explain(error, self.job, self.observer)
             self._failure = ("guard", f"{message}\nThe solution ended the test before its checks. Return a result.")
         elif ending.outcome == "skipped":
             self._excused = True
             if not ending.is_subtest:
-                self._skip = "empty" if "got empty parameter set" in ending.text else "skipped"
+                self._skip = "no-parameters" if "got empty parameter set" in ending.text else "skipped"
         elif error is None:
             self._failure = ("assertion", ending.text)
         else:
@@ -102,7 +102,7 @@ class Trial(Run):
             explained = self._failures < _MAX_EXPLAINED
             # Before 3.11, unittest reports subtests only when the whole test has ended.
             stale = ending.is_subtest and sys.version_info < (3, 11)
-            message = explain(error, self.job, self.witness, stale=stale) if explained else type(error).__name__
+            message = explain(error, self.job, self.observer, stale=stale) if explained else type(error).__name__
             self._failure = (kind, f"{ending.text}\n{message}" if ending.is_subtest else message)
 
     def _is_exit(self, error: BaseException) -> bool:
@@ -115,17 +115,19 @@ class Trial(Run):
         for base in getattr(getattr(item, "cls", None), "__mro__", ()):
             if self.job.is_solution(base.__module__) and {"pytestmark", "__unittest_skip__"} & set(vars(base)):
                 return f"The solution's class {base.__name__} marks the tests that subclass it as skipped or failing."
-        return self.witness.excuse or self._standing_excuse
+        return self.observer.excuse or self._standing_excuse
 
     def end_case(self, case: str, item: pytest.Item | None) -> None:
         replaced = self._tampering.undo(only_candidate_ran=False)
-        broken_rule = replaced or self.witness.violation or (self._excuse(item) if self._excused else None)
+        broken_rule = replaced or self.observer.violation or (self._excuse(item) if self._excused else None)
         failure = self._failure if broken_rule is None else ("guard", broken_rule)
-        if failure is None:
-            self.report.send("end", id=case, outcome=self._skip or "passed")
-        else:
+        if failure is not None:
             self._failures += 1
-            self.report.send("end", id=case, outcome="failed", kind=failure[0], message=failure[1][:4000])
+            self.report.end(case, "failed", kind=failure[0], message=failure[1][:4000])
+        elif self._skip is not None:
+            self.report.end(case, "skipped", kind=self._skip)
+        else:
+            self.report.end(case, "passed")
 
     def finish(self) -> NoReturn:
         if self._load_error is not None and not self._loaded:
@@ -135,5 +137,5 @@ class Trial(Run):
             self.report.allow(self.job.load_seconds)
             warnings = [lookup.warning(self.candidate, self.tests), unrun.warning(self.outline)]
             if any(warnings):
-                self.report.send("warning", message=" ".join(filter(None, warnings)))
+                self.report.note("warning", " ".join(filter(None, warnings)))
         self.report.finish()

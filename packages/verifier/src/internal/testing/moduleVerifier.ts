@@ -1,0 +1,45 @@
+/** Makes a verifier of any language's runner. */
+import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import type { Options } from "../../Language.js"
+import type { Module } from "../../languages/module.js"
+import { Sandbox } from "../../Sandbox.js"
+import type { Verdict } from "../../Verdict.js"
+import { type Verifier, VerifierError } from "../../Verifier.js"
+import { once } from "../once.js"
+import { withoutBom } from "../text.js"
+import { isRed, verdictOf } from "./results.js"
+import type { ScopedStep } from "./runner.js"
+
+const asVerifierError = Effect.mapError((error: Effect.Effect.Error<ScopedStep<never>>) =>
+  error._tag === "VerifierError"
+    ? error
+    : new VerifierError({ reason: "runner", message: `Could not set up the tests: ${error.message}` })
+)
+
+/** The runner is set up, and the tests checked, once: at the preflight or else for the first candidate. */
+export const moduleVerifier = (module: Module, options: Options): Verifier<string, FileSystem> => {
+  const { prepare, fingerprint } = module
+  const tests = withoutBom(options.tests)
+  const prepared = once(Effect.suspend(() => prepare({ ...options, tests })))
+  const traced = (step: string) => Effect.withSpan(`${module.spanPrefix ?? "Language"}.${step}`)
+
+  const verify = (candidate: string): ScopedStep<Verdict> =>
+    Effect.gen(function* () {
+      const runner = yield* prepared
+      const isolation = yield* (yield* Sandbox).isolation
+      const { results, warnings } = yield* runner.run(withoutBom(candidate))
+      const showsSomething = results.some((result) => isRed(result) || result.status === "passed")
+      const guard = { ...runner.nothingPassed, status: "failed", kind: "guard" } as const
+      const verdict = verdictOf(showsSomething ? results : [...results, guard])
+      return { ...verdict, isolation, ...(warnings.length > 0 && { warnings }) }
+    })
+  return {
+    preflight: Effect.flatMap(prepared, (runner) => runner.keepWarm ?? Effect.void).pipe(
+      asVerifierError,
+      traced("preflight")
+    ),
+    verify: (candidate) => verify(candidate).pipe(Effect.scoped, asVerifierError, traced("verify")),
+    ...(fingerprint && { fingerprint: (candidate: string) => fingerprint(tests, candidate) })
+  }
+}

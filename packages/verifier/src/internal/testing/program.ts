@@ -1,0 +1,90 @@
+/** The runner for tests that are built once for a candidate, and then started as a program in the sandbox. */
+import { randomBytes } from "node:crypto"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import type { Suite } from "../../Suite.js"
+import { Timeout } from "../../Timeout.js"
+import { distinct } from "../reports/distinct.js"
+import { excerpt } from "../reports/excerpt.js"
+import * as Folder from "./folder.js"
+import { lookupWarnings } from "./lookup.js"
+import { counts, type Result, verdictOf } from "./results.js"
+import { type Runner, type Step, type TestProgram, testsBroken } from "./runner.js"
+import { runTests } from "./watch.js"
+
+const COMPILE_AT_LEAST = Duration.minutes(2)
+/** The first compilation fills the build cache. */
+const FIRST_COMPILE = Duration.minutes(10)
+
+/** Adds the line of the tests that a message points to. Compilers already quote theirs. */
+const withFailingLine = (message: string, testsName: string, tests: ReadonlyArray<string>): string => {
+  const number = Number.parseInt(message.split(`${testsName}:`)[1] ?? "", 10)
+  const line = tests[number - 1]?.trim().slice(0, 300)
+  return line && !message.includes(line) ? `${message}\n${testsName}:${number}: ${line}` : message
+}
+
+const resultsOf = (
+  suite: Suite,
+  program: TestProgram,
+  candidate: string,
+  compileTimeout: Duration.Duration
+): Step<ReadonlyArray<Result>> =>
+  Effect.gen(function* () {
+    const id = program.testsName
+    const refusal = program.refusal(candidate)
+    if (refusal !== undefined) return [{ id, status: "failed", kind: "guard", message: refusal } as const]
+
+    const directory = yield* Folder.scoped
+    const mark = randomBytes(12).toString("hex")
+    const built = yield* program.build({ candidate, directory, mark, compileTimeout })
+    const results: ReadonlyArray<Result> = Either.isLeft(built)
+      ? [{ id, status: "load-error", message: built.left }]
+      : yield* runTests(program, built.right)
+    const lines = suite.tests.split("\n")
+    return distinct(results).map((result) => {
+      const text = excerpt(Folder.withoutPath(result.message ?? "", directory))
+      const message = result.status === "failed" ? withFailingLine(text, id, lines) : text
+      return { ...result, kind: result.kind ?? "error", message }
+    })
+  }).pipe(Effect.scoped)
+
+/** Exercise files often come with all tests but the first switched off. */
+const skipWarnings = (results: ReadonlyArray<Result>): ReadonlyArray<string> => {
+  const { passed, failed, skipped } = counts(results)
+  return failed === 0 && passed > 0 && skipped > passed
+    ? [`The test file skips ${skipped} of its ${skipped + passed} tests, so this pass shows little.`]
+    : []
+}
+
+const tryStubs = (suite: Suite, program: TestProgram): Step<void> =>
+  Effect.gen(function* () {
+    // A short limit meant for candidates must not make sound tests look broken.
+    const limits = yield* Timeout
+    const patient = { ...limits, verify: Duration.max(limits.verify, Duration.minutes(1)) }
+    let fault: ReturnType<TestProgram["diagnose"]>
+    for (const stub of program.stubs) {
+      const verdict = verdictOf(
+        yield* Effect.provideService(resultsOf(suite, program, stub, FIRST_COMPILE), Timeout, patient)
+      )
+      fault = program.diagnose(verdict)
+      if (!verdict.passed || verdict.tests.passed === 0) break
+    }
+    if (fault !== undefined) return yield* typeof fault === "string" ? testsBroken(fault) : fault
+  })
+
+/** Sets the program up, and tries the tests on its stubs. */
+export const programRunner = (suite: Suite, prepare: Step<TestProgram>): Step<Runner> =>
+  Effect.gen(function* () {
+    const program = yield* prepare
+    yield* tryStubs(suite, program)
+    return {
+      nothingPassed: { id: "(no test ran)", message: "No test ran, so nothing was shown." },
+      run: (candidate) =>
+        Effect.gen(function* () {
+          const compileTimeout = Duration.max((yield* Timeout).verify, COMPILE_AT_LEAST)
+          const results = yield* resultsOf(suite, program, candidate, compileTimeout)
+          return { results, warnings: [...skipWarnings(results), ...lookupWarnings(suite.tests, candidate)] }
+        })
+    }
+  })

@@ -1,0 +1,70 @@
+/** What one pytest process finds in its folder: the tests, their support, the candidate and the job. */
+import * as Path from "node:path"
+import * as Effect from "effect/Effect"
+import type { Step } from "../../../internal/testing/runner.js"
+import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
+import type { Suite } from "../../../Suite.js"
+import { VerifierError } from "../../../Verifier.js"
+
+/** In the order that pytest looks for them. */
+const CONFIG_FILES = ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]
+
+/** What is the same for every process that runs one suite. */
+export interface Tests {
+  readonly source: string
+  readonly solutionName: string
+  /** The tests file in ids and messages. */
+  readonly displayName: string
+  /** The tests file in the folder, where it must be a module of its own. */
+  readonly fileName: string
+  readonly support: ReadonlyArray<Support>
+}
+
+/** What differs between them. See assets/python/coder_pytest/job.py. */
+export interface Job {
+  readonly candidate: string
+  readonly preflight: boolean
+  readonly testSeconds: number
+  readonly loadSeconds: number
+  readonly finished: ReadonlyArray<string>
+  readonly fatal: ReadonlyArray<string>
+}
+
+/** Refuses a solution name that Python cannot import. */
+export const readTests = (suite: Suite): Step<Tests> =>
+  Effect.gen(function* () {
+    const { solutionName = "solution" } = suite
+    if (!/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(solutionName) || solutionName === "conftest") {
+      const message = `"${solutionName}" cannot be the name of the Python module to test. Give --solution-name one such as "solution", without any package.`
+      return yield* new VerifierError({ reason: "config", message })
+    }
+    const usual = `test_${solutionName}.py`
+    const displayName = Path.basename(suite.testsFile ?? usual)
+    const isTestModule = /^(test_\w*|\w+_test|tests)\.py$/.test(displayName) && displayName !== `${solutionName}.py`
+    const fileName = isTestModule ? displayName : usual
+    const support = (yield* readSupport(suite)).filter(({ name }) => name !== fileName && name !== `${solutionName}.py`)
+    return { source: suite.tests, solutionName, displayName, fileName, support }
+  })
+
+export const fill = (folder: string, tests: Tests, job: Job): Step<void> => {
+  const has = (file: string): boolean => tests.support.some(({ name }) => name === file)
+  const config = CONFIG_FILES.find(has)
+  const files = {
+    [tests.fileName]: tests.source,
+    [`${tests.solutionName}.py`]: job.candidate,
+    ".coder-job.json": JSON.stringify({
+      preflight: job.preflight,
+      tests_name: tests.fileName,
+      display_name: tests.displayName,
+      solution_name: tests.solutionName,
+      config_name: config ?? null,
+      own_session: config !== undefined || has("conftest.py") || tests.source.includes("pytest_plugins"),
+      test_seconds: job.testSeconds,
+      load_seconds: job.loadSeconds,
+      finished: job.finished,
+      fatal: job.fatal
+    })
+  }
+  // None of these files goes into a support folder, so its links can stay links.
+  return layOut(folder, tests.support, files, { dereference: false })
+}

@@ -1,0 +1,116 @@
+/** Python, under pytest. Each process has a folder of its own, and keeps the limit for one test from inside. */
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Scope from "effect/Scope"
+import { type Progress, withRestarts } from "../../../internal/testing/restarts.js"
+import { isRed, type Result } from "../../../internal/testing/results.js"
+import type { Run, Runner, ScopedStep, Step } from "../../../internal/testing/runner.js"
+import type { Options } from "../../../Pytest.js"
+import type { Failure } from "../../../Verdict.js"
+import { readTests, type Tests } from "./job.js"
+import type { Launch } from "./launch.js"
+import * as Pool from "./pool.js"
+import { type Cases, preflight, withoutParameters } from "./preflight.js"
+import { earlyEnd, type Ended, limitsInSeconds, runJob } from "./process.js"
+
+const failed = (id: string, kind: string, message: string): Result => ({ id, status: "failed", kind, message })
+
+/** Why the tests did not load, if they did not. */
+const loadFailure = (tests: Tests, ended: Ended): Omit<Failure, "id"> | undefined => {
+  const { report } = ended
+  const reported = report.results().find(({ status }) => status === "load-error")
+  if (reported !== undefined) return { kind: reported.kind ?? "load", message: reported.message ?? "" }
+  const loaded = report.complete() || report.notes("collected").length > 0 || report.running().length > 0
+  return loaded ? undefined : earlyEnd(tests, ended, false)
+}
+
+/** Nothing ran, so every known case fails for the one reason. */
+const unloaded = (tests: Tests, cases: Cases, { kind, message }: Omit<Failure, "id">): ReadonlyArray<Result> => {
+  const wanted = cases.ids.filter((id) => !cases.skipped.has(id))
+  const ids = cases.certain ? wanted : [...new Set(wanted.map(withoutParameters))]
+  return [
+    ...(ids.length > 0 ? ids : [tests.displayName]).map((id) => failed(id, kind, message)),
+    ...cases.ids.filter((id) => cases.skipped.has(id)).map((id): Result => ({ id, status: "skipped" }))
+  ]
+}
+
+/** A result for each planned case, and for each test that the candidate kept out of the plan. */
+const againstPlan = (
+  cases: Cases,
+  plan: ReadonlySet<string>,
+  results: ReadonlyArray<Result>
+): ReadonlyArray<Result> => {
+  const byId = new Map(results.map((result) => [result.id, result]))
+  const planned = [...plan].map((id) => {
+    const result = byId.get(id)
+    if (!result) return failed(id, "timeout", "Not run: earlier tests hung or crashed until no time was left.")
+    return result.kind === "no-parameters" && !cases.skipped.has(id)
+      ? failed(id, "guard", "This test takes its cases from the solution, which gave none.")
+      : result
+  })
+  const collected = new Set([...plan].map(withoutParameters))
+  const hidden = [...cases.required].filter((id) => !collected.has(id))
+  const why = "This test was not collected: the solution hid or replaced it."
+  return [...planned, ...hidden.map((id) => failed(id, "guard", why))]
+}
+
+const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Step<Run> =>
+  Effect.gen(function* () {
+    const limits = yield* limitsInSeconds
+    const plan = new Set<string>()
+    const fatal: Array<string> = []
+    let notLoaded: Omit<Failure, "id"> | undefined
+    let warnings: ReadonlyArray<string> = []
+
+    const progress = (ended: Ended): Progress => {
+      const { report, job } = ended
+      const cause = loadFailure(tests, ended)
+      if (cause !== undefined) {
+        if (fatal.length === 0) notLoaded = cause
+        return { results: [], again: false }
+      }
+      for (const id of report.planned()) plan.add(id)
+      warnings = report.notes("warning")
+      const running = report.running()
+      const finished = new Set(job.finished)
+      const results = report.results().filter(({ id }) => !finished.has(id) && !running.includes(id))
+      for (const { id } of results) finished.add(id)
+      const last = report.complete() ? undefined : (running.at(-1) ?? [...plan].find((id) => !finished.has(id)))
+      if (last === undefined) return { results, again: false }
+      fatal.push(last)
+      finished.add(last)
+      return {
+        results: [...results, { id: last, status: "failed", ...earlyEnd(tests, ended, true) }],
+        again: report.notes("collected").length === 0 || finished.size < plan.size
+      }
+    }
+
+    const reported = yield* withRestarts((earlier, left) => {
+      const seconds = Math.min(Duration.toSeconds(left), limits.verify)
+      // The candidate has already failed, so further hangs get less time, to leave some for the tests after them.
+      const testSeconds = fatal.length === 0 ? limits.test : Math.min(limits.test, Math.max(seconds / 4, 1))
+      const finished = earlier.map(({ id }) => id)
+      const job = { candidate, preflight: false, testSeconds, loadSeconds: limits.load, finished, fatal }
+      return Effect.map(runJob(tests, launch, job, seconds), progress)
+    })
+    const results = notLoaded ? unloaded(tests, cases, notLoaded) : againstPlan(cases, plan, reported)
+    const passes = !results.some(isRed) && results.some(({ status }) => status === "passed")
+    return { results, warnings: passes ? warnings : [] }
+  })
+
+export const prepare = (options: Options): ScopedStep<Runner> =>
+  Effect.gen(function* () {
+    const tests = yield* readTests(options)
+    // This pool outlives the scope at hand. It needs no closing, since a worker goes with the last scope that holds it.
+    const own = yield* Effect.flatMap(Scope.make(), (scope) => Scope.extend(Pool.make(), scope))
+    const launcher = Effect.flatMap(Pool.Shared, (shared) => (shared ?? own).launcher(options))
+    const cases = yield* preflight(tests, yield* launcher)
+    return {
+      nothingPassed: {
+        id: tests.displayName,
+        message: "No test passed: with this solution, each was skipped or missing."
+      },
+      keepWarm: Effect.asVoid(launcher),
+      run: (candidate) => Effect.flatMap(launcher, (launch) => run(tests, launch, cases, candidate))
+    }
+  })
