@@ -3,7 +3,7 @@
  * folder of its own. The agent runs with the user's access, outside the sandbox; only what it leaves is verified.
  */
 import type { Price } from "@coder/ladder/Budget"
-import { type Proposer, ProposerError } from "@coder/ladder/Proposer"
+import type { Proposer } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
 import type { Patch } from "@coder/verifier/Patch"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -17,6 +17,7 @@ import { assignment } from "./internal/agent/assignment.js"
 import * as Files from "./internal/agent/files.js"
 import { locate } from "./internal/agent/paths.js"
 import { resumable } from "./internal/agent/start.js"
+import { asUnavailable } from "./internal/errors.js"
 import { extract } from "./internal/extract/extract.js"
 import { sections } from "./internal/prompts/sections.js"
 import { subjectOf } from "./internal/subject.js"
@@ -55,8 +56,6 @@ const INSTRUCTIONS =
   "Make the change by editing the files in your working folder, and touch nothing outside it. Do not commit. Nobody " +
   "can answer questions. When you end your turn, the folder's diff is checked against the limits and commands above."
 
-const unavailable = ({ message }: { readonly message: string }) => new ProposerError({ reason: "unavailable", message })
-
 /** Work that was cut short may still pass, but the user should know. */
 const noteTrouble = ({ ended, noWork }: Turn.Turn) =>
   ended ? Effect.void : Effect.logWarning(`${noWork.message}\nWhat it left is checked anyway.`)
@@ -87,7 +86,7 @@ export const proposer = ({ agent, snapshot, briefing }: Options): Proposer<Patch
       if (left.tree === start.tree || left.tree === snapshot.tree) return yield* turn.noWork
       yield* noteTrouble(turn)
       return yield* snapshot.diff(left)
-    }).pipe(Effect.scoped, Effect.catchTag("VerifierError", unavailable))
+    }).pipe(Effect.scoped, Effect.catchTag("VerifierError", asUnavailable))
 })
 
 /** Options of {@link sourceProposer}. */
@@ -108,7 +107,7 @@ export const sourceProposer = (options: SourceOptions): Proposer<string, FileSys
     propose: (request) =>
       Effect.gen(function* () {
         const previous = request.parent?.candidate
-        const directory = yield* Effect.mapError(Folder.make(subject, previous), unavailable)
+        const directory = yield* Effect.mapError(Folder.make(subject, previous), asUnavailable)
         const turn = yield* Turn.take(agent, directory, Folder.prompt(subject, request, PROMPT_TOKENS))
         const written = yield* locate(directory, subject.file).pipe(
           Effect.flatMap(Files.read),

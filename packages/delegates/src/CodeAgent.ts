@@ -1,6 +1,6 @@
 /** A model with tools in a private copy of a repository, which is done only when the gate says so. */
 import type { Budget } from "@coder/ladder/Budget"
-import { type Proposer, ProposerError } from "@coder/ladder/Proposer"
+import type { Proposer, ProposerError } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import type { Patch } from "@coder/verifier/Patch"
@@ -14,6 +14,7 @@ import * as AgentSession from "./internal/agent/session.js"
 import { dispatch } from "./internal/agent/dispatch.js"
 import * as Loop from "./internal/agent/loop.js"
 import { resumable } from "./internal/agent/start.js"
+import { asUnavailable, unusable } from "./internal/errors.js"
 import { promptRoom } from "./internal/prompts/fit.js"
 import { temperature } from "./internal/prompts/variation.js"
 import type { Model } from "./Model.js"
@@ -113,7 +114,7 @@ export const make = (options: Options): CodeAgent => {
       if (error !== undefined && patch.diff === (job.from?.diff ?? "")) {
         // To the ladder, `exhausted` means that nothing was asked, and the generation is free.
         const spent = error.reason === "exhausted" && ending.turns > 0
-        return yield* spent ? new ProposerError({ reason: "unusable", message: error.message }) : error
+        return yield* spent ? unusable(error.message) : error
       }
       return { ...ending, complete: ending.reason === "complete", patch }
     }).pipe(Effect.scoped, Effect.withSpan("coder.agent"))
@@ -146,7 +147,7 @@ export const proposer = (options: ProposerOptions): Proposer<Patch, FileSystem> 
         const changed = run.patch.changes.length > 0
         if (changed && (run.complete || options.goal === undefined)) return run.patch
         const what = changed ? "did not finish" : "changed nothing"
-        return yield* new ProposerError({ reason: "unusable", message: `the agent ${what}: ${run.message}` })
-      }).pipe(Effect.catchTag("VerifierError", ({ message }) => new ProposerError({ reason: "unavailable", message })))
+        return yield* unusable(`the agent ${what}: ${run.message}`)
+      }).pipe(Effect.catchTag("VerifierError", asUnavailable))
   }
 }

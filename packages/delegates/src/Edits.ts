@@ -1,5 +1,5 @@
 /** Asks a model for a change to a repository, in one reply. */
-import { type Proposer, ProposerError } from "@coder/ladder/Proposer"
+import type { Proposer } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
 import * as Policy from "@coder/patch-units/Policy"
 import type { Patch } from "@coder/verifier/Patch"
@@ -9,6 +9,7 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { ask } from "./internal/ask.js"
 import { patchFrom } from "./internal/edits/patch.js"
+import { asUnavailable } from "./internal/errors.js"
 import { editsPrompt, inherited } from "./internal/prompts/edits.js"
 import { promptRoom } from "./internal/prompts/fit.js"
 import { temperature } from "./internal/prompts/variation.js"
@@ -66,5 +67,5 @@ export const proposer = ({ model, snapshot, briefing }: Options): Proposer<Patch
           .filter((path) => Policy.refusal(briefing.unit, path, { exists: true }) === undefined),
         excerpted: new Set(files.filter(({ truncated }) => truncated).map(({ path }) => path))
       })
-    }).pipe(Effect.catchTag("VerifierError", ({ message }) => new ProposerError({ reason: "unavailable", message })))
+    }).pipe(Effect.catchTag("VerifierError", asUnavailable))
 })

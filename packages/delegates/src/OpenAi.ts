@@ -1,8 +1,8 @@
 /** A model behind any OpenAI-compatible endpoint. */
-import { ProposerError } from "@coder/ladder/Proposer"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
+import { unavailable } from "./internal/errors.js"
 import * as Completion from "./internal/openai/completion.js"
 import * as Endpoint from "./internal/openai/endpoint.js"
 import * as Listing from "./internal/openai/listing.js"
@@ -31,10 +31,7 @@ export const model = (options: Options): Model => {
   const { name = options.model, timeout = "10 minutes", systemPrompt, temperature, maxTokens, price } = options
   const memory: Completion.Memory = { refused: new Set(), reached: false, warnedOfCut: false }
   const timedOut = (url: string) =>
-    new ProposerError({
-      reason: "unavailable",
-      message: `${url} timed out after ${Duration.toSeconds(timeout)} s. If the model is just slow, raise timeout_s`
-    })
+    unavailable(`${url} timed out after ${Duration.toSeconds(timeout)} s. If the model is just slow, raise timeout_s`)
   return {
     name,
     systemPrompt,

@@ -2,6 +2,7 @@
 import { ProposerError } from "@coder/ladder/Proposer"
 import * as Effect from "effect/Effect"
 import * as Ref from "effect/Ref"
+import { exhausted } from "./internal/errors.js"
 import type { Model, Reply, Request, Settings } from "./Model.js"
 
 /** One scripted answer: its text, a whole reply, or a failure. */
@@ -37,8 +38,7 @@ export const model = ({ replies, name = "scripted", ...settings }: Options): Eff
         seen.length < replies.length ? [...seen, request] : seen
       ]).pipe(
         Effect.flatMap((step) => {
-          if (step === undefined)
-            return new ProposerError({ reason: "exhausted", message: "no scripted reply is left" })
+          if (step === undefined) return exhausted("no scripted reply is left")
           if (step instanceof ProposerError) return step
           return Effect.succeed(typeof step === "string" ? { text: step } : step)
         })

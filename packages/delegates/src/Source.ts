@@ -1,9 +1,10 @@
 /** Asks a model for one module. */
-import { type Proposer, ProposerError } from "@coder/ladder/Proposer"
+import type { Proposer } from "@coder/ladder/Proposer"
 import type { Language } from "@coder/verifier/Language"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { ask } from "./internal/ask.js"
+import { unusable } from "./internal/errors.js"
 import { extract } from "./internal/extract/extract.js"
 import { promptRoom } from "./internal/prompts/fit.js"
 import { sourcePrompt } from "./internal/prompts/module.js"
@@ -44,7 +45,7 @@ export const proposer = (options: Options): Proposer<string> => {
       }).pipe(
         Effect.flatMap((reply) =>
           extract(reply, { ...subject, task: request.task, previous: request.parent?.candidate }).pipe(
-            Either.mapLeft((message) => new ProposerError({ reason: "unusable", message }))
+            Either.mapLeft(unusable)
           )
         )
       )

@@ -1,8 +1,9 @@
 /** The one way that proposers and agents call a model: with its settings applied, and within the budget. */
 import { Budget } from "@coder/ladder/Budget"
-import { ProposerError } from "@coder/ladder/Proposer"
+import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Effect from "effect/Effect"
 import type { Message, Model, Reply, Request } from "../Model.js"
+import { exhausted } from "./errors.js"
 
 /** What to set aside for a reply when there is a cap and the model has no limit of its own. */
 const USUAL_REPLY_TOKENS = 8192
@@ -30,7 +31,7 @@ export const ask = (model: Model, request: Request): Effect.Effect<Reply, Propos
     const limit = request.maxTokens ?? model.maxTokens
     const granted = yield* budget.hold({ inputTokens, outputTokens: limit ?? USUAL_REPLY_TOKENS, price })
     if (granted === 0) {
-      return yield* new ProposerError({ reason: "exhausted", message: "the budget cannot pay for another prompt" })
+      return yield* exhausted("the budget cannot pay for another prompt")
     }
     const guess = (output: string) =>
       budget.charge({ inputTokens, outputTokens: estimateTokens(output), price, estimated: true })

@@ -13,6 +13,11 @@ export const isBinary = (bytes: Uint8Array): boolean => bytes.subarray(0, 8000).
 /** Drops a byte order mark, and puts U+FFFD for what is not UTF-8. */
 export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes)
 
+/** With LF line ends and no byte order mark. */
+export const plainLines = (text: string): string => text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n")
+
+export const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? ""
+
 /** A Markdown code block, whose fence is longer than any run of backticks in `text` and so cannot be closed by it. */
 export const fenced = (text: string, tag = ""): string => {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)

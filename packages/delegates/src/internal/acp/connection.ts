@@ -6,13 +6,11 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
 import type * as Scope from "effect/Scope"
+import type { Agent } from "../../Acp.js"
 import { locate } from "../agent/paths.js"
+import { rejected } from "../errors.js"
 import * as Permission from "./permission.js"
 import * as Process from "./process.js"
-
-export interface Settings extends Process.Program, Permission.Rules {
-  readonly authMethod?: string | undefined
-}
 
 export interface Connection {
   readonly agent: ClientContext
@@ -34,7 +32,7 @@ const HANDSHAKE = "60 seconds"
 const needsTerminal = (method: AuthMethod): boolean =>
   ("type" in method && method.type === "terminal") || method._meta?.["type"] === "terminal"
 
-const allows = (rules: Permission.Rules, directory: string, kind: string, call: ToolCallUpdate) => {
+const allows = (rules: Agent, directory: string, kind: string, call: ToolCallUpdate) => {
   if (!Permission.permits(rules, kind)) return Effect.succeed(false)
   const diffs = (call.content ?? []).filter((content) => content.type === "diff")
   const written = Permission.WRITING.includes(kind) ? [...(call.locations ?? []), ...diffs] : []
@@ -42,7 +40,7 @@ const allows = (rules: Permission.Rules, directory: string, kind: string, call: 
 }
 
 export const open = (
-  settings: Settings,
+  settings: Agent,
   directory: string
 ): Effect.Effect<Connection, ProposerError, Scope.Scope | FileSystem> =>
   Effect.gen(function* () {
@@ -99,12 +97,8 @@ export const open = (
       agent.request(sdk.methods.agent.initialize, { protocolVersion: sdk.PROTOCOL_VERSION, clientCapabilities: {} })
     ).pipe(
       Effect.timeoutFail({ duration: HANDSHAKE, onTimeout: () => fault("rejected", "did not answer") }),
-      Effect.mapError(
-        ({ message }) =>
-          new ProposerError({
-            reason: "rejected",
-            message: `${message}\nCheck that its command and args start it as an ACP agent.`
-          })
+      Effect.mapError(({ message }) =>
+        rejected(`${message}\nCheck that its command and args start it as an ACP agent.`)
       )
     )
     if (hello.protocolVersion !== sdk.PROTOCOL_VERSION) {
@@ -124,7 +118,7 @@ export const open = (
         Effect.catchIf(isLogin, (demand) => Effect.zipRight(logIn(demand), step)),
         Effect.catchIf(isLogin, ({ message }) => {
           const cure = `Run ${settings.command} yourself once to log in, or give it a key in its env.`
-          return new ProposerError({ reason: "rejected", message: `${message}\n${cure}` })
+          return rejected(`${message}\n${cure}`)
         })
       )
 

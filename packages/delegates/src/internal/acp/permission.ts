@@ -1,13 +1,6 @@
 /** Answers an agent's requests for permission. */
 import type { PermissionOption, RequestPermissionResponse } from "@agentclientprotocol/sdk"
-
-export type Mode = "auto" | "allowlist" | "readonly"
-
-export interface Rules {
-  readonly permissions?: Mode | undefined
-  readonly allowKinds?: ReadonlyArray<string> | undefined
-  readonly denyKinds?: ReadonlyArray<string> | undefined
-}
+import type { Agent } from "../../Acp.js"
 
 const READING = ["read", "search", "fetch", "think"]
 const RISKY = ["execute", "delete"]
@@ -15,7 +8,7 @@ const RISKY = ["execute", "delete"]
 /** Kinds of tool call whose locations get changed. */
 export const WRITING: ReadonlyArray<string> = ["edit", "delete", "move"]
 
-export const permits = ({ permissions = "auto", allowKinds = [], denyKinds = [] }: Rules, kind: string): boolean => {
+export const permits = ({ permissions = "auto", allowKinds = [], denyKinds = [] }: Agent, kind: string): boolean => {
   if (permissions === "auto") return true
   if (denyKinds.includes(kind)) return false
   if (allowKinds.length > 0) return allowKinds.includes(kind)

@@ -1,6 +1,6 @@
 /** An agent's process, as a stream of protocol messages and a log of all else that it prints. */
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk"
-import { ProposerError } from "@coder/ladder/Proposer"
+import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Host from "@coder/verifier/Host"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -9,13 +9,8 @@ import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
 import { createInterface } from "node:readline"
 import { stripVTControlCharacters } from "node:util"
-
-export interface Program {
-  readonly name: string
-  readonly command: string
-  readonly args?: ReadonlyArray<string> | undefined
-  readonly env?: Readonly<Record<string, string>> | undefined
-}
+import type { Agent } from "../../Acp.js"
+import { rejected } from "../errors.js"
 
 export interface Process {
   readonly stream: Stream
@@ -32,7 +27,7 @@ const decodeMessage = Schema.decodeOption(
   )
 )
 
-export const start = (program: Program, directory: string): Effect.Effect<Process, ProposerError, Scope.Scope> =>
+export const start = (program: Agent, directory: string): Effect.Effect<Process, ProposerError, Scope.Scope> =>
   Effect.gen(function* () {
     const { name, command, args = [], env } = program
     // A relative command means what it meant where the user wrote it, not in the agent's folder.
@@ -42,11 +37,7 @@ export const start = (program: Program, directory: string): Effect.Effect<Proces
       cwd: directory,
       // Inherited from a git hook, these would point the agent's git at the user's repository.
       env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, ...env, PWD: directory }
-    }).pipe(
-      Effect.mapError(
-        ({ message }) => new ProposerError({ reason: "rejected", message: `${name} could not be started: ${message}` })
-      )
-    )
+    }).pipe(Effect.mapError(({ message }) => rejected(`${name} could not be started: ${message}`)))
 
     let log = ""
     const keep = (text: string) => {

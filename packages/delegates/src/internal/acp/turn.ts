@@ -1,19 +1,16 @@
 /** One prompt to one agent process, from its start to its death. */
 import type { ActiveSessionMessage, StopReason } from "@agentclientprotocol/sdk"
-import type { Budget, Price } from "@coder/ladder/Budget"
-import { ProposerError } from "@coder/ladder/Proposer"
+import type { Budget } from "@coder/ladder/Budget"
+import type { ProposerError } from "@coder/ladder/Proposer"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
+import type { Agent } from "../../Acp.js"
+import { unavailable, unusable } from "../errors.js"
 import * as Connection from "./connection.js"
 import * as Meter from "./meter.js"
-
-export interface Settings extends Connection.Settings {
-  readonly timeout?: Duration.DurationInput | undefined
-  readonly price?: Price | undefined
-}
 
 /** How a turn went. Whatever ended it, the agent may have left work that is worth verifying. */
 export interface Turn {
@@ -69,12 +66,12 @@ const idle = (name: string, stopReason: StopReason, refused: ReadonlySet<string>
   const parts = [`${name} ended its turn (${stopReason}) having changed nothing.`]
   if (refused.size > 0) parts.push(`It was refused permission to: ${[...refused].join(", ")}.`)
   if (text.trim() !== "") parts.push(`It said: ${text.trim().slice(-QUOTED_CHARS)}`)
-  return new ProposerError({ reason: "unusable", message: parts.join(" ") })
+  return unusable(parts.join(" "))
 }
 
 /** When this returns or is interrupted, the agent's whole process tree is gone. */
 export const take = (
-  settings: Settings,
+  settings: Agent,
   directory: string,
   prompt: string
 ): Effect.Effect<Turn, never, Budget | FileSystem> =>
@@ -89,7 +86,7 @@ export const take = (
     const onTimeout = () => {
       const late = `timed out after ${Duration.toSeconds(timeout)} s`
       const message = `${name} ${late} without answering. Check that its command and args start it as an ACP agent.`
-      return connection?.fault("unavailable", late) ?? new ProposerError({ reason: "unavailable", message })
+      return connection?.fault("unavailable", late) ?? unavailable(message)
     }
     const outcome = yield* Effect.gen(function* () {
       connection = yield* Connection.open(settings, directory)

@@ -1,20 +1,12 @@
 /** Reading and writing text in an agent's copy, within the copy and within its unit. */
-import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Policy from "@coder/patch-units/Policy"
 import { isText } from "@coder/verifier/unstable/Text"
-import type { Copy } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
+import type { Context } from "../../Tool.js"
 import { isInside, locate, type Location } from "./paths.js"
 import { ToolError } from "./toolError.js"
-
-export interface Place {
-  readonly copy: Copy
-  readonly unit: PatchUnit
-  /** The paths that were there before any change. */
-  readonly existing: ReadonlySet<string>
-}
 
 export const MAX_FILE_BYTES = 4 << 20
 
@@ -23,7 +15,7 @@ const refuse = (message: string) => new ToolError({ message })
 export const isHidden = (path: string): boolean =>
   Policy.isSecret(path) || path.toLowerCase().split("/").includes(".git")
 
-export const resolve = ({ copy }: Place, path: string): Effect.Effect<Location, ToolError, FileSystem> => {
+export const resolve = ({ copy }: Context, path: string): Effect.Effect<Location, ToolError, FileSystem> => {
   // Tracebacks name files by their place in the user's folder.
   const { directory } = copy.origin
   const local = Path.isAbsolute(path) && isInside(directory, path) && !isInside(copy.directory, path)
@@ -55,15 +47,15 @@ export const read = ({ absolute, relative }: Location): Effect.Effect<string, To
 
 /** Replaces a file's text with `change` of it. Models see and write plain LF text; the file keeps its own form. */
 export const rewrite = (
-  place: Place,
+  context: Context,
   path: string,
   change: (text: string | undefined) => Effect.Effect<string, ToolError>
 ): Effect.Effect<string, ToolError, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    const location = yield* resolve(place, path)
+    const location = yield* resolve(context, path)
     const { absolute, relative } = location
-    const refusal = Policy.refusal(place.unit, relative, { exists: place.existing.has(relative) })
+    const refusal = Policy.refusal(context.unit, relative, { exists: context.existing.has(relative) })
     if (refusal !== undefined) return yield* refuse(refusal)
 
     const before = (yield* fs.exists(absolute)) ? yield* read(location) : undefined

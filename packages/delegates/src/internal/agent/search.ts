@@ -6,7 +6,8 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { runInNewContext } from "node:vm"
 import picomatch from "picomatch"
-import { isHidden, MAX_FILE_BYTES, type Place } from "./files.js"
+import type { Context } from "../../Tool.js"
+import { isHidden, MAX_FILE_BYTES } from "./files.js"
 import { ToolError } from "./toolError.js"
 
 const MOST_RESULTS = 200
@@ -33,7 +34,7 @@ const matching = (files: ReadonlyArray<Entry>, glob: string) =>
     return files.filter(({ path }) => (bare === "." || matches(path)) && !isHidden(path))
   })
 
-export const glob = ({ copy }: Place, pattern: string): Effect.Effect<string, ToolError | VerifierError> =>
+export const glob = ({ copy }: Context, pattern: string): Effect.Effect<string, ToolError | VerifierError> =>
   copy.snapshot.pipe(
     Effect.flatMap((now) => now.files),
     Effect.flatMap((files) => matching(files, pattern)),
@@ -45,7 +46,11 @@ const linesMatching = (pattern: RegExp, path: string, bytes: Uint8Array): Readon
     pattern.test(line) ? [`${path}:${index + 1}: ${line.slice(0, LINE_CHARS)}`] : []
   )
 
-export const grep = ({ copy }: Place, source: string, glob: string): Effect.Effect<string, ToolError | VerifierError> =>
+export const grep = (
+  { copy }: Context,
+  source: string,
+  glob: string
+): Effect.Effect<string, ToolError | VerifierError> =>
   Effect.gen(function* () {
     const pattern = yield* briefly(() => new RegExp(source))
     const now = yield* copy.snapshot

@@ -1,29 +1,20 @@
 /** Where one run works: a private copy, and the gate over it. */
 import type { Budget } from "@coder/ladder/Budget"
-import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Policy from "@coder/patch-units/Policy"
 import * as Gate from "@coder/sentinel/Gate"
 import * as Verification from "@coder/sentinel/Verification"
 import type { Patch } from "@coder/verifier/Patch"
-import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
-import type { Snapshot } from "@coder/verifier/Workspace"
+import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import type { Job, Options as AgentOptions } from "../../CodeAgent.js"
 import type { Model } from "../../Model.js"
 import type { Context } from "../../Tool.js"
 import { objection } from "./review.js"
 import { withoutSecrets } from "./start.js"
 
-export interface Options {
-  readonly snapshot: Snapshot
-  readonly unit: PatchUnit
-  readonly verifier?: Verifier<Patch, FileSystem> | undefined
-  readonly from?: Patch | undefined
-  readonly timeout?: Duration.DurationInput | undefined
-  readonly rounds?: number | undefined
-  readonly goal?: string | undefined
+export interface Options extends Job, Pick<AgentOptions, "timeout" | "rounds" | "goal"> {
   readonly judge: Model
 }
 

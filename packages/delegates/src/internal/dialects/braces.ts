@@ -10,7 +10,7 @@ import {
 } from "@coder/verifier/unstable/Syntax"
 import type { Statement } from "./dialect.js"
 import { isElision } from "../extract/elision.js"
-import { mask } from "./literals.js"
+import { depthOf, mask } from "./literals.js"
 
 /** How to read one language. */
 export interface Grammar {
@@ -23,9 +23,6 @@ export interface Grammar {
   readonly binder: RegExp
   readonly describe: (node: SyntaxNode, code: string) => Pick<Statement, "role"> & Partial<Statement>
 }
-
-const depthOf = (masked: string): number =>
-  (masked.match(/[{([]/g) ?? []).length - (masked.match(/[})\]]/g) ?? []).length
 
 const SENTENCE = /^(?:[*_#>-]+ ?|\d+\. )?[A-Z][a-z']*(?:[:!.]?\**$|[,:]?\** [\w`'"][^;{}=]*$)/
 

@@ -12,3 +12,7 @@ export const mask = (code: string, literals: string): string =>
   code.replace(eachLiteral(literals), (literal) =>
     /^(?:#|\/[/*])/.test(literal) ? literal.replace(/[^\n]/g, " ") : `"${"_".repeat(literal.length - 2)}"`
   )
+
+/** How many brackets masked code leaves open. */
+export const depthOf = (masked: string): number =>
+  (masked.match(/[{([]/g) ?? []).length - (masked.match(/[})\]]/g) ?? []).length

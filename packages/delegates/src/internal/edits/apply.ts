@@ -37,7 +37,7 @@ const elided = (line: string): string =>
   `leaves code out ("${line.trim()}"). Write every line, or use SEARCH/REPLACE blocks for the lines that change.`
 
 const definedIn = (texts: ReadonlyArray<string>): ReadonlyArray<string> =>
-  texts.flatMap((text) => /^(?:export |pub |async )*(?:def|class|function|func|fn) (\w+)/.exec(text)?.[1] ?? [])
+  texts.flatMap((text) => /^(?:[a-z]+ )*?(?:def|class|function|func|fn) (\w+)/.exec(text)?.[1] ?? [])
 
 /** Whether `texts` is a new version of the file, and not a piece of it or something else. */
 const resembles = (texts: ReadonlyArray<string>, old: Document): boolean => {

@@ -1,4 +1,5 @@
 /** Finds the one place where a model's quotation of a file stands, and replaces it. */
+import { indentOf } from "@coder/verifier/unstable/Text"
 import * as Either from "effect/Either"
 import { type Line, reusing } from "./document.js"
 import type { Replacement } from "./edit.js"
@@ -13,8 +14,6 @@ const READINGS: ReadonlyArray<{ readonly key: (text: string) => string; readonly
 ]
 
 const isBlank = (text: string): boolean => text.trim() === ""
-const indentOf = (text: string): string => /^[ \t]*/.exec(text)?.[0] ?? ""
-
 interface Span {
   readonly start: number
   readonly end: number

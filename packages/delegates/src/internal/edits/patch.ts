@@ -1,11 +1,12 @@
 /** Turns a reply into a patch against the base, whichever content it was written for. */
-import { ProposerError } from "@coder/ladder/Proposer"
+import type { ProposerError } from "@coder/ladder/Proposer"
 import type { Patch } from "@coder/verifier/Patch"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
+import { unusable } from "../errors.js"
 import { answerOf, whyNothing } from "../extract/reasoning.js"
 import { apply, type Files } from "./apply.js"
 import type { Edit } from "./edit.js"
@@ -17,8 +18,6 @@ interface Options extends Pick<Files, "candidates" | "excerpted"> {
   /** The result of the attempt under repair. */
   readonly parent: Snapshot | undefined
 }
-
-const unusable = (message: string): ProposerError => new ProposerError({ reason: "unusable", message })
 
 const withConfinedPaths = (
   edit: Edit,

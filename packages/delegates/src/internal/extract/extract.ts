@@ -1,4 +1,5 @@
 /** Takes a module out of a model's reply. Pure: nothing in the reply is run. */
+import { plainLines } from "@coder/verifier/unstable/Text"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
 import { dialects } from "../dialects/all.js"
@@ -17,8 +18,6 @@ const SHOWN_AS_WRONG =
 const SHOWN_AS_RIGHT = /\b(?:fix|correct|updat|revis|improv|modif|final|new\b|after\b|complete|here is|here's)/i
 
 const squeezed = (text: string): string => text.replace(/\s+/g, "")
-
-const unix = (text: string): string => text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n")
 
 const isCode = ({ block, statements }: Listing, wanted: ReadonlySet<string>): boolean =>
   statements.some(({ role, defines, broken, effect }) => {
@@ -52,8 +51,8 @@ const codeListings = (
 /** The module, or why there is none. */
 export const extract = (reply: Reply, rawContext: Context): Either.Either<string, string> => {
   if (reply.text.length > MOST_CHARACTERS) return Either.left("the reply is over a million characters long")
-  const tests = rawContext.tests === undefined ? undefined : unix(rawContext.tests)
-  const context = { ...rawContext, task: unix(rawContext.task), tests }
+  const tests = rawContext.tests === undefined ? undefined : plainLines(rawContext.tests)
+  const context = { ...rawContext, task: plainLines(rawContext.task), tests }
   const { language, task, previous = "" } = context
   const reader = dialects[language].reader(context)
   const answer = answerOf(reply, language)

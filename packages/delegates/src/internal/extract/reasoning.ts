@@ -1,5 +1,6 @@
 /** Separates a model's answer from its thinking, and says why a reply holds no answer. */
 import type { Language } from "@coder/verifier/Suite"
+import { plainLines } from "@coder/verifier/unstable/Text"
 import type { Reply } from "../../Model.js"
 import { dialects } from "../dialects/all.js"
 import { segments } from "./fences.js"
@@ -26,10 +27,7 @@ const isQuoted = (before: string): boolean => {
 
 /** The reply with Unix line ends and without its reasoning. A tag that is part of the code stays. */
 export const answerOf = (reply: Reply, language: Language = "python"): string => {
-  const text = reply.text
-    .replace(/^\ufeff/, "")
-    .replace(/\r\n?/g, "\n")
-    .replace(END_OF_TURN, "")
+  const text = plainLines(reply.text).replace(END_OF_TURN, "")
   const tags = [...text.matchAll(TAG)]
   if (tags.length === 0) return text
   const parts = segments(text, language)

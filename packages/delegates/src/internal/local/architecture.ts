@@ -3,8 +3,8 @@ import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Effect from "effect/Effect"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
+import { rejected } from "../errors.js"
 import type { Value } from "./gguf.js"
-import { rejected } from "./setup.js"
 
 const Config = Schema.Struct({
   model_type: Schema.Literal("llama"),

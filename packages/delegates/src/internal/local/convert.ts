@@ -3,10 +3,10 @@ import type { ProposerError } from "@coder/ladder/Proposer"
 import type { PlatformError } from "@effect/platform/Error"
 import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import { rejected } from "../errors.js"
 import { type Architecture, interleave, isRotary, tensorName } from "./architecture.js"
 import * as Gguf from "./gguf.js"
 import * as Safetensors from "./safetensors.js"
-import { rejected } from "./setup.js"
 
 const ROWS_AT_ONCE = 256
 

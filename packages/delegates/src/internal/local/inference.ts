@@ -6,12 +6,12 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Reply, Request } from "../../Model.js"
+import { rejected, unavailable } from "../errors.js"
 import { rootCause } from "../network.js"
 import * as Conversation from "./conversation.js"
 import type { BatchOrder, Chat, Module } from "./llama.js"
 import { isLooping } from "./repetition.js"
 import { gpu } from "./runtime.js"
-import { rejected } from "./setup.js"
 
 const USUAL_REPLY_TOKENS = 2048
 const SHORTEST_REPLY_TOKENS = 16
@@ -129,7 +129,7 @@ const respond = async (slot: Slot, request: Request, signal: AbortSignal): Promi
     const message =
       `the prompt (${prompt.length} tokens) is too long for the model's context (${sequence.contextSize}). ` +
       "Shorten the task or tests, or use a model with a larger context"
-    throw new ProposerError({ reason: "unavailable", message })
+    throw unavailable(message)
   }
   await readPrompt(slot, prompt, signal)
   signal.throwIfAborted()
@@ -178,5 +178,5 @@ export const generate = (idle: Array<Slot>, request: Request): Effect.Effect<Rep
       const slot = Arr.unsafeGet(idle.splice(known.indexOf(Math.max(...known)), 1), 0)
       return respond(slot, request, signal).finally(() => idle.push(slot))
     },
-    (cause) => new ProposerError({ reason: "unavailable", message: `the embedded model failed: ${cause}` })
+    (cause) => unavailable(`the embedded model failed: ${cause}`)
   )

@@ -3,7 +3,7 @@ import { homedir } from "node:os"
 import { resolve } from "node:path"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Either from "effect/Either"
-import { rejected } from "./setup.js"
+import { rejected } from "../errors.js"
 
 /** A model on the hub: a GGUF file, or with no `file`, safetensors to convert. */
 export interface Hosted {

@@ -6,8 +6,9 @@ import * as Host from "@coder/verifier/Host"
 import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import { rejected } from "../errors.js"
 import type { Module } from "./llama.js"
-import { cacheFault, rejected } from "./setup.js"
+import { cacheFault } from "./setup.js"
 
 const VERSION = "3.21.1"
 

@@ -3,7 +3,7 @@ import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { rejected } from "./setup.js"
+import { rejected } from "../errors.js"
 
 const Entry = Schema.Struct({
   dtype: Schema.Literal("BF16", "F16", "F32"),

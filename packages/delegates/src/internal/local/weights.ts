@@ -7,11 +7,12 @@ import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { rejected } from "../errors.js"
 import * as Architecture from "./architecture.js"
 import { convert } from "./convert.js"
 import * as Hub from "./hub.js"
 import { display, type Hosted, type Reference } from "./reference.js"
-import { cacheFault, rejected, type Report } from "./setup.js"
+import { cacheFault, type Report } from "./setup.js"
 
 const ShardIndex = Schema.parseJson(
   Schema.Struct({ weight_map: Schema.Record({ key: Schema.String, value: Schema.String }) })

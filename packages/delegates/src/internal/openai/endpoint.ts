@@ -1,9 +1,10 @@
 /** An endpoint's address and key, and an SDK client that knows nothing else. */
-import { ProposerError } from "@coder/ladder/Proposer"
+import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
 import type { OpenAI } from "openai"
+import { rejected } from "../errors.js"
 import { patientFetch } from "../network.js"
 
 export interface Endpoint {
@@ -22,8 +23,6 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 const LONGEST_QUOTE = 400
 /** Shorter keys are placeholders such as `ollama`, which may well occur in honest code. */
 const SHORTEST_REAL_KEY = 16
-
-const rejected = (message: string) => new ProposerError({ reason: "rejected", message })
 
 const without = (secrets: ReadonlyArray<string>, text: string): string =>
   secrets

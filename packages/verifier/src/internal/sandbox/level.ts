@@ -1,14 +1,15 @@
 /** Chooses the strongest level that the machine and the settings allow, by trying each. */
 import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
 import type { Isolation, Options } from "../../Sandbox.js"
 import { VerifierError } from "../../Verifier.js"
+import { once } from "../once.js"
 import { setting } from "../setting.js"
 import * as Jail from "./jail.js"
-import { once } from "../once.js"
+import * as Limits from "./limits.js"
 import * as Python from "./python.js"
 
 const LEVELS: ReadonlyArray<Isolation> = ["namespaces", "landlock", "process"]
-const LIMITS = ["memoryMb", "maxProcesses", "maxFileMb", "maxOutputKb"] as const
 /** Far above any real limit, and low enough for the kernel and a buffer to take. */
 const MAX_LIMIT = 1_000_000
 
@@ -21,9 +22,9 @@ export interface Choice {
 const invalid = (message: string): VerifierError => new VerifierError({ reason: "config", message })
 
 /** A level's place in `LEVELS`. */
-const rank = (setting: string, level: string): Effect.Effect<number, VerifierError> => {
+const rank = (name: string, level: string): Effect.Effect<number, VerifierError> => {
   const index = LEVELS.findIndex((each) => each === level)
-  return index >= 0 ? Effect.succeed(index) : invalid(`${setting} is "${level}". Use one of: ${LEVELS.join(", ")}.`)
+  return index >= 0 ? Effect.succeed(index) : invalid(`${name} is "${level}". Use one of: ${LEVELS.join(", ")}.`)
 }
 
 /** Why a level does not work here, or undefined if it does. */
@@ -46,7 +47,7 @@ const obstacles = { namespaces: probe("namespaces"), landlock: probe("landlock")
 export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =>
   once(
     Effect.gen(function* () {
-      for (const name of LIMITS) {
+      for (const name of Struct.keys(Limits.defaults)) {
         const value = options[name] ?? 1
         if (!(value > 0 && value <= MAX_LIMIT)) {
           return yield* invalid(`The sandbox's ${name} is ${value}. Use a number above 0, up to ${MAX_LIMIT}.`)

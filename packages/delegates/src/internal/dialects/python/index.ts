@@ -1,12 +1,10 @@
 /** The dialect of Python. */
-import { captures, escapeRegExp } from "@coder/verifier/unstable/Text"
+import { captures, escapeRegExp, indentOf } from "@coder/verifier/unstable/Text"
 import { type Context, type Dialect, type Reader, type Statement, textOf, undefinedNames } from "../dialect.js"
 import type { Block } from "../../extract/blocks.js"
 import { mask } from "../literals.js"
 import { importFor } from "./library.js"
 import { LITERALS, statements } from "./statements.js"
-
-const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? ""
 
 const codeLines = (text: string): ReadonlyArray<string> =>
   mask(text, LITERALS)

@@ -7,7 +7,7 @@ import { hasError } from "@coder/verifier/unstable/Syntax"
 import { captures } from "@coder/verifier/unstable/Text"
 import { type Statement } from "../dialect.js"
 import { isElision } from "../../extract/elision.js"
-import { mask, QUOTED } from "../literals.js"
+import { depthOf, mask, QUOTED } from "../literals.js"
 import { namesOf } from "./names.js"
 
 export const LITERALS = String.raw`#[^\n]*|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|${QUOTED}`
@@ -15,9 +15,6 @@ export const LITERALS = String.raw`#[^\n]*|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\]
 const DEFINITION = /^(?:(?:async\s+)?def\s+([^\s(:[]+)\s*[([]|class\s+([^\s(:[]+)\s*[(:[])/m
 const FRESH_START = /^(?:def \w+\(|class \w+[(:]|import \w|from \S+ import )/
 const CONTINUATION = /^(?:else\s*:|elif\b|except\b|finally\s*:|[)\]}])/
-
-const bracketDepth = (masked: string): number =>
-  (masked.match(/[([{]/g) ?? []).length - (masked.match(/[)\]}]/g) ?? []).length
 
 const split = (code: string): ReadonlyArray<string> => {
   const starts = [0]
@@ -38,7 +35,7 @@ const split = (code: string): ReadonlyArray<string> => {
     if (line.trim() === "") continue
     // A bracket left open by prose must not hold the code after it.
     if (depth > 0 || !/^[A-Z*\d-][\w*.]* \w+ \w/.test(line) || line.includes("=")) {
-      depth = Math.max(0, depth + bracketDepth(line))
+      depth = Math.max(0, depth + depthOf(line))
     }
     if (/^[^\s)]/.test(line)) decorated = line.startsWith("@")
     escaped = line.endsWith("\\\n")
