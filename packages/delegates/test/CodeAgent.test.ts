@@ -253,7 +253,7 @@ describe("proposer", () => {
     Effect.gen(function* () {
       const { snapshot } = yield* project()
       const request = repairOf(yield* propose([call("write", { path: "notes.txt", content: "a\n" }), "Done."]))
-      const failures = [{ id: "policy: notes.txt", kind: "guard", message: "it is data of a test" }]
+      const failures = [{ id: "policy: notes.txt", kind: "guard", refused: true, message: "it is data of a test" }]
       const parent = request.parent && { ...request.parent, verdict: { ...request.parent.verdict, failures } }
       const model = yield* Scripted.model({ replies: [answer("42\n"), "Done."] })
       const patch = yield* CodeAgent.proposer({ model, snapshot, briefing, rounds: 0 }).propose({ ...request, parent })
