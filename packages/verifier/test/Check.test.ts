@@ -7,6 +7,7 @@ import { describe, expect, it } from "vitest"
 import * as Check from "../src/Check.js"
 import * as Packages from "../src/languages/javascript/module/packages.js"
 import { readJunit } from "../src/internal/reports/junit.js"
+import { diagnose } from "../src/internal/testing/command/broken.js"
 import * as Workspace from "../src/Workspace.js"
 import { check, checkout, edit, folder, scenario, statuses } from "./workspace/project.js"
 
@@ -89,7 +90,7 @@ describe("pytest", () => {
         ])
       }
       const atImport = yield* check(yield* edit(snapshot, { "calc.py": "import os\nos._exit(0)" }), "pytest")
-      expect(statuses(atImport)).toEqual({ "(pytest)": "failed" })
+      expect(atImport.tests).toMatchObject([{ id: "(pytest)", status: "failed", wholeRun: true }])
     })
   )
 
@@ -110,11 +111,21 @@ describe("pytest", () => {
       expect((yield* check(snapshot, "pytest", "nowhere.py")).broken).toContain("not found: nowhere.py")
       expect(yield* check(snapshot, "pytest", "calc.py")).toMatchObject({
         tests: [],
-        broken: expect.stringContaining("no tests")
+        broken: expect.stringContaining("no tests"),
+        breakage: "no-tests"
       })
       expect(yield* check(snapshot, "pytest", "--help")).toMatchObject({ tests: null, broken: null })
       const red = yield* check(yield* edit(snapshot, { "conftest.py": "from calc import missing" }), "pytest")
       expect(red).toMatchObject({ broken: null, tests: [{ id: "conftest.py", status: "load-error" }] })
+    })
+  )
+
+  scenario("counts a test that a plugin repeats once", needs, () =>
+    Effect.gen(function* () {
+      const conftest =
+        "def pytest_runtest_protocol(item):\n    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)"
+      const snapshot = yield* Workspace.snapshot(folder({ "conftest.py": conftest, "test_a.py": "def test_a(): pass" }))
+      expect((yield* check(snapshot, "pytest")).tests).toMatchObject([{ id: "test_a.py::test_a", status: "passed" }])
     })
   )
 
@@ -225,16 +236,40 @@ describe("other commands", () => {
       expect([written.runner, written.tests?.length]).toEqual(["junit", 3])
       const printed = yield* check(snapshot, "sh", "-c", "echo 3 passed; exit 2")
       expect(printed).toMatchObject({ exitCode: 2, runner: null, tests: null, broken: null, output: "3 passed\n" })
-      for (const argv of [
-        ["no-such-program"],
-        ["./sample.xml"],
-        ["make", "lint"],
-        ["make", "tset"],
-        ["sh", "-c", "nope"]
+      for (const [breakage, ...argv] of [
+        ["missing-program", "no-such-program"],
+        ["not-executable", "./sample.xml"],
+        ["missing-program", "make", "lint"],
+        ["bad-arguments", "make", "tset"],
+        ["missing-program", "sh", "-c", "nope"]
       ]) {
         const result = yield* check(snapshot, ...argv)
-        expect(result.broken, result.output).not.toBeNull()
+        expect(result, result.output).toMatchObject({ broken: expect.any(String), breakage })
       }
     })
   )
+
+  it.each([
+    ["pyenv: pytest: command not found", "missing-program"],
+    ["/usr/bin/python3: No module named pytest", "missing-program"],
+    ["python3: can't open file 'x.py': [Errno 2] No such file or directory", "bad-arguments"],
+    ["NO TESTS RAN", "no-tests"],
+    ["npm error could not determine executable to run", "missing-program"],
+    ['npm error Missing script: "tset"', "bad-arguments"],
+    ["Error: no test specified", "no-tests"],
+    ["No test files found, exiting with code 1", "no-tests"],
+    ["node: bad option: --tset", "bad-arguments"],
+    ["flag provided but not defined: -tset", "bad-arguments"],
+    ["go: cannot find main module, but found .git/config", "bad-arguments"],
+    ["a.go:3:8: module lookup disabled by GOPROXY=off", "missing-dependency"],
+    ["error: no such command: `nextest`", "missing-program"],
+    ["error: no test target named `api`", "no-tests"],
+    ["error: unexpected argument '--tset' found", "bad-arguments"],
+    ["attempting to make an HTTP request, but --offline was specified", "missing-dependency"],
+    ["ModuleNotFoundError: No module named 'calc'", undefined],
+    ["error: could not compile `calc`", undefined]
+  ])("that say %j are diagnosed as %s", (output, kind) => {
+    const outcome = { exitCode: 1, timedOut: false, output, outputBytes: output.length, durationMs: 1 }
+    expect(diagnose({ argv: ["x"], outcome, directory: ".", seenAt: "." }, [])?.kind).toBe(kind)
+  })
 })

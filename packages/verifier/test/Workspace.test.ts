@@ -177,6 +177,18 @@ describe("a patch", () => {
 })
 
 describe("a copy", () => {
+  scenario("leaves out build output that nobody ignored, going by the user's folder alone", {}, () =>
+    Effect.gen(function* () {
+      const files = { "a/Cargo.toml": "", "a/target/old.o": "", "b/target/kept.txt": "" }
+      const base = yield* Workspace.snapshot(folder(files))
+      const copy = yield* base.copy()
+      expect(Fs.existsSync(Path.join(copy.directory, "a/target"))).toBe(false)
+      write(copy.directory, { "a/target/new.o": "", "c/Cargo.toml": "", "c/target/seen.txt": "" })
+      const paths = (yield* (yield* copy.snapshot).files).map(({ path }) => path)
+      expect(paths).toEqual(["a/Cargo.toml", "b/target/kept.txt", "c/Cargo.toml", "c/target/seen.txt"])
+    })
+  )
+
   scenario("cannot hide a change from its snapshot", {}, () =>
     Effect.gen(function* () {
       const directory = repository({ "a.txt": "1\n", "dir/b.txt": "1\n", "run.sh": "", ".gitignore": "*.log\n" })

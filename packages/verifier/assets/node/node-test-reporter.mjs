@@ -1,4 +1,6 @@
-// A reporter for node:test that writes one JSON line for each test, suite or file that ended.
+// A reporter for node:test that writes an event (see `testing/events.ts`) for each test, suite or file that ended.
+import { resolve } from "node:path"
+import { fileURLToPath } from "node:url"
 import { inspect } from "node:util"
 
 const STDERR_KEPT = 4000
@@ -47,6 +49,14 @@ export async function* records(events) {
   }
 }
 
+/** An id names a test within its file, and is empty for the file itself. */
 export default async function* reporter(events) {
-  for await (const record of records(events)) yield `${JSON.stringify({ nodeTest: record })}\n`
+  for await (const { file: location = "", path, status, group, inherited, message, stderr } of records(events)) {
+    if (inherited || (group && status !== "failed")) continue
+    const file = location.startsWith("file:") ? fileURLToPath(location) : resolve(location)
+    const isFile = path.length === 1 && resolve(path[0]) === file
+    const event = { type: "end", id: isFile ? "" : path.join(" > "), file, status }
+    const failure = { status: isFile && stderr !== undefined ? "load-error" : status, message: stderr || message || "" }
+    yield `${JSON.stringify({ ...event, ...(status === "failed" && failure) })}\n`
+  }
 }

@@ -4,11 +4,12 @@ import { tmpdir } from "node:os"
 import * as path from "node:path"
 import { pathToFileURL } from "node:url"
 import { expect, it, onTestFinished } from "vitest"
+import { asset } from "../../src/assets.js"
 import type { TestResult } from "../../src/Check.js"
 import { cargoReport, harnessArguments, harnessEnvironment } from "../../src/languages/rust/testJson.js"
 import { goReport } from "../../src/languages/go/testJson.js"
 import { readJest } from "../../src/languages/javascript/project/jest.js"
-import { nodeTestReporter, readNodeTest } from "../../src/languages/javascript/project/nodeTest.js"
+import { readNodeTest } from "../../src/languages/javascript/project/nodeTest.js"
 import type { ReportStream } from "../../src/internal/reports/stream.js"
 import { need } from "./subjects.js"
 
@@ -43,9 +44,9 @@ describe("s", () => { it("x", () => {}); it("x", () => { throw new Error() }); i
   const { root, stdout } = runIn(files, [
     process.execPath,
     "--test",
-    `--test-reporter=${pathToFileURL(nodeTestReporter()).href}`
+    `--test-reporter=${pathToFileURL(asset("node/node-test-reporter.mjs")).href}`
   ])
-  expect(statuses(readNodeTest(stdout, root))).toEqual({
+  expect(statuses(readNodeTest({ text: (extension) => (extension ? "" : stdout), seenAt: root }))).toEqual({
     "a.test.mjs > s > x": "passed",
     "a.test.mjs > s > x #2": "failed",
     "a.test.mjs > s > y": "skipped",

@@ -1,4 +1,4 @@
-"""A pytest plugin that reports a repository's tests as JSON lines, as they end.
+"""A pytest plugin that reports a repository's tests as they end, in the events of `testing/events.ts`.
 
 pytest finds it through the entry point beside this file. A command that replaces PYTHONPATH therefore loses the report
 but still runs, where naming the plugin in the environment would have broken it.
@@ -42,30 +42,34 @@ class Report:
         self.config = early_config
         self.root = root_of(early_config)
         self.outcomes: dict[str, tuple[str, str]] = {}
+        self.running: set[str] = set()
         self.stops_at_load_errors = False
         self.would_have_stopped = False
-        atexit.register(self.emit, "exit")
+        atexit.register(self.emit, "note", name="exit")
 
     def emit(self, event: str, **fields: object) -> None:
         if self.getpid() == self.pid:
-            self.write(self.descriptor, (self.dumps({"event": event, **fields}) + "\n").encode())
+            self.write(self.descriptor, (self.dumps({"type": event, **fields}) + "\n").encode())
+
+    def place(self, node: str) -> dict[str, str]:
+        return {"id": self.config.cwd_relative_nodeid(node) or ".", "file": self.root + os.sep + node.split("::")[0]}
 
     def test(self, node: str, status: str, message: str = "") -> None:
         if len(message) > KEPT_CHARACTERS:
             message = message[: KEPT_CHARACTERS // 2] + message[-KEPT_CHARACTERS // 2 :]
-        file = self.root + os.sep + node.split("::")[0]
-        self.emit("test", id=self.config.cwd_relative_nodeid(node) or ".", file=file, status=status, message=message)
+        self.running.discard(node)
+        self.emit("end", **self.place(node), key=node, status=status, message=message)
 
     def expect(self, nodes: Iterable[str]) -> None:
         if not any(getattr(self.config.option, name, False) for name in ("collectonly", "setuponly", "setupplan")):
-            for node in nodes:
-                self.test(node, "waiting")
+            for place in map(self.place, nodes):
+                self.emit("plan", ids=[place["id"]], file=place["file"])
 
     def pytest_configure(self, config: Any) -> None:
         self.config = config
         self.stops_at_load_errors = not config.option.continue_on_collection_errors
         config.option.continue_on_collection_errors = True
-        self.emit("configured")
+        self.emit("ready")
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -88,7 +92,10 @@ class Report:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.outcomes.pop(nodeid, None)
-        self.test(nodeid, "running")
+        # A plugin that repeats a test starts it again without an outcome in between.
+        if nodeid not in self.running:
+            self.running.add(nodeid)
+            self.emit("start", **self.place(nodeid))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         node = report.nodeid
@@ -107,7 +114,7 @@ class Report:
             self.test(nodeid, status)
 
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
-        self.emit("finished", status=int(exitstatus), listing=bool(self.config.option.collectonly))
+        self.emit("note", name="listed" if self.config.option.collectonly else "status", value=str(int(exitstatus)))
         # The other tests ran only for the report, so the exit code stays that of the plain command.
         if self.would_have_stopped:
             session.exitstatus = INTERRUPTED
@@ -116,7 +123,7 @@ class Report:
     def pytest_cmdline_main(self) -> Generator[None, Any, None]:
         outcome = yield
         if outcome.excinfo is None:
-            self.emit("returned")
+            self.emit("done")
 
 
 def is_project_code(file: str) -> bool:

@@ -94,7 +94,7 @@ export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): 
         // The next reset will put it back.
         Trees.remember(git, before.id, Fs.readFileSync(Path.join(top, path)))
       }
-      overlay(slot, origin.project.prefix, changes, blobs)
+      overlay(slot, origin.location.prefix, changes, blobs)
       for (const { path, isInput } of builds) {
         if (seed.buildFolders.get(path)?.children.size) renewInputs(origin, slot, changes, isInput)
       }

@@ -69,17 +69,17 @@ const text = (git: Git, { outerPrefix }: Location, from: string, to: string): Ef
       .join("")
   })
 
-export const patch = (git: Git, project: Location, from: string, to: string): Effect.Effect<Patch, VerifierError> =>
+export const patch = (git: Git, location: Location, from: string, to: string): Effect.Effect<Patch, VerifierError> =>
   Effect.gen(function* () {
     const [changed, counts, diff] = yield* Effect.all(
-      [differences(git, from, to), git.run([...diffTree, "--numstat", "-z", from, to]), text(git, project, from, to)],
+      [differences(git, from, to), git.run([...diffTree, "--numstat", "-z", from, to]), text(git, location, from, to)],
       { concurrency: 3 }
     )
     const lines = fields(counts)
     const changes = changed.map(({ path, before, after }, index): Change => {
       const [added, removed] = (lines[index] ?? "").split("\t")
       return {
-        path: Path.posix.relative(`/${project.prefix}`, `/${path}`),
+        path: Path.posix.relative(`/${location.prefix}`, `/${path}`),
         status: before === null ? "added" : after === null ? "deleted" : "modified",
         oldMode: before?.mode ?? null,
         newMode: after?.mode ?? null,

@@ -111,5 +111,5 @@ const listFolder = (
  * The tracked and the unignored files beneath `root`, with those of submodules and nested repositories as ordinary
  * files. Some may have been deleted since git last saw them.
  */
-export const list = (git: Git, project: Location, excludesFile: string): Effect.Effect<Array<string>, VerifierError> =>
-  listFolder(git, project.root, project.isRepository, excludesFile)
+export const list = (git: Git, location: Location, excludesFile: string): Effect.Effect<Array<string>, VerifierError> =>
+  listFolder(git, location.root, location.isRepository, excludesFile)

@@ -14,7 +14,7 @@ import * as Trees from "./trees.js"
 
 export interface Origin extends Survey {
   readonly git: Git.Git
-  readonly project: Location.Location
+  readonly location: Location.Location
   /** The tree of the user's folder. */
   readonly base: string
   readonly blobs: Effect.Effect<ReadonlyMap<string, Trees.Blob>, VerifierError>
@@ -30,27 +30,27 @@ const isTooLarge = (root: string, files: ReadonlyArray<string>): boolean =>
 
 export const open = (directory: string): Effect.Effect<Origin, VerifierError, Scope.Scope> =>
   Effect.gen(function* () {
-    const project = yield* Location.locate(directory)
+    const location = yield* Location.locate(directory)
     const git = yield* Git.create(yield* temporaryFolder("workspace"))
     const excludesFile = Path.join(git.home, "excludes")
-    yield* attempt("set up a private repository", () => Fs.writeFileSync(excludesFile, project.excludes))
-    const listed = yield* Location.list(git, project, excludesFile)
-    const found = yield* attempt(`read ${project.root}`, () => survey(project.root, listed, git.home))
-    if (isTooLarge(project.root, found.files)) {
+    yield* attempt("set up a private repository", () => Fs.writeFileSync(excludesFile, location.excludes))
+    const listed = yield* Location.list(git, location, excludesFile)
+    const found = yield* attempt(`read ${location.root}`, () => survey(location.root, listed, git.home))
+    if (isTooLarge(location.root, found.files)) {
       const limit = `${LIMIT.gib} GiB or ${LIMIT.files} files`
-      const message = `${project.root} is over the limit of ${limit}. Name the project's own folder, or list its data in .gitignore.`
+      const message = `${location.root} is over the limit of ${limit}. Name the project's own folder, or list its data in .gitignore.`
       return yield* new VerifierError({ reason: "config", message })
     }
     const [base, ignores, tools] = yield* Effect.all(
       [
-        Trees.capture(git, project.root, found.files),
-        frozenIgnores(git, project.root, found.files, excludesFile),
-        Tools.open(project, found)
+        Trees.capture(git, location.root, found.files),
+        frozenIgnores(git, location.root, found.files, excludesFile),
+        Tools.open(location, found)
       ],
       { concurrency: 3 }
     )
     const unnamed = found.unnamed.map((path) => `${path} is left out of copies: its name is not UTF-8.`)
     for (const message of [...unnamed, ...tools.flatMap(({ warnings = [] }) => warnings)])
       yield* Effect.logWarning(message)
-    return { ...found, git, project, base, blobs: Trees.listOnce(git, base), ignores, tools }
+    return { ...found, git, location, base, blobs: Trees.listOnce(git, base), ignores, tools }
   })

@@ -78,7 +78,7 @@ export const run = (
     const present = slot.mounts.filter((mount) => orUndefined(() => Fs.statSync(mount.source)))
     const outcome = yield* sandbox.run({
       argv: argv.map((word) => translate(slot, word)),
-      cwd: Path.join(slot.seenAt, origin.project.prefix),
+      cwd: Path.join(slot.seenAt, origin.location.prefix),
       writable: [slot.cache, ...(slot.mounted ? [] : [slot.top]), ...(options.writable ?? [])],
       readable: [...slot.readable, ...(options.readable ?? [])],
       mounts: slot.mounted

@@ -38,12 +38,12 @@ export interface Slots {
 }
 
 const create = (origin: Origin, home: string, mounted: boolean): Slot => {
-  const { root } = origin.project
+  const { root } = origin.location
   // Tools take defaults, such as a package's name, from the name of the folder.
   const top = Path.join(home, "tree", Path.basename(root))
   const site: Site = { root, mounted, top, seenAt: mounted ? root : top, cache: Path.join(home, "cache") }
   const layout = folder()
-  if (origin.project.prefix !== "") place(layout, origin.project.prefix, folder())
+  if (origin.location.prefix !== "") place(layout, origin.location.prefix, folder())
   for (const [path, node] of origin.generated) place(layout, path, node.kind === "folder" ? folder() : node)
   for (const path of origin.files) place(layout, path, content)
   const mounts: Array<Slot["mounts"][number]> = []

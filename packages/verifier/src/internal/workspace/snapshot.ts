@@ -27,8 +27,8 @@ const refusal = (origin: Origin, path: string): string | undefined => {
 }
 
 export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
-  const { git, project } = origin
-  const fromRoot = (path: string) => Path.posix.join(project.prefix, path)
+  const { git, location } = origin
+  const fromRoot = (path: string) => Path.posix.join(location.prefix, path)
   const derive = (other: string) => (other === tree ? self : make(origin, slots, other))
 
   const blobs = tree === origin.base ? origin.blobs : Trees.listOnce(git, tree)
@@ -62,7 +62,7 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
   const applied = (diff: string) =>
     Effect.gen(function* () {
       if (diff.trim() === "") return { result: tree, changes: [] }
-      const result = yield* Trees.apply(git, tree, diff, project.outerPrefix)
+      const result = yield* Trees.apply(git, tree, diff, location.outerPrefix)
       const changes = yield* Diff.differences(git, tree, result)
       for (const { path } of changes) {
         const why = refusal(origin, path)
@@ -82,7 +82,7 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
       )
       const builds = origin.tools.some(({ cache, buildFolder }) => cache ?? buildFolder)
       return {
-        directory: Path.join(slot.top, project.prefix),
+        directory: Path.join(slot.top, location.prefix),
         origin: self,
         snapshot: Effect.map(current, derive),
         run: (argv, runOptions: RunOptions) =>
@@ -99,10 +99,10 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
     })
 
   const self: Snapshot = {
-    directory: project.directory,
+    directory: location.directory,
     tree,
     files: Effect.map(blobs, (known) => {
-      const start = project.prefix === "" ? "" : `${project.prefix}/`
+      const start = location.prefix === "" ? "" : `${location.prefix}/`
       return [...known]
         .filter(([path]) => path.startsWith(start))
         .map(([path, { bytes, mode }]) => ({ path: path.slice(start.length), bytes, mode }))
@@ -123,9 +123,9 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
       }),
     patched: (diff) => Effect.map(applied(diff), ({ result }) => derive(result)),
     edited,
-    diff: (to) => Diff.patch(git, project, tree, to.tree),
+    diff: (to) => Diff.patch(git, location, tree, to.tree),
     copy,
-    writeBack: (patch) => Effect.flatMap(applied(patch.diff), ({ changes }) => writeBack(git, project, changes))
+    writeBack: (patch) => Effect.flatMap(applied(patch.diff), ({ changes }) => writeBack(git, location, changes))
   }
   return self
 }

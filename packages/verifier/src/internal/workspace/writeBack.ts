@@ -39,7 +39,7 @@ const stage = (staged: string, replaced: Fs.Stats | undefined, before: Side | nu
 
 /** Moves the staged files into place, noting in `undo` how to take each step back. */
 const swap = (
-  project: Location,
+  location: Location,
   staging: string,
   changes: ReadonlyArray<Difference>,
   undo: Array<() => void>
@@ -48,10 +48,10 @@ const swap = (
     Fs.renameSync(from, to)
     undo.push(() => Fs.renameSync(to, from))
   }
-  const above = (path: string) => parents(path).map((parent) => Path.join(project.root, parent))
+  const above = (path: string) => parents(path).map((parent) => Path.join(location.root, parent))
   for (const [index, { path, after }] of changes.entries()) {
     if (after !== null) continue
-    move(Path.join(project.root, path), Path.join(staging, `old-${index}`))
+    move(Path.join(location.root, path), Path.join(staging, `old-${index}`))
     for (const parent of above(path).reverse()) {
       if (Fs.readdirSync(parent).length > 0) break
       const { mode } = Fs.lstatSync(parent)
@@ -66,14 +66,14 @@ const swap = (
       Fs.mkdirSync(parent)
       undo.push(() => Fs.rmdirSync(parent))
     }
-    if (before !== null) move(Path.join(project.root, path), Path.join(staging, `old-${index}`))
-    move(Path.join(staging, `new-${index}`), Path.join(project.root, path))
+    if (before !== null) move(Path.join(location.root, path), Path.join(staging, `old-${index}`))
+    move(Path.join(staging, `new-${index}`), Path.join(location.root, path))
   }
 }
 
 export const writeBack = (
   git: Git,
-  project: Location,
+  location: Location,
   changes: ReadonlyArray<Difference>
 ): Effect.Effect<void, VerifierError> =>
   Effect.gen(function* () {
@@ -85,22 +85,22 @@ export const writeBack = (
 
     // One synchronous step, so that no interruption can fall between two files.
     yield* attempt("apply the patch", () => {
-      const stale = changes.filter((change) => !isAsExpected(project.root, change, deleted, contents))
+      const stale = changes.filter((change) => !isAsExpected(location.root, change, deleted, contents))
       if (stale.length > 0) {
-        const names = stale.map(({ path }) => Path.relative(project.directory, Path.join(project.root, path)))
+        const names = stale.map(({ path }) => Path.relative(location.directory, Path.join(location.root, path)))
         throw new VerifierError({
           reason: "conflict",
           message: `Nothing was written, because these files changed meanwhile: ${names.join(", ")}. Merge the patch by hand, or run again.`
         })
       }
-      const staging = Fs.mkdtempSync(Path.join(project.directory, ".coder-apply-"))
+      const staging = Fs.mkdtempSync(Path.join(location.directory, ".coder-apply-"))
       const undo: Array<() => void> = []
       try {
         for (const [index, { path, before, after }] of changes.entries()) {
-          const replaced = lstat(Path.join(project.root, path))
+          const replaced = lstat(Path.join(location.root, path))
           if (after !== null) stage(Path.join(staging, `new-${index}`), replaced, before, after, contents(after))
         }
-        swap(project, staging, changes, undo)
+        swap(location, staging, changes, undo)
       } catch (error) {
         // If a step cannot be taken back, its error names the staging folder, which then keeps the originals.
         for (const step of undo.reverse()) step()

@@ -2,7 +2,7 @@
 import { asset } from "../../../assets.js"
 import type { Commands, Reader } from "../../commands.js"
 import { readJest } from "./jest.js"
-import { nodeTestRun } from "./nodeTest.js"
+import { readNodeTest } from "./nodeTest.js"
 
 const preload = `--require ${JSON.stringify(asset("node/checks/preload.cjs"))}`
 
@@ -10,7 +10,7 @@ const jest: Reader = ({ text, seenAt }) => ({ tests: readJest(text(), seenAt) ??
 
 export const commands: Commands = {
   env: (users) => ({ NODE_OPTIONS: [preload, ...users("NODE_OPTIONS")].join(" ") }),
-  readers: { jest, vitest: jest, "node:test": nodeTestRun },
+  readers: { jest, vitest: jest, "node:test": (report) => ({ tests: readNodeTest(report) }) },
   complaints: [
     [/^npm (error|ERR!) (could not determine executable|npx canceled|code ENOTCACHED).*/m, "missing-program"],
     [/^(npm (error|ERR!) |.*ERR_PNPM_NO_SCRIPT.*)Missing script: .*/m, "bad-arguments"],

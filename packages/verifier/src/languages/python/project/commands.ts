@@ -30,8 +30,8 @@ export const commands: Commands = {
   readers: { pytest: readPytest },
   complaints: [
     [/^pyenv: \S+: command not found$/m, "missing-program"],
-    [/^\S[^\n:]*python[\d.]*: No module named \w+$/m, "missing-program"],
-    [/^\S[^\n:]*python[\d.]*: can't open file .*/m, "bad-arguments"],
+    [/^(\S[^\n:]*)?python[\d.]*: No module named \w+$/m, "missing-program"],
+    [/^(\S[^\n:]*)?python[\d.]*: can't open file .*/m, "bad-arguments"],
     [/^NO TESTS RAN.*/m, "no-tests"]
   ]
 }

@@ -1,52 +1,39 @@
 /** Reads what `assets/python/coder_report` writes. */
-import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
 import { stripVTControlCharacters } from "node:util"
 import type { TestResult } from "../../../Check.js"
-import { excerpt } from "../../../internal/reports/excerpt.js"
+import { eventReport } from "../../../internal/testing/events.js"
 import type { Reader } from "../../commands.js"
 
-const Test = Schema.Struct({
-  event: Schema.Literal("test"),
-  id: Schema.String,
-  file: Schema.String,
-  status: Schema.Literal("waiting", "running", "passed", "failed", "skipped", "load-error"),
-  message: Schema.String
-})
-
-const Finished = Schema.Struct({ event: Schema.Literal("finished"), status: Schema.Number, listing: Schema.Boolean })
-
-const Milestone = Schema.Struct({ event: Schema.Literal("configured", "returned", "exit") })
-
-const decode = Schema.decodeUnknownOption(Schema.parseJson(Schema.Union(Test, Finished, Milestone)))
-
-const TESTS_FAILED = 1
-const USAGE_ERROR = 4
+const TESTS_FAILED = "1"
+const USAGE_ERROR = "4"
 
 export const readPytest: Reader = ({ eachLine, outcome }) => {
-  const tests = new Map<string, typeof Test.Type>()
-  const reached = new Set<string>()
-  let finished: typeof Finished.Type | undefined
+  const report = eventReport()
+  eachLine(report.line)
+  const [exit] = report.notes("status")
+  const [listed] = report.notes("listed")
+  const reached = report
+    .results()
+    .map(({ id, file, status, message = "The run ended during this test." }): TestResult => ({
+      id,
+      file,
+      status,
+      message: message || undefined
+    }))
+  // With -x or --maxfail, pytest stops on purpose after a failure.
+  const unreached = (exit === TESTS_FAILED ? [] : report.waiting()).map((test): TestResult => ({
+    ...test,
+    status: "failed",
+    message: "The run ended before this test started."
+  }))
+  // pytest-xdist ends tests in any order.
+  const order = new Map(report.planned().map((id, index) => [id, index]))
+  const tests = [...reached, ...unreached].sort((a, b) => (order.get(a.id) ?? -1) - (order.get(b.id) ?? -1))
+  if (tests.length > 0) return { tests }
+  if (listed !== undefined || (exit === undefined && report.complete())) return undefined
 
-  const result = ({ id, file, status, message }: typeof Test.Type): ReadonlyArray<TestResult> => {
-    if (status === "running") return [{ id, file, status: "failed", message: "The run ended during this test." }]
-    if (status !== "waiting") return [{ id, file, status, message: excerpt(message) || undefined }]
-    // With -x or --maxfail, pytest stops on purpose after a failure.
-    const isDeliberate = finished?.status === TESTS_FAILED
-    return isDeliberate ? [] : [{ id, file, status: "failed", message: "The run ended before this test started." }]
-  }
-
-  eachLine((text) => {
-    const event = Option.getOrUndefined(decode(text))
-    if (event === undefined) return
-    if (event.event === "finished") finished = event
-    else if (event.event !== "test") reached.add(event.event)
-    else if (event.status !== "waiting" || !tests.has(event.id)) tests.set(event.id, event)
-  })
-  if (tests.size > 0) return { tests: [...tests.values()].flatMap(result), failsWhenEmpty: true }
-  if (finished?.listing ?? reached.has("returned")) return undefined
-  const isMisused = finished?.status === USAGE_ERROR || (reached.has("exit") && !reached.has("configured"))
+  const isMisused = exit === USAGE_ERROR || (report.notes("exit").length > 0 && !report.ready())
   const said = /^(\S.{0,999}: error: .*|ERROR: (?!usage).*)/m.exec(stripVTControlCharacters(outcome.output))?.[0]
   const refusal = isMisused ? (said ?? "pytest refused its arguments") : undefined
-  return { tests: finished && [], refusal, failsWhenEmpty: true }
+  return { tests: exit === undefined ? undefined : [], refusal, failsWhenEmpty: true }
 }
