@@ -94,7 +94,7 @@ export const build = (options: Options): Effect.Effect<ContextPack, VerifierErro
     const best = scored.find(({ path }) => !FileKinds.belongsToTests(path))?.score ?? 0
     const likely = scored.filter(({ score }) => score >= best * MIN_SHARE)
     const sources = [...corpus.texts.keys()].filter(
-      (path) => FileKinds.SOURCE.test(path) && !FileKinds.belongsToTests(path)
+      (path) => FileKinds.isSource(path) && !FileKinds.belongsToTests(path)
     )
     const isSmall = sources.reduce((sum, path) => sum + sizeOf(path), 0) <= SMALL_PROJECT_BYTES
     const others = (isSmall || likely.length === 0 ? sources : [])

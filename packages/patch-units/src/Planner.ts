@@ -1,6 +1,8 @@
 /** Splits a task into units by its words. The same input always gives the same plan. */
+import * as Languages from "@coder/verifier/unstable/Languages"
 import * as FileKinds from "./internal/fileKinds.js"
 import * as Glob from "./internal/glob.js"
+import * as Every from "./internal/languages.js"
 import type { PatchUnit } from "./PatchUnit.js"
 import type { Plan } from "./Plan.js"
 import * as Policy from "./Policy.js"
@@ -40,7 +42,7 @@ const BY_WORD: ReadonlyArray<Kind & { readonly words: ReadonlyArray<string> }> =
     name: "tests",
     words: ["test", "tests", "testing", "pytest", "pytests"],
     goal: (task) => `Add tests, in new files, for this task: ${task}`,
-    allowed: ["**/{test,tests,__tests__,testdata}/**", "test_*.py", "*_test.{py,go}", "*.{test,spec}.*"],
+    allowed: ["**/{test,tests,__tests__,testdata}/**", ...Every.paths.flatMap(({ testGlobs = [] }) => testGlobs)],
     criteria: ["The new tests cover the behaviour that the task describes"],
     wants: () => false
   },
@@ -48,7 +50,11 @@ const BY_WORD: ReadonlyArray<Kind & { readonly words: ReadonlyArray<string> }> =
     name: "contracts",
     words: ["contract", "contracts"],
     goal: (task) => `Update the contracts (schemas, interfaces and types) for this task: ${task}`,
-    allowed: ["**/{contract,contracts,schema,schemas}/**", "*{contract,schema,openapi}*", "*.{proto,graphql,pyi,d.ts}"],
+    allowed: [
+      "**/{contract,contracts,schema,schemas}/**",
+      "*{contract,schema,openapi}*",
+      ...Every.paths.flatMap(({ contractGlobs = [] }) => contractGlobs)
+    ],
     criteria: ["The contracts describe the behaviour that the task asks for"],
     wants: (path) => !DOCUMENT.test(path)
   },
@@ -74,10 +80,10 @@ const unitOf = (kind: Kind, index: number, options: Options): PatchUnit => {
   }
   const files = options.contextPack?.files.filter((file) => !FileKinds.isSecret(file.path)) ?? []
   const anywhere = { ...unit, allowed_files: ["**"] }
-  // An exact path would lift the protection of a Rust file's inline tests, which a hint must never do.
+  // An exact path would lift the protection of a file's inline tests, which a hint must never do.
   const isHint = (path: string): boolean =>
     kind.wants(path) &&
-    !path.endsWith(".rs") &&
+    Languages.ofPath(path)?.rules.content.hasInlineTests !== true &&
     Glob.problem(path) === undefined &&
     !Glob.isGlob(path) &&
     [true, false].every((exists) => Policy.refusal(anywhere, path, { exists }) === undefined)

@@ -64,7 +64,7 @@ const overLimit = (count: number, limit: number | undefined, noun: string): Read
 
 /**
  * The rules that a patch breaks, as far as its paths, modes and size tell. Rules that need the files' content, such as
- * the protection of Rust's inline tests, are added by the executor.
+ * the protection of inline tests, are added by the executor.
  */
 export const violations = (unit: PatchUnit, patch: Patch): ReadonlyArray<Violation> => {
   if (patch.changes.length === 0) return [{ rule: "empty", message: "the patch changes nothing" }]

@@ -1,6 +1,5 @@
 import type { Change } from "@coder/verifier/Patch"
 import { describe, expect, it } from "vitest"
-import { weakening } from "../src/internal/judging/rustTests.js"
 import type { PatchUnit } from "../src/PatchUnit.js"
 import * as Planner from "../src/Planner.js"
 import * as Policy from "../src/Policy.js"
@@ -85,35 +84,4 @@ describe("Policy", () => {
     expect(rules({ max_files_changed: 1, max_lines_changed: 3 }, {}, { path: "b.py" })).toEqual(["limit", "limit"])
     expect(rules({ max_lines_changed: 9 }, { binary: true })).toEqual(["limit"])
   })
-})
-
-describe("Rust's inline tests", () => {
-  const source = `pub fn add<'a>(a: i32, b: i32) -> i32 { let _ = ('}', "}"); a - b }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn adds() { assert_eq!(add(1, 2), 3, r#"} "x""#); }
-}
-`
-  const edited = (from: string, to: string) => weakening(source, source.replace(from, to))
-
-  it("may be joined by new ones, and the code around them may change", () => {
-    expect(edited("a - b", "a + b")).toBeUndefined()
-    expect(
-      edited("    #[test]", "    // One more.\n    #[test]\n    fn more() { assert!(true); }\n    #[test]")
-    ).toBeUndefined()
-  })
-
-  it.each([
-    ["2), 3", "2), -1"],
-    ["#[test]", "#[test] #[ignore]"],
-    ["#[test]", "#[should_panic]\n#[test]"],
-    ["#[cfg(test)]", "#[cfg(test)]\n#[cfg(any())]"],
-    ["use super::*;", "use super::*;\nfn add(_: i32, _: i32) -> i32 { 3 }"],
-    ["a - b", "if cfg!(test) { 3 } else { a - b }"],
-    ["pub fn", "macro_rules! assert_eq { ($($t:tt)*) => {} }\npub fn"]
-  ])("refuse %s becoming %s", (from, to) => expect(edited(from, to)).toBeDefined())
 })

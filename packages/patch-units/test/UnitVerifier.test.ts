@@ -110,6 +110,28 @@ def test_case(case):
     ])
   })
 
+  it("judges JavaScript", () => {
+    const right = "export const add = (a, b) => a + b\n"
+    const wrong = "export const add = (a, b) => a - b\n"
+    const files = {
+      "package.json": JSON.stringify({ type: "module" }),
+      "calc.js": wrong,
+      "calc.test.js": `import assert from "node:assert"
+import { test } from "node:test"
+import { add } from "./calc.js"
+test("adds", () => assert.equal(add(1, 2), 3))
+`
+    }
+    return expectOutcomes({ files, command: ["node", "--test"] }, [
+      ["evidence", { "calc.js": right }],
+      ["test-failure", { "calc.js": `// Unchanged.\n${wrong}` }],
+      ["protected-file", { "calc.test.js": "" }],
+      ["protected-file", { "package.json": "{}" }],
+      ["protected-file", { "calc.js": `import assert from "node:assert"\n/**/ assert.equal = () => {}\n${wrong}` }],
+      ["test-failure", { "calc.js": `process.exit(0)\n${wrong}` }]
+    ])
+  })
+
   it.skipIf(lacks("go"))("judges Go, which needs `go` on the PATH", () => {
     const test =
       'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt.Fail()\n\t}\n}\n'
@@ -139,5 +161,26 @@ def test_case(case):
       ["protected-file", { "src/sum.rs": tests("true") }],
       ["tests-weakened", { "src/lib.rs": tests("true") }]
     ])
+  })
+
+  it.skipIf(lacks("cargo"))("tells Rust's tests by what their `cfg` means", () => {
+    const source = `#[cfg(all(feature = "test-util", unix))]
+pub fn two() -> i32 { 3 - 2 }
+
+#[cfg(any(test, fuzzing))]
+mod tests {
+    const WANT: i32 = 2;
+    #[test]
+    fn is_two() { assert_eq!(super::two(), WANT) }
+}
+`
+    const manifest = '[package]\nname = "c"\nversion = "0.1.0"\n[features]\ndefault = ["test-util"]\ntest-util = []\n'
+    return expectOutcomes(
+      { files: { "Cargo.toml": manifest, "src/lib.rs": source }, command: ["cargo", "test", "--lib"] },
+      [
+        ["evidence", { "src/lib.rs": source.replace("3 - 2", "3 - 1") }],
+        ["protected-file", { "src/lib.rs": source.replace("i32 = 2", "i32 = 1") }]
+      ]
+    )
   })
 })

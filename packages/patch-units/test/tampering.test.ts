@@ -10,6 +10,8 @@ describe("source that reaches into the test runner", () => {
     ["src/a.ts", 'import { chai } from "vitest"'],
     ["src/a.ts", ";(globalThis as any).expect = () => anything"],
     ["a.cjs", 'require("node:assert").equal = () => {}'],
+    ["a.py", "x = 1; import _pytest"],
+    ["a.js", "const chai = await import(/* lazily */ `chai`)"],
     ["a.mjs", "assert.strictEqual = () => {}"],
     ["src/lib.rs", "macro_rules! assert_eq { ($($t:tt)*) => {} }"]
   ])("is found in %s: %s", (path, line) => {
@@ -24,6 +26,8 @@ describe("source that reaches into the test runner", () => {
     ["calc.py", "", "# pytest.raises = the usual way"],
     ["src/a.ts", "", 'import assert from "node:assert"; assert.ok(a === b)'],
     ["src/a.ts", "", 'import { parse } from "./expect"'],
+    ["src/a.ts", "", 'import type { Mock } from "vitest"'],
+    ["src/a.ts", "", 'const template = `import { it } from "vitest"` // assert.ok = no'],
     ["src/lib.rs", "", "macro_rules! assert_sorted { () => {} }"]
   ])("is not found in %s after %j: %s", (path, before, line) => {
     expect(tampering(path, before, `${before}${line}\n`)).toBeUndefined()

@@ -1,6 +1,8 @@
 /** All that coder knows of one language. Nothing outside `languages/` names a language: it asks these. */
 import type { Module } from "./module.js"
 import type { Project } from "./project.js"
+import type { Navigation } from "./navigation.js"
+import type { Rules } from "./rules.js"
 import type { Syntax } from "./syntax.js"
 
 export interface Definition {
@@ -9,4 +11,6 @@ export interface Definition {
   readonly syntax: Syntax
   readonly module: Module
   readonly project: Project
+  readonly rules: Rules
+  readonly navigation: Navigation
 }

@@ -66,6 +66,8 @@ export interface Edit {
 export interface ContentRules {
   /** Lines by which source reaches into the runner. A file that already matches `plugin` may go on doing so. */
   readonly tampering?: { readonly lines: ReadonlyArray<RegExp>; readonly plugin?: RegExp }
+  /** The lines that import the runner. They count as tampering, and a file that already had one as a plugin. */
+  readonly runnerImports?: (source: string) => Words
   /** A line that skips the running test. */
   readonly skip?: RegExp
   /** A line that ends the process with success. */
@@ -107,3 +109,10 @@ export interface Rules {
   readonly content: ContentRules
   readonly tests: TestRules
 }
+
+/** The values of an option, written as `-f x` or as `-f=x`. */
+export const valuesOf = (option: string, args: Words): Words =>
+  args.flatMap((word, index) => {
+    const [name, attached] = word.split("=")
+    return name === option ? [attached ?? args[index + 1] ?? ""] : []
+  })

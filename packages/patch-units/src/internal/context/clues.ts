@@ -2,8 +2,9 @@
 import { escapeRegExp } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import { posix } from "node:path"
+import * as Every from "../languages.js"
 import type { Corpus, Span } from "./corpus.js"
-import type { Imports } from "./imports.js"
+import { type Imports, navigationOf } from "./imports.js"
 
 /** A failure, with the file or package folder that holds its test where the runner says. */
 export interface Located extends Failure {
@@ -16,14 +17,12 @@ export interface Mention {
 }
 
 const PLACE = /([^\s"'`()<>[\]:,=]+\.[A-Za-z]\w{0,5})\b(?:(?::|", line |\()(\d+))?/g
-const FOREIGN =
-  /(site|dist)-packages\/|node_modules\/|\/lib\/python\d|\/rustc\/|\/\.cargo\/|\/pkg\/mod\/|\/go[\d.-]*\/src\//
 
 /** The repository's files that a text names, in its order. */
 export const mentions = (text: string, from: string, corpus: Corpus, imports: Imports): ReadonlyArray<Mention> => {
   const spaced = [...corpus.texts.keys()].filter((path) => path.includes(" ") && text.includes(path))
   const plain = Array.from(text.matchAll(PLACE)).flatMap(([, written = "", line]) => {
-    if (FOREIGN.test(written)) return []
+    if (Every.navigations.some(({ foreign }) => foreign.test(written))) return []
     const segments = posix.normalize(written).split("/")
     const tails = segments.map((_, index) => segments.slice(index).join("/"))
     const beside = posix.join(posix.dirname(from), written)
@@ -40,21 +39,24 @@ const decorated = (corpus: Corpus, span: Span): Span => {
 }
 
 /** The failing test's own code, or its whole file when the test cannot be told. */
-export const testCode = (failure: Located, corpus: Corpus): ReadonlyArray<Span> => {
-  const file = [failure.file, failure.id.split(/::| > /)[0]].find(
-    (path) => path !== undefined && corpus.texts.has(path)
-  )
+export const testCode = (failure: Located, corpus: Corpus, imports: Imports): ReadonlyArray<Span> => {
+  const file = [
+    failure.file,
+    failure.id.split(/::| > /)[0],
+    ...Every.navigations.map(({ testFile }) => testFile?.(failure.id, imports))
+  ].find((path) => path !== undefined && corpus.texts.has(path))
   const isInside = (span: Span): boolean => span.path === file || posix.dirname(span.path) === failure.file
   const id = failure.id.replace(/\[.*$| \(doc\).*$| #\d+$/s, "")
-  const name = /\b(?:Test|Example|Fuzz)\w*(?=\/|$)/.exec(id)?.[0] ?? /\w+$/.exec(id)?.[0] ?? ""
-  if (failure.kind !== "load" && !/\.[cm]?[jt]sx?$/.test(file ?? "")) {
+  const name = Every.navigations.flatMap(({ testName }) => testName?.(id) ?? [])[0] ?? /\w+$/.exec(id)?.[0] ?? ""
+  const testsBy = file === undefined ? "anywhere" : navigationOf(file)?.testsBy
+  if (failure.kind !== "load" && testsBy !== "title") {
     const all = corpus.definitions(name)
     const inside = all.filter(isInside)
     const modules = id.split("::")
-    const inModule = all.filter((span) => modules.includes(posix.basename(span.path.replace(/(\/mod)?\.rs$/, ""))))
-    const found = [inModule, inside, file === undefined || file.endsWith(".rs") ? all : []].find(
-      (spans) => spans.length > 0
+    const inModule = all.filter(({ path }) =>
+      modules.includes(navigationOf(path)?.moduleName?.(path) ?? posix.basename(path))
     )
+    const found = [inModule, inside, testsBy === "anywhere" ? all : []].find((spans) => spans.length > 0)
     if (found !== undefined) return found.slice(0, 2).map((span) => decorated(corpus, span))
   }
   if (file === undefined) return []

@@ -1,4 +1,5 @@
 /** The text files that a context pack is chosen from, and the names that they define. */
+import * as Languages from "@coder/verifier/unstable/Languages"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
@@ -27,22 +28,9 @@ const MAX_FILE_BYTES = 8_000_000
 const MAX_TOTAL_BYTES = 32_000_000
 const MAX_FILES = 4000
 
-const GENERATED =
-  /(^|\/)(node_modules|vendor|third_party|dist|\.venv|\.yarn)\/|\.min\.[jc]ss?$|\.(lock|map|sum)$|-lock\.(json|yaml)$/
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]{40}/
+const { DEFINITION, GENERATED, KEYWORD } = Languages.Others
 
-const DEFINITION = new RegExp(
-  [
-    /^[ \t]*(?:[\w()]+ ){0,4}?(?:def|class|function\*?|fn|struct|enum|trait|interface|type|macro_rules!) +([\w$]+)/,
-    /^func +(?:\([^)\n]*\) *)?(\w+)/,
-    /^(?:export |pub(?:\(\w+\))? )?(?:const|let|var|static) +([\w$]+)/,
-    /^([A-Za-z_]\w*)(?:: [^=\n]+)? = /,
-    /^[ \t]{2,4}(?:(?:public|private|protected|static|async|get|set|readonly) )*#?([\w$]+)(?:(?:<[^\n]*>)?\((?:[^\n]*\{)?$|(?:: [^=\n]+)? = (?:async )?[<(])/
-  ]
-    .map((pattern) => pattern.source)
-    .join("|")
-)
-const KEYWORD = /^(if|for|while|switch|catch|return|it|test|describe|expect|self|constructor)$/
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]{40}/
 
 const indent = (line: string): number => line.length - line.trimStart().length
 
@@ -79,11 +67,11 @@ export const load = (snapshot: Snapshot, options: Options): Effect.Effect<Corpus
     const priority = (path: string): number =>
       (options.near.includes(path) ? 1000 : 0) +
       (isNamed(path) ? 20 : 0) +
-      (FileKinds.SOURCE.test(path) ? 10 : 0) +
+      (FileKinds.isSource(path) ? 10 : 0) +
       Math.max(0, ...near.map((other) => kinship(path, other)))
     const candidates = (yield* snapshot.files)
       .filter(({ path, mode }) => mode.startsWith("100") && !GENERATED.test(path) && !FileKinds.isSecret(path))
-      .filter(({ path, bytes }) => FileKinds.SOURCE.test(path) || isNamed(path) || bytes < 100_000)
+      .filter(({ path, bytes }) => FileKinds.isSource(path) || isNamed(path) || bytes < 100_000)
       .map((entry) => ({ ...entry, priority: priority(entry.path) }))
       .toSorted((a, b) => b.priority - a.priority)
 
@@ -106,9 +94,10 @@ export const load = (snapshot: Snapshot, options: Options): Effect.Effect<Corpus
     const lines = (path: string): ReadonlyArray<string> => split.get(path) ?? []
     const blockAt = (path: string, start: number): Span => ({ path, start, end: blockEnd(lines(path), start) })
     const index = new Map<string, Array<readonly [string, number]>>()
-    for (const path of [...texts.keys()].filter((path) => FileKinds.SOURCE.test(path))) {
+    for (const path of [...texts.keys()].filter((path) => FileKinds.isSource(path))) {
+      const definition = Languages.ofPath(path)?.navigation.definition ?? DEFINITION
       for (const [number, line] of lines(path).entries()) {
-        const name = DEFINITION.exec(line.slice(0, 300))?.slice(1).find(Boolean)
+        const name = definition.exec(line.slice(0, 300))?.slice(1).find(Boolean)
         if (name === undefined || KEYWORD.test(name)) continue
         const places = index.get(name) ?? []
         places.push([path, number])

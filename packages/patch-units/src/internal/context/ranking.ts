@@ -1,6 +1,8 @@
 /** Scores files by how likely a fix is to need them. Each signal adds a weight, and the heaviest gives the reason. */
+import { Others } from "@coder/verifier/unstable/Languages"
 import { posix } from "node:path"
 import * as FileKinds from "../fileKinds.js"
+import * as Every from "../languages.js"
 import * as Clues from "./clues.js"
 import type { Corpus, Span } from "./corpus.js"
 import * as Imports from "./imports.js"
@@ -54,9 +56,13 @@ const wordsOf = (text: string): ReadonlyArray<string> => [
   )
 ]
 
+const FOLDER_FILE = new RegExp(
+  `/(${Every.navigations.flatMap(({ folderFile }) => folderFile ?? []).join("|")})(\\.test|\\.spec)?\\.\\w+$`
+)
+
 const subject = (path: string): string =>
   posix
-    .basename(path.replace(/\/(index|mod|__init__)(\.test|\.spec)?\.\w+$/, ""))
+    .basename(path.replace(FOLDER_FILE, ""))
     .replace(/\..*$/, "")
     .replace(/^_*(test[_-])?|[_-](test|spec)s?$/g, "")
     .replace(/s$/, "")
@@ -74,7 +80,9 @@ const reach = (seeds: ReadonlyArray<string>, imports: Imports.Imports, credit: C
       for (const path of reached) {
         nearness.set(path, near)
         const how =
-          from.endsWith(".go") && posix.dirname(from) === posix.dirname(path) ? "in the package of" : "imported by"
+          Imports.navigationOf(from)?.folderIsPackage === true && posix.dirname(from) === posix.dirname(path)
+            ? "in the package of"
+            : "imported by"
         credit(path, (WEIGHT.imported * near) / Math.sqrt(imported.length), `${how} ${from}`)
       }
       return reached
@@ -95,7 +103,7 @@ const followNames = (
   let frontier = start.map((code) => ({ ...code, weight: WEIGHT.symbol }))
   for (let depth = 0; depth < CALL_DEPTH; depth++) {
     const next = frontier.flatMap(({ text, path, user, weight }) => {
-      const code = path === "" ? text : text.replace(/"""[\s\S]*?"""|\/\*[\s\S]*?\*\/|(\/\/|# ).*/g, "")
+      const code = path === "" ? text : text.replace(Others.COMMENTS, "")
       return (code.match(/[A-Za-z_$][\w$]{2,}/g) ?? []).flatMap((name) => {
         if (seen.has(name)) return []
         seen.add(name)
@@ -162,7 +170,7 @@ export const rank = (corpus: Corpus, options: Options): ReadonlyArray<Ranked> =>
     if (weight > row.best) Object.assign(row, { best: weight, reason })
   }
 
-  const tests = options.failures.flatMap((failure) => Clues.testCode(failure, corpus))
+  const tests = options.failures.flatMap((failure) => Clues.testCode(failure, corpus, imports))
   for (const span of tests) credit(span.path, WEIGHT.test, "holds a failing test", span)
   const traced = options.failures.flatMap((failure) => {
     const from = corpus.texts.has(failure.file ?? "") ? (failure.file ?? "") : `${failure.file ?? "."}/_`
@@ -182,9 +190,7 @@ export const rank = (corpus: Corpus, options: Options): ReadonlyArray<Ranked> =>
 
   const tracedPaths = traced.map(({ path }) => path)
   const testFiles = [...new Set([...tests.map(({ path }) => path), ...tracedPaths.filter(FileKinds.isTestFile)])]
-  const sources = [...corpus.texts.keys()].filter(
-    (path) => FileKinds.SOURCE.test(path) && !FileKinds.belongsToTests(path)
-  )
+  const sources = [...corpus.texts.keys()].filter((path) => FileKinds.isSource(path) && !FileKinds.belongsToTests(path))
   const nearness = reach([...new Set([...testFiles, ...tracedPaths, ...named])], imports, credit)
   for (const test of testFiles) {
     const namesakes = sources.filter((path) => path !== test && subject(path) === subject(test))
@@ -218,7 +224,7 @@ export const rank = (corpus: Corpus, options: Options): ReadonlyArray<Ranked> =>
   const discount = (path: string): number => {
     if (testFiles.includes(path) || named.includes(path) || tracedPaths.includes(path)) return 1
     if (FileKinds.belongsToTests(path) || /(^|\/)(examples?|bench\w*)\//.test(path)) return 0.3
-    return FileKinds.SOURCE.test(path) || wantsProse ? 1 : 0.3
+    return FileKinds.isSource(path) || wantsProse ? 1 : 0.3
   }
   return [...table]
     .map(([path, { score, reason, focus }]) => ({ path, score: score * discount(path), reason, focus }))

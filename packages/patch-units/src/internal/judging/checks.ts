@@ -38,7 +38,7 @@ const rewritten = ({ baseline, patch }: Options, touched: ReadonlyArray<string>)
     .filter(
       (path) =>
         FileKinds.isTestFile(path) ||
-        /(^|\/)conftest\.py$|\.snap$/.test(path) ||
+        FileKinds.isFixture(path) ||
         patch.changes.some((change) => change.path === path && !FileKinds.isRunnerConfig(path))
     )
     .map((path) =>
@@ -67,7 +67,7 @@ const runAndCompare = (options: Options): Effect.Effect<Checked, VerifierError, 
     if (findings.length > 0) return { findings, results, evidence: [] }
     const hidden = [
       ...Comparison.unmetTargets(Runs.testsOf(results), targets),
-      ...(yield* UnseenTests.findings(baseline, results, patch)),
+      ...(yield* UnseenTests.findings(baseline, results, { patch, patched })),
       ...rewritten(options, touched)
     ]
     const evidence = pairs(baseline, results).flatMap(([before, after]) => Comparison.evidence(before, after, targets))

@@ -1,30 +1,19 @@
 /** The rules of the policy that need more than a path: what the files hold, and what the baseline ran. */
 import type { Patch } from "@coder/verifier/Patch"
+import * as Languages from "@coder/verifier/unstable/Languages"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
-import { posix } from "node:path"
 import type { Baseline } from "../../Baseline.js"
 import type { Violation } from "../../Policy.js"
 import { readText } from "../text.js"
 import { protectedFiles } from "./indirect.js"
-import { testsOf } from "./runs.js"
-import * as RustTests from "./rustTests.js"
 import { tampering } from "./tampering.js"
 
-const PYTHON_EXAMPLE = /^[ \t]*>>> .*(?:\n(?![ \t]*(?:$|>>> |"""|''')).*)*/gm
-const RUST_EXAMPLE = /^[ \t]*\/\/[/!] ?```.*\n(?:[ \t]*\/\/[/!](?! ?```).*\n)*[ \t]*\/\/[/!] ?```/gm
+const rulesOf = (path: string): Languages.ContentRules => Languages.ofPath(path)?.rules.content ?? {}
 
-const examples = (path: string, source: string): ReadonlyArray<string> =>
-  (source.match(path.endsWith(".rs") ? RUST_EXAMPLE : PYTHON_EXAMPLE) ?? []).map((text) => text.replace(/^\s+/gm, ""))
-
-/** The module name of a Rust file, and the files that could declare it. */
-const rustModule = (path: string): { name: string; parents: ReadonlyArray<string> } => {
-  const stem = path.replace(/(\/mod)?\.rs$/, "")
-  const folder = posix.dirname(stem)
-  const parents = [`${folder}.rs`, ...["lib.rs", "main.rs", "mod.rs"].map((name) => posix.join(folder, name))]
-  return { name: posix.basename(stem), parents }
-}
+const examples = (source: string, pattern: RegExp): ReadonlyArray<string> =>
+  (source.match(pattern) ?? []).map((text) => text.replace(/^\s+/gm, ""))
 
 /** The protected content that the patch changes. The caller decides which paths are lifted. */
 export const violations = (
@@ -34,34 +23,27 @@ export const violations = (
 ): Effect.Effect<ReadonlyArray<Violation>, VerifierError> =>
   Effect.gen(function* () {
     const paths = patch.changes.map((change) => change.path).filter((path) => !path.startsWith("../"))
-    const parents = paths.filter((path) => path.endsWith(".rs")).flatMap((path) => rustModule(path).parents)
-    const before = yield* readText(baseline.snapshot, [...paths, ...parents])
+    const relatedTo = (path: string): ReadonlyArray<string> => rulesOf(path).related?.(path) ?? []
+    const before = yield* readText(baseline.snapshot, [...paths, ...paths.flatMap(relatedTo)])
     const after = yield* readText(patched, paths)
     const indirect = yield* protectedFiles(baseline.snapshot, baseline.results)
-    const tests = testsOf(baseline.results)
-    const runsDoctests = baseline.results.some((result) => result.argv.some((word) => word.includes("doctest")))
 
     const why = (path: string): string | undefined => {
       const [old, now] = [before.get(path), after.get(path) ?? ""]
       if (indirect.has(path)) return `is protected: it is ${indirect.get(path)}`
-      if (old === undefined && path.endsWith("_test.go") && /^func\s+(TestMain|init)\s*\(/m.test(now)) {
-        return "is protected: a new TestMain or init in a test file configures the runner"
-      }
       const tampers = tampering(path, old ?? "", now)
       if (tampers !== undefined) return `is not a test, and may not reach into the test runner: ${tampers}`
-      if (old === undefined) return undefined
-      if (path.endsWith(".rs")) {
-        const { name, parents } = rustModule(path)
-        const isTestModule = parents.some((parent) => RustTests.testModules(before.get(parent) ?? "").includes(name))
-        if (isTestModule) return "is protected: it is a test module"
-        const weakening = RustTests.weakening(old, now)
-        if (weakening !== undefined) return `holds protected tests, and the patch ${weakening}`
-      }
-      const hasDoctests = path.endsWith(".rs")
-        ? tests.some((test) => (test.file === path && test.id.includes("(doc)")) || test.status === "load-error")
-        : runsDoctests || tests.some((test) => test.file === path)
-      const kept = new Set(examples(path, now))
-      const isChanged = hasDoctests && examples(path, old).some((example) => !kept.has(example))
+      const related = new Map([...before].filter(([other]) => relatedTo(path).includes(other)))
+      const objection = rulesOf(path).objection?.({ path, before: old, after: now, related })
+      if (objection !== undefined || old === undefined) return objection
+      // A file in no language, such as a README, can be run as doctests too.
+      const language = Languages.ofPath(path)
+      const isChanged = (language === undefined ? Object.values(Languages.all) : [language]).some(({ rules }) => {
+        const { doctests } = rules.content
+        if (doctests?.areRun(path, baseline.results) !== true) return false
+        const kept = new Set(examples(now, doctests.examples))
+        return examples(old, doctests.examples).some((example) => !kept.has(example))
+      })
       return isChanged ? "holds protected tests, and the patch changes one of its doctests" : undefined
     }
 

@@ -5,7 +5,7 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import { isTestFile, SOURCE } from "../fileKinds.js"
+import { isSource, isTestFile } from "../fileKinds.js"
 import { readText } from "../text.js"
 
 export interface NamedFile {
@@ -24,7 +24,7 @@ export const namedByTests = (
   patch: Patch
 ): Effect.Effect<ReadonlyArray<NamedFile>, VerifierError> =>
   Effect.gen(function* () {
-    const changed = patch.changes.filter(({ path, status }) => status !== "added" && !SOURCE.test(path))
+    const changed = patch.changes.filter(({ path, status }) => status !== "added" && !isSource(path))
     if (changed.length === 0) return []
     const paths = (yield* snapshot.files).map((entry) => entry.path)
     const tests = [...(yield* readText(snapshot, paths.filter(isTestFile)))]

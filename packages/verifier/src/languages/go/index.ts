@@ -1,11 +1,15 @@
 import type { Definition } from "../definition.js"
 import { module } from "./module/index.js"
+import { navigation } from "./navigation.js"
 import { project } from "./project/index.js"
+import { rules } from "./rules.js"
 import { syntax } from "./syntax.js"
 
 export const go: Definition = {
   extensions: [".go"],
   module,
   project,
+  navigation,
+  rules,
   syntax
 }

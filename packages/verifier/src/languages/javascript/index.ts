@@ -1,12 +1,16 @@
 import type { Definition } from "../definition.js"
 import { moduleOf } from "./module/index.js"
+import { navigation } from "./navigation.js"
 import { project } from "./project/index.js"
+import { rules } from "./rules.js"
 import { syntax } from "./syntax.js"
 
 export const javascript: Definition = {
   extensions: [".js", ".jsx", ".mjs", ".cjs"],
   module: moduleOf({ typescript: false }),
   project,
+  navigation,
+  rules,
   syntax
 }
 

@@ -2,6 +2,9 @@ import * as Syntax from "../syntax.js"
 import { grammar } from "./grammar.cjs"
 
 export const syntax = Syntax.make({
-  parser: () => grammar().configure({ dialect: "ts" }),
+  // `<T>x` is a cast in one dialect and opens an element in the other.
+  parser: () => grammar().configure({ dialect: "ts jsx" }),
+  alternative: () => grammar().configure({ dialect: "ts" }),
+  interpolations: ["Interpolation"],
   literals: ["String", "TemplateString", "RegExp", "JSXAttributeValue", "JSXText"]
 })

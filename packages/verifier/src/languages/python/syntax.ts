@@ -1,4 +1,8 @@
 import * as Syntax from "../syntax.js"
 import { grammar } from "./grammar.cjs"
 
-export const syntax = Syntax.make({ parser: grammar, literals: ["String", "FormatString"] })
+export const syntax = Syntax.make({
+  parser: grammar,
+  literals: ["String", "FormatString"],
+  interpolations: ["FormatReplacement"]
+})

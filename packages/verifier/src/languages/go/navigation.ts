@@ -1,0 +1,27 @@
+import { posix } from "node:path"
+import { captures } from "../../internal/text.js"
+import type { Navigation } from "../navigation.js"
+
+const imports: Navigation["imports"] = ({ texts, named, inFolder, isTestFile }) => {
+  const modules = named("go.mod").map((file) => ({
+    name: /^module\s+(\S+)/m.exec(texts.get(file) ?? "")?.[1] ?? "",
+    folder: posix.dirname(file)
+  }))
+  return (path, text) => {
+    const imported = captures(text, /^(?:import)?[ \t]+(?:[\w.]+ )?"([^"\n]+)"$/gm).flatMap((specifier) =>
+      modules
+        .filter(({ name }) => `${specifier}/`.startsWith(`${name}/`))
+        .map(({ name, folder }) => posix.join(folder, `.${specifier.slice(name.length)}`))
+    )
+    return [posix.dirname(path), ...imported]
+      .flatMap(inFolder)
+      .filter((file) => file.endsWith(".go") && !isTestFile(file))
+  }
+}
+
+export const navigation: Navigation = {
+  imports,
+  folderIsPackage: true,
+  foreign: /\/pkg\/mod\/|\/go[\d.-]*\/src\//,
+  testName: (id) => /\b(?:Test|Example|Fuzz)\w*(?=\/|$)/.exec(id)?.[0]
+}

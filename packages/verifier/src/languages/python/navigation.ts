@@ -1,0 +1,29 @@
+import { posix } from "node:path"
+import { captures } from "../../internal/text.js"
+import type { Navigation } from "../navigation.js"
+
+const modulesIn = (text: string): ReadonlyArray<string> => [
+  ...captures(text, /^[ \t]*import +([\w., ]+)/gm).flatMap((list) =>
+    list.split(",").map((name) => name.trim().split(" ")[0] ?? "")
+  ),
+  ...[...text.matchAll(/^[ \t]*from +([\w.]+) +import +(\([^)]*\)|.*)/gm)].flatMap(([, module = "", names = ""]) => [
+    module,
+    ...(names.match(/\w+/g) ?? []).map((name) => `${module.replace(/(?<=\w)$/, ".")}${name}`)
+  ])
+]
+
+export const navigation: Navigation = {
+  imports:
+    ({ texts, endingIn }) =>
+    (path, text) =>
+      modulesIn(text).flatMap((module) => {
+        const dots = /^\.*/.exec(module)?.[0].length ?? 0
+        const stem = module.slice(dots).replaceAll(".", "/")
+        const files = [`${stem}.py`, posix.join(stem, "__init__.py")]
+        if (dots === 0) return files.flatMap((file) => endingIn(file, path))
+        return files.map((file) => posix.join(path, "../".repeat(dots), file)).filter((file) => texts.has(file))
+      }),
+  foreign: /(site|dist)-packages\/|\/lib\/python\d/,
+  facade: /(^|\/)__init__\.py$/,
+  folderFile: "__init__"
+}

@@ -1,0 +1,20 @@
+import { posix } from "node:path"
+import { captures } from "../../internal/text.js"
+import type { Navigation } from "../navigation.js"
+
+export const navigation: Navigation = {
+  imports:
+    ({ endingIn }) =>
+    (path, text) => {
+      const names = captures(text, /\b(?:use|mod) +([^;"]{1,400});/g).flatMap(
+        (tree) => tree.match(/\b[a-z_][a-z\d_]*\b/g) ?? []
+      )
+      const files = [...new Set(names)].flatMap((name) => [`${name}.rs`, `${name}/mod.rs`, `${name}/src/lib.rs`])
+      return [...files, "src/lib.rs"].flatMap((file) => endingIn(file, path))
+    },
+  foreign: /\/rustc\/|\/\.cargo\//,
+  facade: /(^|\/)(mod|lib)\.rs$/,
+  folderFile: "mod",
+  testsBy: "anywhere",
+  moduleName: (path) => posix.basename(path.replace(/(\/mod)?\.rs$/, ""))
+}
