@@ -14,12 +14,3 @@ export const extend = (text: string, more: string): string => {
 
 /** Failure text without colours, bounded. */
 export const excerpt = (text: string): string => extend("", stripVTControlCharacters(text).trim())
-
-/** The same for a JavaScript error, without the stack frames of Node and of installed packages. */
-export const errorExcerpt = (text: string): string =>
-  excerpt(
-    stripVTControlCharacters(text)
-      .split("\n")
-      .filter((line) => !/^\s+at .*(node_modules[\\/]|\bnode:|<anonymous>\)?$|\(index \d+\))/.test(line))
-      .join("\n")
-  )

@@ -1,7 +1,7 @@
 /** Tells apart the things in a project that are not its source. */
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { projects } from "../../languages/all.js"
+import { ofPath, projects } from "../../languages/all.js"
 import type { Project } from "../../languages/project.js"
 
 const named = (kind: "caches" | "installed" | "markers" | "vendored") => projects.flatMap((each) => each[kind] ?? [])
@@ -26,13 +26,15 @@ const secretWords = /(^|[.\-_])(secrets?|credentials?|service[-_]?account|api[-_
 const envTemplate = /^\.env[.\-_](.*(example|sample|template)|dist)$/
 
 /** Such as `dist/credentials.js`, which is named after its source. */
-const compiledCode = /(^|\/)(dist|build|out|lib|gen|generated)\/(.*\/)?([^./]+|[^/]+\.([cm]?[jt]s|map|py|go|o|class))$/
+const isCompiledCode = (path: string): boolean =>
+  /(^|\/)(dist|build|out|lib|gen|generated)\//.test(path) &&
+  (ofPath(path) !== undefined || /\/[^./]+$|\.(map|o|class)$/.test(path))
 
 /** Whether an ignored file or folder looks as if it holds credentials. */
 export const isSecret = (path: string): boolean => {
   const name = Path.basename(path).toLowerCase()
   if (envTemplate.test(name)) return false
-  return secrets.some((pattern) => pattern.test(name)) || (secretWords.test(name) && !compiledCode.test(path))
+  return secrets.some((pattern) => pattern.test(name)) || (secretWords.test(name) && !isCompiledCode(path))
 }
 
 /** The language whose installed packages a folder holds. */

@@ -50,8 +50,8 @@ const walk = ({ root, top, layout, known }: Observed) => {
       if (entry.name.toLowerCase() === ".git") continue
       const path = child(parent, entry.name)
       const node = planned?.children.get(entry.name)
-      const lent = node !== undefined && (node.kind === "folder" ? node.opaque === true : node.kind !== "content")
-      const hide = hidden || skipped.has(entry.name) || (lent && (node.kind === "folder" || !entry.isDirectory()))
+      const isProvided = node !== undefined && (node.kind === "folder" ? node.opaque === true : node.kind !== "content")
+      const hide = hidden || skipped.has(entry.name) || (isProvided && (node.kind === "folder" || !entry.isDirectory()))
       if (entry.isDirectory()) {
         if (node === undefined && isBuilt(Path.join(root, path)) && !holdsContent(path)) continue
         if (!hide || holdsContent(path)) visit(path, node?.kind === "folder" ? node : undefined, hide)

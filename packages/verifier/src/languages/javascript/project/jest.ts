@@ -4,7 +4,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { TestResult } from "../../../Check.js"
 import { distinct } from "../../../internal/reports/distinct.js"
-import { errorExcerpt } from "../../../internal/reports/excerpt.js"
+import { errorExcerpt } from "../errorExcerpt.js"
 
 const File = Schema.Struct({
   name: Schema.String,

@@ -3,7 +3,7 @@ import * as path from "node:path"
 import { pathToFileURL } from "node:url"
 import type { TestResult } from "../../../Check.js"
 import { distinct } from "../../../internal/reports/distinct.js"
-import { errorExcerpt } from "../../../internal/reports/excerpt.js"
+import { errorExcerpt } from "../errorExcerpt.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import type { Report } from "../../commands.js"
 
