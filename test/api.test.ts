@@ -4,8 +4,9 @@ import * as Record from "effect/Record"
 import type * as Schema from "effect/Schema"
 import { dirname, join } from "node:path"
 import { describe, expect, it } from "vitest"
-import { Config, DELEGATES } from "../apps/cli/src/config/schema.js"
-import { VerdictReport } from "../apps/cli/src/jobs/report.js"
+import { TYPES } from "../packages/jobs/src/unstable/DelegateTypes.js"
+import { Config } from "../apps/cli/src/config/schema.js"
+import { VerdictReport } from "../packages/jobs/src/unstable/Reports.js"
 import * as usage from "../apps/cli/src/usage.js"
 import { Row } from "../packages/evals/src/Row.js"
 import { Reply } from "../packages/evals/src/Recording.js"
@@ -50,8 +51,7 @@ describe.each(LIBRARIES)("@coder/%s", (name) => {
 })
 
 it("the flags match their snapshot", async () => {
-  const { LANGUAGES: _, ...commands } = usage
-  const lines = Object.values(commands).flatMap((command) => [
+  const lines = Object.values(usage).flatMap((command) => [
     `${command.name()} ${command.usage()}`,
     ...command.options.map(({ flags, argChoices }) => `  ${[flags, ...(argChoices ?? [])].join(" ")}`)
   ])
@@ -64,7 +64,7 @@ const json = (value: unknown) =>
 it("the config, the result of check and the eval files match their schemas", async () => {
   const schemas: Record<string, Schema.Schema.Any> = {
     config: Config,
-    ...DELEGATES,
+    ...Record.map(TYPES, ({ schema }) => schema),
     check: VerdictReport,
     row: Row,
     reply: Reply

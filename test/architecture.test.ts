@@ -7,7 +7,8 @@ const ARROWS = {
   sentinel: ["verifier"],
   "patch-units": ["verifier"],
   delegates: ["verifier", "ladder", "sentinel", "patch-units"],
-  evals: ["verifier", "ladder"]
+  jobs: ["verifier", "ladder", "sentinel", "patch-units", "delegates"],
+  evals: ["verifier", "delegates", "jobs"]
 }
 
 it.each(Object.entries(ARROWS))("%s imports only what it may and what it declares", (name, allowed) => {

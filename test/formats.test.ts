@@ -1,14 +1,14 @@
 /** Files that a release wrote must open in every later one. The samples are never edited. */
+import * as Delegate from "@coder/jobs/Delegate"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Proof from "@coder/patch-units/Proof"
+import { decode } from "@coder/verifier/unstable/Decode"
 import * as Either from "effect/Either"
-import * as Schema from "effect/Schema"
 import { cpSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { parse } from "yaml"
-import { decode } from "@coder/verifier/unstable/Decode"
-import { Config, DELEGATES } from "../apps/cli/src/config/schema.js"
+import { Config } from "../apps/cli/src/config/schema.js"
 import { project } from "../apps/cli/test/harness.js"
 import { read, ROOT } from "./repository.js"
 
@@ -25,8 +25,7 @@ describe("version 1", () => {
     const config = parse(sample("coder.yaml"))
     expect(Either.getOrThrow(decode(Config, config))).toEqual(config)
     for (const delegate of config.delegates) {
-      const schema = Schema.asSchema(DELEGATES[delegate.type as keyof typeof DELEGATES])
-      expect(Either.getOrThrow(decode(schema, delegate))).toEqual(delegate)
+      expect(Either.getOrThrow(decode(Delegate.Config, delegate))).toEqual(delegate)
     }
   })
 

@@ -1,6 +1,6 @@
 /** Installs coder outside the checkout, in each way that the manual gives. The git install takes the last commit. */
 import { spawn } from "node:child_process"
-import { copyFileSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs"
+import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
@@ -49,7 +49,7 @@ it.each([
   expect(usage.output_tokens).toBeGreaterThan(0)
 })
 
-it("a new Effect project type-checks and solves a task with the packed libraries", async () => {
+it("a new Effect project type-checks and runs the examples with the packed libraries", async () => {
   const folder = outside()
   const tarballs = await pack(folder, ...LIBRARIES.flatMap((name) => ["--workspace", `@coder/${name}`]))
   const versions = JSON.parse(read("package.json")).devDependencies
@@ -58,19 +58,9 @@ it("a new Effect project type-checks and solves a task with the packed libraries
   await npm(folder, "install", ...tarballs, ...others.map((name) => `${name}@${versions[name]}`))
   expect((await npm(folder, "ls", "effect", "--all", "--parseable")).trim().split("\n")).toHaveLength(1)
 
-  copyFileSync(join(ROOT, "examples/solve.ts"), join(folder, "solve.ts"))
-  await npm(
-    folder,
-    "exec",
-    "--",
-    "tsc",
-    "--strict",
-    "--skipLibCheck",
-    "--module",
-    "nodenext",
-    "--types",
-    "node",
-    "solve.ts"
-  )
-  expect((await run(folder, process.execPath, "solve.js")).stdout).toContain("solved by refine@1")
+  cpSync(join(ROOT, "examples"), join(folder, "examples"), { recursive: true })
+  const flags = ["--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"]
+  await npm(folder, "exec", "--", "tsc", ...flags, "examples/solve.ts", "examples/fix.ts")
+  expect((await run(folder, process.execPath, "examples/solve.js")).stdout).toContain("solved by refine@1")
+  expect((await run(folder, process.execPath, "examples/fix.js")).stdout).toContain("+++ b/cart.mjs")
 })

@@ -1,9 +1,18 @@
 // Bundles the command from source. Each subcommand is a chunk of its own, so `--help` loads none of them.
+import { all } from "@coder/verifier/unstable/Languages"
 import { build } from "esbuild"
 import { cp, rm } from "node:fs/promises"
 import { fileURLToPath } from "node:url"
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))
+
+const languageNames = {
+  name: "language names",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /cli[\\/]src[\\/]languages\.ts$/ }, () => ({
+      contents: `export const LANGUAGES = ${JSON.stringify(Object.keys(all))}`
+    }))
+}
 
 await rm(here("dist"), { recursive: true, force: true })
 
@@ -17,6 +26,7 @@ await build({
   target: "node20",
   conditions: ["@coder/source"],
   loader: { ".md": "text" },
+  plugins: [languageNames],
   minifySyntax: true,
   minifyWhitespace: true,
   logLevel: "warning",

@@ -1,8 +1,6 @@
 /** Flags that several commands share, and the parsers of flag values. Nothing here may load Effect. */
+import { MAX_SECONDS, STRATEGIES } from "@coder/jobs/unstable/Constants"
 import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings"
-
-/** The longest delay that Node's timers can hold. */
-export const MAX_SECONDS = 2_000_000
 
 export const count =
   (least: number) =>
@@ -29,8 +27,6 @@ export const each = (text: string, earlier: ReadonlyArray<string> = []): Readonl
   ...earlier,
   word(text)
 ]
-
-export const STRATEGIES = ["ladder", "adaptive"] as const
 
 /** Every command takes these, so that a script can pass the same flags to each. */
 export const withShared = <Args extends Array<unknown>, Own extends Record<string, unknown>>(

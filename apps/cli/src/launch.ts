@@ -1,15 +1,17 @@
 /** Runs one command to its end: Node's layers, signals, what goes to stdout, and the exit code. */
+import * as Errors from "@coder/jobs/unstable/Errors"
+import { failureReport } from "@coder/jobs/unstable/Reports"
+import { variable } from "@coder/jobs/unstable/Values"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
+import { getOrElse } from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
-import * as Fault from "./fault.js"
-import { failureReport } from "./jobs/report.js"
-import { type Counts, Tally } from "./jobs/tally.js"
+import { Exit, exitCode, explain } from "./exit.js"
 import * as Screen from "./render/screen.js"
+import { type Counts, Spent } from "./render/spent.js"
 import { errorLine } from "./render/style.js"
 
 /** What a command hands back to be printed. */
@@ -23,24 +25,24 @@ export interface Outcome {
   readonly exitCode: number
 }
 
-export type Handler = Effect.Effect<Outcome, Fault.AnyFault, FileSystem | Scope.Scope>
+export type Handler = Effect.Effect<Outcome, Errors.AnyError, FileSystem | Scope.Scope>
 
 interface Mode {
   readonly json: boolean
 }
 
-const failure = (cause: Cause.Cause<Fault.AnyFault>, spent: Counts): Outcome => {
-  const report = failureReport(Fault.explain(cause), spent)
+const failure = (cause: Cause.Cause<Errors.AnyError>, spent: Counts): Outcome => {
+  const report = failureReport(explain(cause), spent)
   return {
     json: report,
     text: "",
     summary: [errorLine(report.error.message)],
-    exitCode: Fault.exitCode(report)
+    exitCode: exitCode(report)
   }
 }
 
 export const launch = (handler: Handler, mode: Mode): void => {
-  const screen = Screen.make(process.stderr)
+  const screen = Screen.make(process.stderr, Effect.runSync(variable("TERM")))
   const spent = { generations: 0, candidates: 0 }
   // A reader such as `head` may close its pipe early.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
@@ -48,7 +50,7 @@ export const launch = (handler: Handler, mode: Mode): void => {
   const fiber = Effect.runFork(
     handler.pipe(
       Effect.scoped,
-      Effect.provideService(Tally, spent),
+      Effect.provideService(Spent, spent),
       Effect.provide([NodeFileSystem.layer, Screen.layer(screen)])
     )
   )
@@ -57,13 +59,13 @@ export const launch = (handler: Handler, mode: Mode): void => {
   setInterval(() => {}, 2 ** 30)
 
   fiber.addObserver((exit) => {
-    const outcome = Exit.getOrElse(exit, (cause) => failure(cause, spent))
+    const outcome = getOrElse(exit, (cause) => failure(cause, spent))
     screen.close()
     process.stdout.write(mode.json ? `${JSON.stringify(outcome.json, null, 2)}\n` : outcome.text, (error) => {
       const lost = error instanceof Error && !("code" in error && error.code === "EPIPE")
       for (const line of outcome.summary ?? []) screen.say(line)
       if (lost) screen.say(errorLine(`could not write the result to stdout: ${error.message}`))
-      process.stderr.write("", () => process.exit(lost ? Fault.Exit.unusable : outcome.exitCode))
+      process.stderr.write("", () => process.exit(lost ? Exit.unusable : outcome.exitCode))
     })
   })
 }
@@ -71,6 +73,6 @@ export const launch = (handler: Handler, mode: Mode): void => {
 /** Ends with a usage error that was found before any command ran. */
 export const refuse = (message: string, mode: Mode & { readonly hook: boolean }): void => {
   // Claude Code takes exit 2 from a Stop hook as "keep working", which a mistyped flag would repeat for ever.
-  const inHook = Effect.succeed({ json: {}, text: "", summary: [errorLine(message)], exitCode: Fault.Exit.failed })
-  launch(mode.hook ? inHook : Fault.usage(message), mode)
+  const inHook = Effect.succeed({ json: {}, text: "", summary: [errorLine(message)], exitCode: Exit.failed })
+  launch(mode.hook ? inHook : Errors.usage(message), mode)
 }

@@ -1,8 +1,7 @@
 /** Every command and flag. It loads before any of their code, so it must stay free of Effect. */
 import { Command, Option } from "@commander-js/extra-typings"
 import { amount, count, each, withShared, word } from "./flags.js"
-
-export const LANGUAGES = ["python", "javascript", "typescript", "go", "rust"] as const
+import { LANGUAGES } from "./languages.js"
 
 const language = () => new Option("--language <name>", "default: from the tests file").choices(LANGUAGES)
 const support = () =>

@@ -18,14 +18,14 @@ export interface Problem {
 /** What became of one task. */
 export interface Step {
   /** Absent when there is nothing to record. */
-  readonly outcome: Outcome | undefined
+  readonly outcome?: Outcome | undefined
   /** Starts no further task, for this reason. */
   readonly stop?: Outcome["error"]
 }
 
-export interface Options<R> {
+export interface Options<E, R> {
   readonly jobs: number
-  readonly attempt: (task: TaskFile.Task) => Effect.Effect<Step, EvalError, R>
+  readonly attempt: (task: TaskFile.Task) => Effect.Effect<Step, E, R>
   readonly onRow: (row: Row) => Effect.Effect<void>
   readonly onProblem: (problem: Problem) => Effect.Effect<void>
 }
@@ -36,7 +36,7 @@ export interface Batch {
   /** How many of them have been scored already. */
   readonly done: number
   /** Runs the rest. Gives the reason, if it stopped before the end. */
-  readonly run: <R>(options: Options<R>) => Effect.Effect<Outcome["error"], EvalError, R>
+  readonly run: <E, R>(options: Options<E, R>) => Effect.Effect<Outcome["error"], E | EvalError, R>
 }
 
 /** This many tasks in a row that a delegate or runner failed means that the fault is not in the tasks. */
@@ -90,7 +90,7 @@ export const open = (files: {
       )
     }
 
-    const run = <R>({ jobs, attempt, onRow, onProblem }: Options<R>) =>
+    const run = <E, R>({ jobs, attempt, onRow, onProblem }: Options<E, R>) =>
       Effect.gen(function* () {
         let stop: Outcome["error"]
         let lastFault: Outcome["error"]

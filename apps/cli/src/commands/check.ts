@@ -1,11 +1,11 @@
-import * as Language from "@coder/verifier/Language"
+import * as Check from "@coder/jobs/unstable/Check"
+import { LIMITS, readText } from "@coder/jobs/unstable/Files"
+import { verdictReport } from "@coder/jobs/unstable/Reports"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import * as Settings from "../config/settings.js"
-import { exitCode } from "../fault.js"
-import { LIMITS, readText } from "../files.js"
+import { exitCode } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
-import { verdictReport } from "../jobs/report.js"
 import type { Handler } from "../launch.js"
 import { failureLines, verdictWord } from "../render/summary.js"
 import type * as usage from "../usage.js"
@@ -18,18 +18,15 @@ export const check = (path: string, flags: FlagsOf<typeof usage.check>): Handler
     const tests = yield* readTests("tests file", flags.tests)
     const support = yield* supportPaths(flags.with)
     const settings = yield* Settings.load(flags)
-    const verifier = Language.verifier({
+    const options = {
       ...tests,
       support,
       language: flags.language,
       solutionName: flags.solutionName ?? (path === "-" ? undefined : Path.parse(path).name),
       python: settings.python
-    })
+    }
 
-    const verdict = yield* Effect.zipRight(verifier.preflight ?? Effect.void, verifier.verify(solution)).pipe(
-      Effect.scoped,
-      Effect.provide(Settings.layer(settings))
-    )
+    const verdict = yield* Effect.provide(Check.check(solution, options), Settings.layer(settings))
     yield* Effect.forEach(verdict.warnings ?? [], (warning) => Effect.logWarning(warning))
 
     const report = verdictReport(verdict)

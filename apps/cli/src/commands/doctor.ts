@@ -1,6 +1,6 @@
-import * as Local from "@coder/delegates/Local"
 import type { Status } from "@coder/delegates/Model"
-import * as OpenAi from "@coder/delegates/OpenAi"
+import type * as Delegate from "@coder/jobs/Delegate"
+import { typeOf } from "@coder/jobs/unstable/DelegateTypes"
 import * as Host from "@coder/verifier/Host"
 import * as Language from "@coder/verifier/Language"
 import * as Pytest from "@coder/verifier/Pytest"
@@ -11,12 +11,11 @@ import * as Either from "effect/Either"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
 import * as Option from "effect/Option"
-import { choose, describe } from "../config/choice.js"
-import type { Delegate } from "../config/schema.js"
+import { choose } from "../config/choice.js"
 import * as Settings from "../config/settings.js"
-import { Exit } from "../fault.js"
+import { Exit } from "../exit.js"
 import type { SharedFlags } from "../flags.js"
-import { endpointOptions } from "../jobs/delegates.js"
+import { LANGUAGES } from "../languages.js"
 import type { Handler } from "../launch.js"
 import { paint, plain } from "../render/style.js"
 
@@ -28,16 +27,17 @@ const ok = (message: string): Status => ({ level: "ok", message })
 const warning = ({ message }: { readonly message: string }): Status => ({ level: "warning", message })
 const fault = ({ message }: { readonly message: string }): Status => ({ level: "fault", message })
 
-const program = (name: string, missing: Status): Effect.Effect<Status> =>
-  Effect.map(Host.which(name), Option.match({ onNone: () => missing, onSome: ok }))
+const git = Effect.map(
+  Host.which("git"),
+  Option.match({
+    onNone: () => warning({ message: "git was not found. Install it to use fix, plan and verify." }),
+    onSome: ok
+  })
+)
 
-const delegate = (chosen: Delegate): Effect.Effect<Status, never, FileSystem> => {
-  if (chosen.type === "openai") return OpenAi.status(endpointOptions(chosen))
-  if (chosen.type === "local") return Local.status({ model: chosen.model })
-  return program(
-    chosen.command,
-    fault({ message: `${chosen.command} was not found. Install it, or correct its command.` })
-  )
+const delegate = (config: Delegate.Config): Effect.Effect<Status, never, FileSystem> => {
+  const { status, describe } = typeOf(config)
+  return Effect.map(status(config), ({ level, message }) => ({ level, message: `${describe(config)}: ${message}` }))
 }
 
 /** Python is the default language, but only someone who named an interpreter is sure to need one. */
@@ -49,6 +49,14 @@ const python = (path: string | undefined): Effect.Effect<Status, never, FileSyst
         `${found} (${pythonVersion}), ${pytestVersion === undefined ? "with a pytest that coder caches on first use" : `pytest ${pytestVersion}`}`
       )
   })
+
+const toolchain = (
+  language: Language.Language,
+  interpreter: string | undefined
+): Effect.Effect<Status, never, FileSystem> =>
+  language === "python"
+    ? python(interpreter)
+    : Effect.match(Language.toolchain({ language }), { onFailure: warning, onSuccess: ({ version }) => ok(version) })
 
 const WEAK = warning({
   message:
@@ -83,24 +91,10 @@ export const doctor = (flags: SharedFlags): Handler =>
     const checks = yield* Effect.all(
       [
         named("config", Effect.succeed(config)),
-        ...inUse.map((one) =>
-          named(
-            "delegate",
-            Effect.map(delegate(one), (status) => ({ ...status, message: `${describe(one)}: ${status.message}` }))
-          )
-        ),
+        ...inUse.map((one) => named("delegate", delegate(one))),
         named("isolation", isolation),
-        named("python", python(settings.python)),
-        ...(["javascript", "go", "rust"] as const).map((language) =>
-          named(
-            language,
-            Effect.match(Language.toolchain({ language }), {
-              onFailure: warning,
-              onSuccess: ({ version }) => ok(version)
-            })
-          )
-        ),
-        named("git", program("git", warning({ message: "git was not found. Install it to use fix, plan and verify." })))
+        ...LANGUAGES.map((language) => named(language, toolchain(language, settings.python))),
+        named("git", git)
       ],
       { concurrency: "unbounded" }
     ).pipe(Effect.provide(Settings.layer(settings)))

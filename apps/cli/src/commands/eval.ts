@@ -1,3 +1,4 @@
+import * as Attempts from "@coder/evals/Attempts"
 import * as Batch from "@coder/evals/Batch"
 import type { EvalError } from "@coder/evals/EvalError"
 import * as Page from "@coder/evals/Page"
@@ -5,6 +6,10 @@ import * as Recording from "@coder/evals/Recording"
 import * as Results from "@coder/evals/Results"
 import type { Setup } from "@coder/evals/Row"
 import * as Summary from "@coder/evals/Summary"
+import { JobError } from "@coder/jobs/JobError"
+import { isModel, typeOf } from "@coder/jobs/unstable/DelegateTypes"
+import * as Errors from "@coder/jobs/unstable/Errors"
+import { seconds } from "@coder/jobs/unstable/Values"
 import * as Budget from "@coder/ladder/Budget"
 import * as Pytest from "@coder/verifier/Pytest"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -13,13 +18,11 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import * as Path from "node:path"
-import { identity } from "../config/choice.js"
+import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
-import * as Fault from "../fault.js"
+import { Exit } from "../exit.js"
 import { checkOutput } from "../files.js"
 import type { FlagsOf } from "../flags.js"
-import * as Delegates from "../jobs/delegates.js"
-import * as Evaluate from "../jobs/evaluate.js"
 import type { Handler } from "../launch.js"
 import { batchView, summaryTable } from "../render/batch.js"
 import { Screen } from "../render/screen.js"
@@ -29,14 +32,14 @@ import type * as usage from "../usage.js"
 type Flags = FlagsOf<typeof usage.evaluate>
 
 interface Mode {
-  readonly attempt: Evaluate.Attempt
+  readonly attempt: Attempts.Attempt
   readonly setup: Setup
 }
 
 const mode = (
   flags: Flags,
   settings: Settings.Settings
-): Effect.Effect<Mode, Fault.Fault | EvalError, FileSystem | Scope.Scope> =>
+): Effect.Effect<Mode, JobError | EvalError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const { search, solutionName, python, testTimeout, perTestTimeout } = settings
     const template = { search, solutionName, python, language: flags.language }
@@ -46,7 +49,7 @@ const mode = (
       test_timeout: testTimeout,
       per_test_timeout: perTestTimeout
     }
-    if (flags.references) return { attempt: Evaluate.reference(template), setup: { source: "references", ...judging } }
+    if (flags.references) return { attempt: Attempts.reference(template), setup: { source: "references", ...judging } }
 
     const { strategy, budget, k, treeDepth, fusionK, maxTokens, maxCostUsd, maxSeconds } = search
     const caps = { budget, max_tokens: maxTokens, max_cost_usd: maxCostUsd, max_seconds: maxSeconds }
@@ -55,16 +58,20 @@ const mode = (
       const recording = yield* Recording.open(flags.replay)
       const fusion = (flags.fusionDelegate ?? settings.file?.config.coder?.fusion_delegate) !== undefined
       const setup = { source: `replay ${recording.hash}`, fusion, ...searching }
-      return { attempt: Evaluate.replayed(template, recording, fusion), setup }
+      return { attempt: Attempts.replayed(template, recording, fusion), setup }
     }
     const delegates = yield* Delegates.open(flags, settings)
     const { main, fusion } = delegates.choice
     if (flags.runMaxCostUsd !== undefined) yield* Delegates.requirePrices(delegates.choice)
-    if (flags.record !== undefined && (main.type === "acp" || fusion?.type === "acp")) {
-      return yield* Fault.usage("--record keeps a model's replies, and an acp delegate has none. Leave it out.")
+    if (flags.record !== undefined && ![delegates.model, delegates.fusion ?? delegates.model].every(isModel)) {
+      return yield* Errors.usage("--record keeps a model's replies, and an agent has none. Leave it out.")
     }
-    const setup = { source: identity(main), fusion: fusion && identity(fusion), ...searching }
-    return { attempt: Evaluate.live(template, delegates, flags.record), setup }
+    const setup = {
+      source: typeOf(main).identity(main),
+      fusion: fusion && typeOf(fusion).identity(fusion),
+      ...searching
+    }
+    return { attempt: Attempts.live(template, delegates, flags.record), setup }
   })
 
 /** The cap for the run, less what earlier sittings spent. */
@@ -74,23 +81,23 @@ const runBudget = (flags: Flags, spent: Summary.Spend): Layer.Layer<Budget.Budge
     generations: left(flags.runBudget, spent.generations),
     tokens: left(flags.runMaxTokens, spent.tokens),
     costUsd: left(flags.runMaxCostUsd, spent.cost_usd),
-    time: Settings.seconds(flags.runMaxSeconds)
+    time: seconds(flags.runMaxSeconds)
   })
 }
 
-const checkFiles = (tasks: string, flags: Flags): Effect.Effect<void, Fault.Fault | EvalError, FileSystem> =>
+const checkFiles = (tasks: string, flags: Flags): Effect.Effect<void, JobError | EvalError, FileSystem> =>
   Effect.gen(function* () {
     const { out, html, record, replay, config, compare = [] } = flags
     const fs = yield* FileSystem
     const info = yield* Effect.mapError(fs.stat(tasks), () =>
-      Fault.usage(`the task file ${tasks} does not exist. Check the path.`)
+      Errors.usage(`the task file ${tasks} does not exist. Check the path.`)
     )
     if (info.type !== "File")
-      return yield* Fault.usage(`${tasks} must be an ordinary file, because it is read more than once.`)
+      return yield* Errors.usage(`${tasks} must be an ordinary file, because it is read more than once.`)
     if (out.endsWith(".gz"))
-      return yield* Fault.usage("--out is written as plain text. Name a file that does not end in .gz.")
+      return yield* Errors.usage("--out is written as plain text. Name a file that does not end in .gz.")
     if (compare.length > 0 && html === undefined)
-      return yield* Fault.usage("--compare adds runs to the page, so it needs --html.")
+      return yield* Errors.usage("--compare adds runs to the page, so it needs --html.")
     yield* Effect.forEach(compare, (path) => Stream.runDrain(Results.read(path)))
     const inputs = [tasks, replay, config, ...compare]
     yield* checkOutput("--out", out, inputs)
@@ -98,12 +105,12 @@ const checkFiles = (tasks: string, flags: Flags): Effect.Effect<void, Fault.Faul
     if (html !== undefined) yield* checkOutput("--html", html, [...inputs, out, record])
   })
 
-const writePage = (path: string, results: ReadonlyArray<string>): Effect.Effect<void, Fault.Fault, FileSystem> =>
+const writePage = (path: string, results: ReadonlyArray<string>): Effect.Effect<void, JobError, FileSystem> =>
   Effect.flatMap(FileSystem, (fs) =>
     Page.render(results.map((file) => ({ name: Path.basename(file), rows: Results.read(file) }))).pipe(
       Stream.encodeText,
       Stream.run(fs.sink(path)),
-      Effect.mapError(({ message }) => new Fault.Fault({ kind: "write", message: `cannot write ${path}: ${message}` }))
+      Effect.mapError(({ message }) => new JobError({ reason: "write", message: `cannot write ${path}: ${message}` }))
     )
   )
 
@@ -137,7 +144,7 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
     const summary = yield* Summary.of(Results.read(out))
     if (flags.html !== undefined) yield* writePage(flags.html, [out, ...(flags.compare ?? [])])
     const left = batch.total - summary.solved.of
-    const stopped = error?.kind === "budget" ? Fault.Exit.failed : Fault.Exit.unusable
+    const stopped = error?.kind === "budget" ? Exit.failed : Exit.unusable
     return {
       json: { version: 1, tasks: batch.total, complete: error === undefined, ...summary, problems, error },
       text: summaryTable(summary),
@@ -145,6 +152,6 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
         error === undefined
           ? []
           : [errorLine(error.message), `${plural(left, "task")} left. The same command resumes.`],
-      exitCode: error === undefined ? Fault.Exit.verified : stopped
+      exitCode: error === undefined ? Exit.verified : stopped
     }
-  }).pipe(Effect.catchTag("EvalError", ({ reason, message }) => new Fault.Fault({ kind: reason, message })))
+  }).pipe(Effect.catchTag("EvalError", ({ reason, message }) => new JobError({ reason, message })))

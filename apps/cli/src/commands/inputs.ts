@@ -1,10 +1,11 @@
 /** The test files that `solve` and `check` take. */
+import type { JobError } from "@coder/jobs/JobError"
+import { usage } from "@coder/jobs/unstable/Errors"
+import { LIMITS, readText, uniformLines } from "@coder/jobs/unstable/Files"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { type Fault, usage } from "../fault.js"
-import { LIMITS, readText, uniformLines } from "../files.js"
 
 export interface TestsInput {
   readonly tests: string
@@ -12,10 +13,10 @@ export interface TestsInput {
 }
 
 /** Line ends are made uniform, so that prompts are the same however the file was saved. */
-export const readLines = (what: string, path: string, limit: number): Effect.Effect<string, Fault> =>
+export const readLines = (what: string, path: string, limit: number): Effect.Effect<string, JobError> =>
   Effect.map(readText(what, path, limit), uniformLines)
 
-export const readTests = (what: string, path: string): Effect.Effect<TestsInput, Fault> =>
+export const readTests = (what: string, path: string): Effect.Effect<TestsInput, JobError> =>
   Effect.map(readLines(what, path, LIMITS.tests), (tests) => ({
     tests,
     // A pipe has no name worth putting in test ids.
@@ -35,7 +36,7 @@ const fits = (path: string, room: { files: number; bytes: number }): boolean => 
 }
 
 /** Standard input can be read once, so a second file named `-` would be empty. */
-export const oneStdin = (paths: ReadonlyArray<string | undefined>): Effect.Effect<void, Fault> =>
+export const oneStdin = (paths: ReadonlyArray<string | undefined>): Effect.Effect<void, JobError> =>
   paths.filter((path) => path === "-").length > 1
     ? usage("only one file can be - (standard input). Give the others by name.")
     : Effect.void
@@ -44,7 +45,7 @@ export const oneStdin = (paths: ReadonlyArray<string | undefined>): Effect.Effec
 export const supportPaths = (
   paths: ReadonlyArray<string> = [],
   holdout?: string
-): Effect.Effect<ReadonlyArray<string>, Fault, FileSystem> =>
+): Effect.Effect<ReadonlyArray<string>, JobError, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const hidden = holdout === undefined ? "" : yield* Effect.orElseSucceed(fs.realPath(holdout), () => "")

@@ -1,11 +1,12 @@
+import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Pytest from "@coder/verifier/Pytest"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
-import * as Fault from "../fault.js"
+import { Exit } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
-import * as Delegates from "../jobs/delegates.js"
 import type { Handler } from "../launch.js"
 import { backgroundTools } from "../mcp/background.js"
 import { serve } from "../mcp/server.js"
@@ -16,7 +17,7 @@ export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
   Effect.gen(function* () {
     const settings = yield* Settings.load(flags)
     const fs = yield* FileSystem
-    const root = yield* Effect.mapError(fs.realPath(flags.dir ?? "."), ({ message }) => Fault.usage(message))
+    const root = yield* Effect.mapError(fs.realPath(flags.dir ?? "."), ({ message }) => Errors.usage(message))
     const direct = tools({
       root,
       settings,
@@ -30,5 +31,5 @@ export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
       Effect.scoped,
       Effect.provide(Layer.provideMerge(Pytest.layer, Settings.layer(settings)))
     )
-    return { json: null, text: "", exitCode: Fault.Exit.verified }
+    return { json: null, text: "", exitCode: Exit.verified }
   })

@@ -1,16 +1,16 @@
+import * as Planning from "@coder/jobs/unstable/Planning"
 import * as Effect from "effect/Effect"
 import * as Settings from "../config/settings.js"
-import * as Fault from "../fault.js"
+import { Exit } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
-import * as Job from "../jobs/fixUnits.js"
 import type { Handler } from "../launch.js"
 import type * as usage from "../usage.js"
 
 export const plan = (task: string, flags: FlagsOf<typeof usage.plan>): Handler =>
   Effect.gen(function* () {
     const commands = yield* Settings.commands(yield* Settings.load(flags), flags.verify)
-    const json = yield* Job.plan({ directory: flags.dir ?? ".", task, commands })
+    const json = yield* Planning.plan({ directory: flags.dir ?? ".", task, commands })
     if (commands.length === 0)
       yield* Effect.logWarning("the units have no commands, so `coder fix` will need --verify.")
-    return { json, text: `${JSON.stringify(json, null, 2)}\n`, exitCode: Fault.Exit.verified }
+    return { json, text: `${JSON.stringify(json, null, 2)}\n`, exitCode: Exit.verified }
   })

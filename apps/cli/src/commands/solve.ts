@@ -1,24 +1,26 @@
+import type { JobError } from "@coder/jobs/JobError"
+import * as Solve from "@coder/jobs/Solve"
+import * as Errors from "@coder/jobs/unstable/Errors"
+import { LIMITS, writeText } from "@coder/jobs/unstable/Files"
 import * as Effect from "effect/Effect"
+import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
-import * as Fault from "../fault.js"
-import { checkOutput, LIMITS, writeText } from "../files.js"
+import { Exit, exitCode } from "../exit.js"
+import { checkOutput } from "../files.js"
 import type { FlagsOf } from "../flags.js"
-import * as Delegates from "../jobs/delegates.js"
-import { budget } from "../jobs/search.js"
-import * as Job from "../jobs/solve.js"
 import type { Handler } from "../launch.js"
-import { watched } from "../render/progress.js"
+import { showingProgress } from "../render/progress.js"
 import { forStdout, plain } from "../render/style.js"
 import { searchSummary } from "../render/summary.js"
 import type * as usage from "../usage.js"
 import { oneStdin, readLines, readTests, supportPaths } from "./inputs.js"
 
-const readTask = (text: string | undefined, file: string | undefined): Effect.Effect<string, Fault.Fault> =>
+const readTask = (text: string | undefined, file: string | undefined): Effect.Effect<string, JobError> =>
   Effect.gen(function* () {
-    if (text !== undefined && file !== undefined) return yield* Fault.usage("give the task or --task-file, not both.")
+    if (text !== undefined && file !== undefined) return yield* Errors.usage("give the task or --task-file, not both.")
     const task = (file === undefined ? (text ?? "") : yield* readLines("task file", file, LIMITS.task)).trim()
     if (task !== "") return task
-    return yield* Fault.usage(
+    return yield* Errors.usage(
       file === undefined
         ? 'there is no task. Say what to write, as in: coder solve "add(a, b) returns the sum" --tests test_add.py'
         : `the task file ${file} is empty. Say in it what to write.`
@@ -41,26 +43,23 @@ export const solve = (text: string | undefined, flags: FlagsOf<typeof usage.solv
 
     const { search, python } = settings
     const solutionName = flags.solutionName ?? settings.solutionName
-    const job = { task, visible, holdout, support, language: flags.language, solutionName, python, search }
-    const solved = yield* Job.solve(job, delegates).pipe(
-      watched,
-      Effect.provide([budget(search), Settings.layer(settings)])
-    )
+    const tests = { ...visible, holdout: holdout?.tests, holdoutFile: holdout?.testsFile }
+    const job = { task, ...tests, support, language: flags.language, solutionName, python, search }
+    const solved = yield* Solve.run(job, delegates).pipe(showingProgress, Effect.provide(Settings.layer(settings)))
 
-    const { passed, solution } = solved.report
-    const report: Job.SolveReport =
+    const { passed, solution } = solved
+    const report: Solve.Result =
       out !== undefined && passed === true && solution !== null
         ? yield* Effect.match(writeText(out, solution), {
-            onSuccess: () => solved.report,
-            onFailure: (fault) => ({ ...solved.report, error: Fault.describe(fault) })
+            onSuccess: () => solved,
+            onFailure: (fault) => ({ ...solved, error: Errors.describe(fault) })
           })
-        : solved.report
-    const exitCode = Fault.exitCode(report)
-    const saved = exitCode === Fault.Exit.verified ? `Wrote ${out}.` : `${out} was not written.`
+        : solved
+    const saved = exitCode(report) === Exit.verified ? `Wrote ${out}.` : `${out} was not written.`
     return {
       json: report,
       text: forStdout(solution ?? ""),
       summary: [...searchSummary(report), ...(out === undefined ? [] : [plain(saved)])],
-      exitCode
+      exitCode: exitCode(report)
     }
   })

@@ -2,6 +2,11 @@
  * `coder verify --hook`: a Stop hook for Claude Code. The event comes as JSON on stdin, and the answer goes as JSON on
  * stdout with exit code 0. Exit code 2 would also block, so no error may end with it.
  */
+import type { JobError } from "@coder/jobs/JobError"
+import * as Errors from "@coder/jobs/unstable/Errors"
+import { LIMITS, readText } from "@coder/jobs/unstable/Files"
+import { variable } from "@coder/jobs/unstable/Values"
+import type * as Verify from "@coder/jobs/Verify"
 import * as Host from "@coder/verifier/Host"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -9,9 +14,6 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { createHash } from "node:crypto"
 import * as Path from "node:path"
-import * as Fault from "../fault.js"
-import { LIMITS, readText } from "../files.js"
-import type { VerifyReport } from "../jobs/verify.js"
 import type { Handler } from "../launch.js"
 import { plain, plural } from "../render/style.js"
 
@@ -33,8 +35,8 @@ interface Answer {
   readonly systemMessage?: string
 }
 
-const readEvent: Effect.Effect<Event, Fault.Fault> = Effect.suspend(() => {
-  const wrong = Fault.usage("--hook reads a Stop event from stdin, as a JSON object. Run it as a Claude Code hook.")
+const readEvent: Effect.Effect<Event, JobError> = Effect.suspend(() => {
+  const wrong = Errors.usage("--hook reads a Stop event from stdin, as a JSON object. Run it as a Claude Code hook.")
   if (process.stdin.isTTY) return wrong
   return Effect.flatMap(readText("hook event", "-", LIMITS.tests), (text) =>
     Effect.orElseFail(Schema.decode(Schema.parseJson(Event))(text), () => wrong)
@@ -45,16 +47,16 @@ const readEvent: Effect.Effect<Event, Fault.Fault> = Effect.suspend(() => {
 const projectAround = (cwd: string): Effect.Effect<string, never, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    const project = process.env["CLAUDE_PROJECT_DIR"]
+    const project = yield* variable("CLAUDE_PROJECT_DIR")
     for (let folder = cwd; folder !== Path.dirname(folder); folder = Path.dirname(folder)) {
       const has = (name: string) => Effect.isSuccess(fs.access(Path.join(folder, name)))
       if (folder === project || (yield* Effect.exists(["coder.yaml", ".git"], has))) return folder
     }
-    return project || cwd
+    return project ?? cwd
   })
 
 /** How often this agent was blocked since the user last spoke. Each stop is a new process, so it is kept in a file. */
-const tallyOf = ({ session_id, agent_id, stop_hook_active }: Event) =>
+const blockCounter = ({ session_id, agent_id, stop_hook_active }: Event) =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const name = createHash("sha256")
@@ -72,36 +74,36 @@ const tallyOf = ({ session_id, agent_id, stop_hook_active }: Event) =>
     }
   })
 
-const answer = (event: Event, report: VerifyReport, rounds: number): Effect.Effect<Answer, never, FileSystem> =>
+const answer = (event: Event, report: Verify.Result, rounds: number): Effect.Effect<Answer, never, FileSystem> =>
   Effect.gen(function* () {
-    const tally = yield* tallyOf(event)
-    if (report.passed) return yield* Effect.as(tally.clear, {})
+    const counter = yield* blockCounter(event)
+    if (report.passed) return yield* Effect.as(counter.clear, {})
     // With nowhere to count, the event's own flag still bounds it to one round.
-    const again = tally.blocks < rounds && ((yield* tally.add) || event.stop_hook_active !== true)
+    const again = counter.blocks < rounds && ((yield* counter.add) || event.stop_hook_active !== true)
     if (!again) {
       const command = plain(report.commands.at(-1)?.command ?? "")
-      const tried = plural(Math.max(1, tally.blocks), "round")
+      const tried = plural(Math.max(1, counter.blocks), "round")
       return { systemMessage: `coder verify: \`${command}\` still fails after ${tried}. The work is NOT verified.` }
     }
     const failing = report.output.slice(report.output.lastIndexOf("\nVERIFY_RESULT: PASS") + 1)
     return {
       decision: "block",
       reason:
-        `The project's checks fail, so the work is not done (round ${tally.blocks + 1} of ${rounds}). ` +
+        `The project's checks fail, so the work is not done (round ${counter.blocks + 1} of ${rounds}). ` +
         `Fix the cause; do not weaken the tests or the checks.\n\n${failing.replace(/^VERIFY_RESULT: PASS.*\n\n/, "")}`
     }
   })
 
 export const stopHook = (
   flags: { readonly dir?: string | undefined; readonly rounds?: number | undefined },
-  check: (directory: string) => Effect.Effect<VerifyReport, Fault.AnyFault, FileSystem>
+  check: (directory: string) => Effect.Effect<Verify.Result, Errors.AnyError, FileSystem>
 ): Handler =>
   Effect.gen(function* () {
     const event = yield* readEvent
     // An agent that is only planning may not edit, so sending it back cannot help.
     if (event.permission_mode === "plan") return {}
     const report = yield* check(flags.dir ?? (yield* projectAround(Path.resolve(event.cwd ?? "."))))
-    if (report.error !== undefined) return yield* new Fault.Fault(report.error)
+    if (report.error !== undefined) return yield* Errors.config(report.error.message)
     return yield* answer(event, report, flags.rounds ?? 3)
   }).pipe(
     // The agent cannot mend the set-up, so the user is told instead.

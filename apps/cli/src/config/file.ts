@@ -1,4 +1,8 @@
 /** Finds and reads `coder.yaml`. */
+import type { JobError } from "@coder/jobs/JobError"
+import * as Errors from "@coder/jobs/unstable/Errors"
+import { LIMITS, readText, uniformLines } from "@coder/jobs/unstable/Files"
+import { variable } from "@coder/jobs/unstable/Values"
 import { decode, near } from "@coder/verifier/unstable/Decode"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -8,8 +12,7 @@ import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import * as Fault from "../fault.js"
-import { checkFolder, LIMITS, readText, uniformLines } from "../files.js"
+import { checkFolder } from "../files.js"
 import { withoutBlanks } from "./blanks.js"
 import { CODER_KEYS, Config } from "./schema.js"
 
@@ -25,10 +28,10 @@ const NAME = "coder.yaml"
 const NO_BREAK = " It holds no-break spaces, as text copied from a web page does. Make them ordinary spaces."
 const SECTIONS = ["delegates", "coder", "verify", "sandbox"]
 
-export const userFolder = (): string => {
-  const roaming = process.platform === "win32" ? process.env["APPDATA"] : undefined
-  return Path.join(process.env["XDG_CONFIG_HOME"] || roaming || Path.join(Os.homedir(), ".config"), "coder")
-}
+export const userFolder: Effect.Effect<string> = Effect.gen(function* () {
+  const roaming = process.platform === "win32" ? yield* variable("APPDATA") : undefined
+  return Path.join((yield* variable("XDG_CONFIG_HOME")) ?? roaming ?? Path.join(Os.homedir(), ".config"), "coder")
+})
 
 /** A path from a config: `~` is the home folder, and the rest is relative to the file. */
 export const resolvePath = (file: ConfigFile, path: string): string =>
@@ -40,9 +43,9 @@ export const resolvePath = (file: ConfigFile, path: string): string =>
 const ancestors = (folder: string): ReadonlyArray<string> =>
   Path.dirname(folder) === folder ? [folder] : [folder, ...ancestors(Path.dirname(folder))]
 
-const parse = (path: string, text: string): Effect.Effect<Config, Fault.Fault> =>
+const parse = (path: string, text: string): Effect.Effect<Config, JobError> =>
   Effect.gen(function* () {
-    const refuse = (problem: string) => Fault.config(`${path}: ${problem}`)
+    const refuse = (problem: string) => Errors.config(`${path}: ${problem}`)
     const yaml = yield* Effect.promise(() => import("yaml"))
     const document = yield* Effect.try({
       try: (): unknown => yaml.default.parse(uniformLines(text), { merge: true, logLevel: "error" }) ?? {},
@@ -74,9 +77,11 @@ const parse = (path: string, text: string): Effect.Effect<Config, Fault.Fault> =
     return yield* Either.mapLeft(decode(Config, withoutBlanks(ours)), refuse)
   })
 
-const read = (path: string, foreign: boolean): Effect.Effect<ConfigFile, Fault.Fault> =>
+const read = (path: string, foreign: boolean): Effect.Effect<ConfigFile, JobError> =>
   Effect.gen(function* () {
-    const text = yield* Effect.mapError(readText("config", path, LIMITS.config), ({ message }) => Fault.config(message))
+    const text = yield* Effect.mapError(readText("config", path, LIMITS.config), ({ message }) =>
+      Errors.config(message)
+    )
     return { path: Path.resolve(path), text, foreign, config: yield* parse(path, text) }
   })
 
@@ -84,12 +89,12 @@ const read = (path: string, foreign: boolean): Effect.Effect<ConfigFile, Fault.F
 export const find = (where: {
   readonly config?: string | undefined
   readonly dir?: string | undefined
-}): Effect.Effect<ConfigFile | undefined, Fault.Fault, FileSystem> =>
+}): Effect.Effect<ConfigFile | undefined, JobError, FileSystem> =>
   Effect.gen(function* () {
     if (where.dir !== undefined) yield* checkFolder(where.dir)
     if (where.config !== undefined) return yield* read(where.config, false)
     const fs = yield* FileSystem
-    const own = Path.join(userFolder(), NAME)
+    const own = Path.join(yield* userFolder, NAME)
     const nearby = [where.dir ?? ".", "."].flatMap((start) => ancestors(Path.resolve(start)))
     const found = yield* Effect.findFirst([...nearby.map((folder) => Path.join(folder, NAME)), own], (path) =>
       Effect.orElseSucceed(fs.exists(path), () => false)

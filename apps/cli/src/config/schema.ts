@@ -1,71 +1,11 @@
 /** The shape of `coder.yaml`. Keys may be added, but never renamed or removed. */
+import { STRATEGIES } from "@coder/jobs/unstable/Constants"
+import { Amount, count, expecting, Flag, oneOf, Text, Word, Words } from "@coder/jobs/unstable/Values"
 import * as Schema from "effect/Schema"
-import { STRATEGIES } from "../flags.js"
-import { Amount, count, expecting, Flag, oneOf, Rate, Text, Word, Words } from "./values.js"
 
 const Isolation = oneOf("namespaces", "landlock", "process")
 
 const some = <Fields extends Schema.Struct.Fields>(fields: Fields) => Schema.partial(Schema.Struct(fields))
-const maybe = Schema.optional
-
-const identity = { name: Text, description: maybe(Text) }
-
-const modelSettings = {
-  system_prompt: maybe(Text),
-  max_tokens: maybe(count(1)),
-  temperature: maybe(Rate),
-  price: maybe(Schema.Struct({ input: Rate, output: Rate }))
-}
-
-/** A key that protoAgent's delegates may carry and that means nothing here. */
-const ignored = maybe(Schema.Unknown)
-
-export const OpenAiDelegate = Schema.Struct({
-  ...identity,
-  type: Schema.Literal("openai"),
-  url: Text,
-  model: Word,
-  api_key: maybe(Word),
-  api_key_env: maybe(Text),
-  timeout_s: maybe(Amount),
-  ...modelSettings,
-  env: ignored,
-  env_remove: ignored
-})
-
-export const AcpDelegate = Schema.Struct({
-  ...identity,
-  type: Schema.Literal("acp"),
-  command: Text,
-  args: maybe(Words),
-  env: maybe(Schema.Record({ key: Schema.String, value: Word })),
-  timeout_s: maybe(Amount),
-  permissions: maybe(oneOf("auto", "allowlist", "readonly")),
-  allow_kinds: maybe(Words),
-  deny_kinds: maybe(Words),
-  auth_method: maybe(Text),
-  price: modelSettings.price,
-  env_remove: ignored,
-  workdir: ignored,
-  confirm: ignored,
-  manage_git: ignored,
-  base_branch: ignored,
-  branch_prefix: ignored
-})
-
-export const LocalDelegate = Schema.Struct({
-  ...identity,
-  type: Schema.Literal("local"),
-  model: maybe(Text),
-  context_tokens: maybe(count(256)),
-  threads: maybe(count(1)),
-  parallel: maybe(count(1)),
-  ...modelSettings
-})
-
-export const DELEGATES = { openai: OpenAiDelegate, acp: AcpDelegate, local: LocalDelegate }
-
-export type Delegate = (typeof DELEGATES)[keyof typeof DELEGATES]["Type"]
 
 const CODER = {
   delegate: Text,

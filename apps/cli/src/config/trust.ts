@@ -1,27 +1,22 @@
 /** A cloned repository is not the user: what its config asks for has to be accepted once. */
+import type { JobError } from "@coder/jobs/JobError"
+import { TYPES } from "@coder/jobs/unstable/DelegateTypes"
+import * as Errors from "@coder/jobs/unstable/Errors"
+import { writeText } from "@coder/jobs/unstable/Files"
 import * as Sandbox from "@coder/verifier/Sandbox"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { createHash } from "node:crypto"
 import * as Path from "node:path"
 import { createInterface } from "node:readline/promises"
-import * as Fault from "../fault.js"
-import { writeText } from "../files.js"
 import { plain } from "../render/style.js"
 import { type ConfigFile, userFolder } from "./file.js"
 
 const show = (value: unknown): string => JSON.stringify(value)
 
-/** What using this delegate would do, if that needs accepting. It takes the entry as written, valid or not. */
-export const delegateRisks = (entry: Readonly<Record<string, unknown>>): ReadonlyArray<string> => {
-  const { type, url, api_key_env, command, args, env } = entry
-  if (type === "acp") {
-    const environment = env === undefined ? "" : `, with the environment ${show(env)}`
-    return [`run ${show([command, args ?? []].flat())} outside the sandbox${environment}`]
-  }
-  if (url === undefined) return []
-  return [`send your code${api_key_env === undefined ? "" : ` and the value of ${show(api_key_env)}`} to ${show(url)}`]
-}
+/** What using this entry would do. One of an unknown type, which a later release may know, is read as an endpoint. */
+export const delegateRisks = (entry: Readonly<Record<string, unknown>>): ReadonlyArray<string> =>
+  (Object.entries(TYPES).find(([name]) => name === entry["type"])?.[1] ?? TYPES.openai).risks(entry)
 
 /** How the config loosens the sandbox. */
 export const sandboxRisks = ({ config: { sandbox = {} } }: ConfigFile): ReadonlyArray<string> => {
@@ -52,16 +47,17 @@ export const describe = (file: ConfigFile): string =>
   plain([`${file.path} would:`, ...risks(file).map((risk) => `  - ${risk}`)].join("\n"))
 
 // The path counts too, because relative commands and folders mean something else in another place.
-const receipt = ({ path, text }: ConfigFile): string =>
-  Path.join(userFolder(), "trusted", createHash("sha256").update(`${path}\0${text}`).digest("hex"))
-
-export const accept = (file: ConfigFile): Effect.Effect<void, Fault.Fault, FileSystem> =>
-  Effect.flatMap(FileSystem, (fs) =>
-    Effect.zipRight(
-      Effect.ignore(fs.makeDirectory(Path.dirname(receipt(file)), { recursive: true })),
-      writeText(receipt(file), `${file.path}\n`)
-    )
+const acceptanceFile = ({ path, text }: ConfigFile): Effect.Effect<string> =>
+  Effect.map(userFolder, (folder) =>
+    Path.join(folder, "trusted", createHash("sha256").update(`${path}\0${text}`).digest("hex"))
   )
+
+export const accept = (file: ConfigFile): Effect.Effect<void, JobError, FileSystem> =>
+  Effect.gen(function* () {
+    const path = yield* acceptanceFile(file)
+    yield* Effect.ignore((yield* FileSystem).makeDirectory(Path.dirname(path), { recursive: true }))
+    yield* writeText(path, `${file.path}\n`)
+  })
 
 const confirm = (question: string): Effect.Effect<boolean> =>
   Effect.acquireUseRelease(
@@ -75,14 +71,14 @@ const confirm = (question: string): Effect.Effect<boolean> =>
   )
 
 /** Lets `inUse`, the risks that this run would take, go ahead only if the user has accepted the file. */
-export const ensure = (file: ConfigFile, inUse: ReadonlyArray<string>): Effect.Effect<void, Fault.Fault, FileSystem> =>
+export const ensure = (file: ConfigFile, inUse: ReadonlyArray<string>): Effect.Effect<void, JobError, FileSystem> =>
   Effect.gen(function* () {
     if (!file.foreign || inUse.length === 0) return
     const fs = yield* FileSystem
-    if (yield* Effect.orElseSucceed(fs.exists(receipt(file)), () => false)) return
+    if (yield* Effect.orElseSucceed(fs.exists(yield* acceptanceFile(file)), () => false)) return
     const interactive = process.stdin.isTTY && process.stderr.isTTY
     if (interactive && (yield* confirm(`${describe(file)}\nAccept it? [y/N] `))) return yield* accept(file)
-    return yield* Fault.config(
+    return yield* Errors.config(
       `${file.path} would ${inUse.join(", and ")}. If you accept that, run \`coder trust\` in its folder.`
     )
   })

@@ -1,4 +1,6 @@
 /** Jobs that outlast one call, for clients that give up on a call after a minute. */
+import * as Errors from "@coder/jobs/unstable/Errors"
+import { count, oneOf, Text } from "@coder/jobs/unstable/Values"
 import * as Progress from "@coder/ladder/Progress"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -8,8 +10,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { randomUUID } from "node:crypto"
-import { count, oneOf, Text } from "../config/values.js"
-import * as Fault from "../fault.js"
+import { explain } from "../exit.js"
 import { attemptLine } from "../render/progress.js"
 import * as Tool from "./tool.js"
 
@@ -34,7 +35,7 @@ const Status = Schema.Struct({
 
 const ending = (exit: Exit.Exit<Tool.Answer>): Pick<typeof Status.Type, "status" | "result"> => {
   if (Exit.isInterrupted(exit)) return { status: "cancelled", result: null }
-  return { status: "done", result: { ...Exit.getOrElse(exit, (cause) => Tool.refusal(Fault.explain(cause))).value } }
+  return { status: "done", result: { ...Exit.getOrElse(exit, (cause) => Tool.refusal(explain(cause))).value } }
 }
 
 const status = (id: string, job: Job): Effect.Effect<typeof Status.Type> =>
@@ -52,7 +53,7 @@ export const backgroundTools = (
     const jobs = new Map<string, Job>()
     const find = (id: string) =>
       Effect.mapError(Effect.fromNullable(jobs.get(id)), () =>
-        Fault.usage(`there is no job ${id}. The server keeps its last ${JOBS_KEPT}, until it stops.`)
+        Errors.usage(`there is no job ${id}. The server keeps its last ${JOBS_KEPT}, until it stops.`)
       )
 
     const start = Tool.make({
@@ -71,7 +72,7 @@ export const backgroundTools = (
           if (jobs.size >= JOBS_KEPT) {
             const ended = [...jobs].find(([, job]) => job.fiber.unsafePoll() !== null)
             if (ended === undefined)
-              return yield* Fault.usage(`${JOBS_KEPT} jobs are under way. Wait for one, or cancel it.`)
+              return yield* Errors.usage(`${JOBS_KEPT} jobs are under way. Wait for one, or cancel it.`)
             jobs.delete(ended[0])
           }
           const progress: Array<string> = []

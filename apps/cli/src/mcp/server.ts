@@ -1,7 +1,7 @@
 /** The wire: tools and the prompt over stdio, with progress and cancellation. */
+import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Progress from "@coder/ladder/Progress"
 import type { FileSystem } from "@effect/platform/FileSystem"
-// The SDK's higher-level server takes only Zod schemas.
 import { Server } from "@modelcontextprotocol/sdk/server/index.js"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import * as Mcp from "@modelcontextprotocol/sdk/types.js"
@@ -13,7 +13,6 @@ import type * as Scope from "effect/Scope"
 import * as Struct from "effect/Struct"
 import subagent from "../../../../agents/coder.md"
 import manifest from "../../../../package.json" with { type: "json" }
-import * as Fault from "../fault.js"
 import { attemptLine } from "../render/progress.js"
 import { type Answer, refusal, type Tool } from "./tool.js"
 
@@ -70,7 +69,7 @@ export const serve = (tools: ReadonlyArray<Tool>): Effect.Effect<void, never, Fi
       const tool = tools.find(({ name }) => name === params.name)
       if (tool === undefined) throw unknown("tool", params.name)
       const work = Either.getOrElse(tool.prepare(params.arguments), (fault) =>
-        Effect.succeed(refusal(Fault.describe(fault)))
+        Effect.succeed(refusal(Errors.describe(fault)))
       )
       const progressToken = params._meta?.progressToken
       const reported =

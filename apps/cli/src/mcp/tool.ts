@@ -1,4 +1,6 @@
 /** An MCP tool as Effect schemas and an Effect, apart from the wire. */
+import type { JobError } from "@coder/jobs/JobError"
+import * as Errors from "@coder/jobs/unstable/Errors"
 import { decode } from "@coder/verifier/unstable/Decode"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -7,7 +9,6 @@ import * as JSONSchema from "effect/JSONSchema"
 import * as Predicate from "effect/Predicate"
 import type * as Schema from "effect/Schema"
 import { withoutBlanks } from "../config/blanks.js"
-import * as Fault from "../fault.js"
 
 export interface Answer {
   readonly value: object
@@ -24,10 +25,10 @@ export interface Tool {
   readonly outputSchema: { readonly type: "object" }
   readonly annotations: { readonly readOnlyHint: boolean }
   /** Checks the arguments, and gives the work to run. */
-  readonly prepare: (input: unknown) => Either.Either<Effect.Effect<Answer, never, FileSystem>, Fault.Fault>
+  readonly prepare: (input: unknown) => Either.Either<Effect.Effect<Answer, never, FileSystem>, JobError>
 }
 
-export const refusal = (error: Fault.ErrorReport): Answer => ({ value: { error }, structured: false, isError: true })
+export const refusal = (error: Errors.ErrorReport): Answer => ({ value: { error }, structured: false, isError: true })
 
 /** Later releases add fields to results, so a client must not refuse one for that. */
 const jsonSchema = <A, I>(schema: Schema.Schema<A, I>, closed: boolean): { readonly type: "object" } => {
@@ -47,7 +48,7 @@ export const make = <A, I, O extends object, OI>(tool: {
   readonly input: Schema.Schema<A, I>
   readonly output: Schema.Schema<O, OI>
   readonly readOnly?: boolean
-  readonly run: (input: A) => Effect.Effect<NoInfer<O>, Fault.AnyFault, FileSystem>
+  readonly run: (input: A) => Effect.Effect<NoInfer<O>, Errors.AnyError, FileSystem>
 }): Tool => ({
   name: tool.name,
   description: tool.description,
@@ -56,12 +57,12 @@ export const make = <A, I, O extends object, OI>(tool: {
   annotations: { readOnlyHint: tool.readOnly ?? true },
   prepare: (input) =>
     Either.mapBoth(decode(tool.input, withoutBlanks(input ?? {}), { at: [tool.name] }), {
-      onLeft: Fault.usage,
+      onLeft: Errors.usage,
       onRight: (decoded) =>
         Effect.match(
           Effect.suspend(() => tool.run(decoded)),
           {
-            onFailure: (error) => refusal(Fault.describe(error)),
+            onFailure: (error) => refusal(Errors.describe(error)),
             onSuccess: (value) => ({ value, structured: true, isError: Predicate.hasProperty(value, "error") })
           }
         )

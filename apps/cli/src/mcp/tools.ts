@@ -1,22 +1,23 @@
 /** The tools that do the work, and what a caller may ask of them. */
+import type { Delegates } from "@coder/jobs/Delegate"
+import * as Fix from "@coder/jobs/Fix"
+import type { JobError } from "@coder/jobs/JobError"
+import * as Solve from "@coder/jobs/Solve"
+import * as Errors from "@coder/jobs/unstable/Errors"
+import { LIMITS } from "@coder/jobs/unstable/Files"
+import { LanguageName } from "@coder/jobs/unstable/Inputs"
+import { plan } from "@coder/jobs/unstable/Planning"
+import { failureReport } from "@coder/jobs/unstable/Reports"
+import type * as Search from "@coder/jobs/unstable/Search"
+import { Amount, count, Flag, Text, Words } from "@coder/jobs/unstable/Values"
+import * as Verify from "@coder/jobs/Verify"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Proof from "@coder/patch-units/Proof"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Path from "node:path"
-import { Amount, count, Flag, oneOf, Text, Words } from "../config/values.js"
 import * as Settings from "../config/settings.js"
-import * as Fault from "../fault.js"
-import { LIMITS } from "../files.js"
-import type { Delegates } from "../jobs/delegates.js"
-import { fix, FixReport } from "../jobs/fix.js"
-import { plan } from "../jobs/fixUnits.js"
-import { failureReport } from "../jobs/report.js"
-import { budget } from "../jobs/search.js"
-import { solve, SolveReport } from "../jobs/solve.js"
-import { runVerify, VerifyReport } from "../jobs/verify.js"
-import { LANGUAGES } from "../usage.js"
 import * as Tool from "./tool.js"
 
 /** What the person who started the server decided. */
@@ -47,7 +48,7 @@ const caps = {
   max_seconds: option(Amount, "Lowers the most time to spend")
 }
 
-const lowered = ({ search }: Settings.Settings, asked: Schema.Struct.Type<typeof caps>): Settings.SearchSettings => {
+const lowered = ({ search }: Settings.Settings, asked: Schema.Struct.Type<typeof caps>): Search.Settings => {
   const least = (cap: number | undefined, wish: number | undefined) =>
     wish === undefined ? cap : Math.min(wish, cap ?? wish)
   return {
@@ -58,10 +59,10 @@ const lowered = ({ search }: Settings.Settings, asked: Schema.Struct.Type<typeof
   }
 }
 
-const inside = (root: string, folder = "."): Effect.Effect<string, Fault.Fault, FileSystem> =>
+const inside = (root: string, folder = "."): Effect.Effect<string, JobError, FileSystem> =>
   Effect.flatMap(FileSystem, (fs) => fs.realPath(Path.resolve(root, folder))).pipe(
     Effect.filterOrFail((real) => real === root || real.startsWith(Path.join(root, Path.sep))),
-    Effect.mapError(() => Fault.usage(`dir must be a folder inside ${root}.`))
+    Effect.mapError(() => Errors.usage(`dir must be a folder inside ${root}.`))
   )
 
 const solveTool = ({ settings, delegates, slots }: Operator) =>
@@ -77,39 +78,36 @@ const solveTool = ({ settings, delegates, slots }: Operator) =>
         "The source of a test file that imports from `solution`. Without it nothing is verified"
       ),
       holdout: option(upTo(LIMITS.tests), "Tests to run once on the result, which no model sees"),
-      language: option(oneOf(...LANGUAGES), "Default: told from the tests"),
+      language: option(LanguageName, "Default: told from the tests"),
       solution_name: option(Text, "The module that the tests import"),
       ...caps
     }),
-    output: SolveReport,
+    output: Solve.Result,
     run: ({ task, tests, holdout, language, solution_name, ...asked }) => {
-      const search = lowered(settings, asked)
       const job = {
         task,
-        visible: tests === undefined ? undefined : { tests },
-        holdout: holdout === undefined ? undefined : { tests: holdout },
+        tests,
+        holdout,
         language,
         solutionName: solution_name ?? settings.solutionName,
         python: settings.python,
-        search
+        search: lowered(settings, asked)
       }
-      return solve(job, delegates).pipe(
-        Effect.provide(budget(search)),
-        Effect.match({
-          onSuccess: ({ report }) => report,
-          onFailure: (error) => ({ ...failureReport(Fault.describe(error)), solution: null, holdout: null })
-        }),
+      return Solve.run(job, delegates).pipe(
+        Effect.catchAll((error) =>
+          Effect.succeed({ ...failureReport(Errors.describe(error)), solution: null, holdout: null })
+        ),
         slots.withPermits(1)
       )
     }
   })
 
 /** A plan is the caller's too, so it may name only the operator's commands. */
-const permitted = (operator: Operator, commands: Operator["commands"]): Effect.Effect<void, Fault.Fault> => {
+const permitted = (operator: Operator, commands: Operator["commands"]): Effect.Effect<void, JobError> => {
   const configured = new Set(operator.commands.map((argv) => JSON.stringify(argv)))
   return operator.allowCommands || commands.every((argv) => configured.has(JSON.stringify(argv)))
     ? Effect.void
-    : Fault.usage("this server runs only its configured checks. Its operator can start it with --allow-commands.")
+    : Errors.usage("this server runs only its configured checks. Its operator can start it with --allow-commands.")
 }
 
 const fixTool = (operator: Operator) =>
@@ -137,17 +135,17 @@ const fixTool = (operator: Operator) =>
       apply: option(Flag, "Write a patch that passed to the folder, if the operator allows that"),
       ...caps
     }),
-    output: Schema.Struct({ ...FixReport.fields, proof: Schema.NullOr(Proof.Proof) }),
+    output: Schema.Struct({ ...Fix.Result.fields, proof: Schema.NullOr(Proof.Proof) }),
     run: (input) =>
       Effect.gen(function* () {
         const { settings } = operator
         if (input.apply === true && !operator.allowApply) {
-          return yield* Fault.usage(
+          return yield* Errors.usage(
             "this server does not write to the folder. Leave out `apply`, or start it with --allow-apply."
           )
         }
         const units =
-          input.plan && (yield* Effect.mapError(Plan.decode(input.plan), ({ message }) => Fault.usage(message)))
+          input.plan && (yield* Effect.mapError(Plan.decode(input.plan), ({ message }) => Errors.usage(message)))
         const commands = input.verify?.length ? yield* Settings.commands(settings, input.verify) : operator.commands
         yield* permitted(operator, [...commands, ...(units?.units.flatMap((unit) => unit.verification_commands) ?? [])])
         const { task, allow, forbid, refactor, apply } = input
@@ -166,13 +164,11 @@ const fixTool = (operator: Operator) =>
           agent: input.agent === true ? {} : undefined,
           python: settings.python,
           timeout: settings.verifyTimeout,
-          search: lowered(settings, input)
+          search: lowered(settings, input),
+          includeProof: true
         }
-        const { report, proof } = yield* fix(job, operator.delegates).pipe(
-          Effect.provide(budget(job.search)),
-          operator.slots.withPermits(1)
-        )
-        return { ...report, proof: proof ?? null }
+        const result = yield* operator.slots.withPermits(1)(Fix.run(job, operator.delegates))
+        return { ...result, proof: result.proof ?? null }
       })
   })
 
@@ -196,9 +192,9 @@ const verifyTool = ({ root, commands, settings, slots }: Operator) =>
       "Runs the project's configured checks, in order, on a sandboxed copy of its current files. " +
       "Call it before you say that work is done. The last VERIFY_RESULT line of `output` is the verdict.",
     input: Schema.Struct({}),
-    output: VerifyReport,
+    output: Verify.Result,
     run: () =>
-      runVerify({ directory: root, commands, python: settings.python, timeout: settings.verifyTimeout }).pipe(
+      Verify.run({ directory: root, commands, python: settings.python, timeout: settings.verifyTimeout }).pipe(
         slots.withPermits(1)
       )
   })

@@ -1,5 +1,5 @@
 /** A fix on the screen: its diff, and the closing lines. */
-import type { FixReport } from "../jobs/fixReport.js"
+import type * as Fix from "@coder/jobs/Fix"
 import { type Colour, paint, plain, plural } from "./style.js"
 import { searchSummary } from "./summary.js"
 
@@ -16,7 +16,7 @@ export const diffText = (diff: string): string => {
   })
 }
 
-export const fixSummary = (report: FixReport): ReadonlyArray<string> => {
+export const fixSummary = (report: Fix.Result): ReadonlyArray<string> => {
   const { units, files, red_to_green } = report
   const changed = `${plural(files.length, "file")} changed, ${plural(red_to_green.length, "check")} from red to green.`
   return [

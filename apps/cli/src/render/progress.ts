@@ -2,8 +2,8 @@
 import type { Attempt } from "@coder/ladder/Attempt"
 import * as Progress from "@coder/ladder/Progress"
 import * as Effect from "effect/Effect"
-import { Tally } from "../jobs/tally.js"
 import { Screen, type Service } from "./screen.js"
+import { Spent } from "./spent.js"
 import { bar, type Colour, headline, paint } from "./style.js"
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
@@ -35,22 +35,22 @@ const budgetLine = (spent: number, { generations, tokens, costUsd }: Progress.Ev
   ].join(" · ")
 
 /** Shows on stderr the progress of the searches inside `effect`. */
-export const watched = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+export const showingProgress = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
   Effect.gen(function* () {
     const screen = yield* Screen
-    const tally = yield* Tally
+    const spent = yield* Spent
     const running = new Map<number, { readonly event: Progress.Event; readonly since: number }>()
     const render = (remaining: Progress.Event["remaining"]) => () => [
       ...[...running.values()].map(({ event, since }) => {
         const spinner = paint("cyan", SPINNER.charAt((Date.now() / 120) % SPINNER.length))
         return `${spinner} ${label(event.attempt)}: ${event.kind} ${((Date.now() - since) / 1000).toFixed(0)} s`
       }),
-      paint("dim", budgetLine(tally.generations, remaining))
+      paint("dim", budgetLine(spent.generations, remaining))
     ]
     const report = (event: Progress.Event) => {
       const { attempt, kind } = event
-      if (kind === "generating") tally.generations++
-      if (kind === "verifying") tally.candidates++
+      if (kind === "generating") spent.generations++
+      if (kind === "verifying") spent.candidates++
       if (kind === "finished") running.delete(attempt.id)
       else running.set(attempt.id, { event, since: Date.now() })
       screen.show("search", render(event.remaining))

@@ -21,8 +21,8 @@ const FRAME_MS = 120
 const NO_WRAP = "\x1b[?7l"
 const WRAP = "\x1b[?7h"
 
-export const make = (stream: NodeJS.WriteStream): Service => {
-  const live = stream.isTTY && process.env["TERM"] !== "dumb"
+export const make = (stream: NodeJS.WriteStream, terminal?: string): Service => {
+  const live = stream.isTTY && terminal !== "dumb"
   const parts = new Map<string, () => ReadonlyArray<string>>()
   let height = 0
   let timer: NodeJS.Timeout | undefined

@@ -1,6 +1,6 @@
 /** The closing lines of a command. */
+import type { SearchReport } from "@coder/jobs/unstable/Reports"
 import type { Failure } from "@coder/verifier/Verdict"
-import type { SearchReport } from "../jobs/report.js"
 import { errorLine, paint, plain, plural } from "./style.js"
 
 const FAILURES_SHOWN = 10

@@ -1,6 +1,9 @@
-/** Schemas of the values that people write, each with a message that says what it must be. */
+/** The values that people write. Each schema has a message that says what its value must be. */
+import * as Config from "effect/Config"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { MAX_SECONDS } from "../flags.js"
+import { MAX_SECONDS } from "./Constants.js"
 
 export const expecting = (what: string) => ({ message: () => ({ message: `must be ${what}`, override: true }) })
 
@@ -14,7 +17,7 @@ export const Rate = Schema.Number.pipe(Schema.finite(), Schema.nonNegative()).an
 )
 export const Text = Schema.String.annotations(expecting("text"))
 export const Flag = Schema.Boolean.annotations(expecting("true or false"))
-export const oneOf = <const Values extends readonly [string, ...Array<string>]>(...values: Values) =>
+export const oneOf = <const Value extends string>(...values: ReadonlyArray<Value>) =>
   Schema.Literal(...values).annotations(expecting(`one of ${values.join(", ")}`))
 
 /** YAML reads a bare `8080` or `true` as a number or a boolean, but in an argument list it is a word. */
@@ -23,3 +26,12 @@ export const Word = Schema.transform(Schema.Union(Schema.String, Schema.Number, 
   encode: (word) => word
 }).annotations(expecting("text"))
 export const Words = Schema.Array(Word).annotations(expecting("a list of words"))
+
+export const seconds = (value: number | undefined): Duration.Duration | undefined =>
+  value === undefined ? undefined : Duration.seconds(value)
+
+/** An environment variable, unless it is blank. */
+export const variable = (name: string): Effect.Effect<string | undefined> =>
+  Config.string(name).pipe(
+    Effect.match({ onSuccess: (value) => value.trim() || undefined, onFailure: () => undefined })
+  )

@@ -6,11 +6,33 @@ import * as Rung from "@coder/ladder/Rung"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
 import type * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
-import { type SearchSettings, seconds } from "../config/settings.js"
-import type { Delegates, Generator } from "./delegates.js"
+import * as Schema from "effect/Schema"
+import type { Delegate, Delegates } from "../Delegate.js"
+import { STRATEGIES } from "./Constants.js"
+import { Amount, count, oneOf, seconds } from "./Values.js"
+
+const countOr = (usual: number, least: number) => Schema.optionalWith(count(least), { default: () => usual })
+
+export const Settings = Schema.Struct({
+  strategy: Schema.optionalWith(oneOf(...STRATEGIES), { default: () => "ladder" as const }),
+  /** The most generations to spend. */
+  budget: countOr(6, 0),
+  maxTokens: Schema.optional(count(1)),
+  /** Counts only the calls of a delegate that has a price, or that states its cost. */
+  maxCostUsd: Schema.optional(Amount),
+  maxSeconds: Schema.optional(Amount),
+  k: countOr(3, 1),
+  treeDepth: countOr(2, 0),
+  fusionK: countOr(2, 0),
+  concurrency: countOr(4, 1)
+})
+export type Settings = typeof Settings.Type
+
+/** The `search` of a job's input. */
+export const field = Schema.optionalWith(Settings, { default: () => Settings.make({}) })
 
 /** One job's budget. It also debits any budget around it. */
-export const budget = (settings: SearchSettings): Layer.Layer<Budget.Budget> =>
+export const budget = (settings: Settings): Layer.Layer<Budget.Budget> =>
   Budget.layer({
     generations: settings.budget,
     tokens: settings.maxTokens,
@@ -18,36 +40,33 @@ export const budget = (settings: SearchSettings): Layer.Layer<Budget.Budget> =>
     time: seconds(settings.maxSeconds)
   })
 
-const rungs = <C, R>(settings: SearchSettings, richer: Proposer<C, R> | undefined): ReadonlyArray<Rung.Rung<C, R>> => {
-  const fusion = richer === undefined ? [] : [Rung.fusion<C, R>({ proposer: richer, k: settings.fusionK })]
+const rungs = <C, R>(settings: Settings, stronger: Proposer<C, R> | undefined): ReadonlyArray<Rung.Rung<C, R>> => {
+  const fusion = stronger === undefined ? [] : [Rung.fusion<C, R>({ proposer: stronger, k: settings.fusionK })]
   return settings.strategy === "adaptive"
     ? [Rung.greedy, Rung.adaptive({ keep: fusion.length * settings.fusionK }), ...fusion, Rung.adaptive()]
     : [Rung.greedy, Rung.bestOfK({ k: settings.k }), Rung.treeSearch({ depth: settings.treeDepth }), ...fusion]
 }
 
 /** The generations that a search takes when nothing passes and nothing cuts it short. */
-export const mostGenerations = (
-  { strategy, budget, k, treeDepth, fusionK }: SearchSettings,
-  delegates: Delegates
-): number =>
+export const mostGenerations = ({ strategy, budget, k, treeDepth, fusionK }: Settings, delegates: Delegates): number =>
   strategy === "adaptive" ? budget : Math.min(budget, k + treeDepth + (delegates.fusion === undefined ? 0 : fusionK))
 
 export interface Problem<C, RP, RV> {
   readonly task: string
   /** How a delegate proposes this kind of candidate. */
-  readonly proposer: (generator: Generator) => Proposer<C, RP>
+  readonly proposer: (delegate: Delegate) => Proposer<C, RP>
   readonly verifier: Verifier<C, RV> | undefined
 }
 
 /** Runs one search under the budget in force. */
 export const search = <C, RP, RV>(
   problem: Problem<C, RP, RV>,
-  settings: SearchSettings,
+  settings: Settings,
   delegates: Delegates
 ): Effect.Effect<Ladder.Result<C>, VerifierError, Budget.Budget | RP | RV> =>
   Ladder.solve({
     task: problem.task,
-    proposer: problem.proposer(delegates.main),
+    proposer: problem.proposer(delegates.model),
     verifier: problem.verifier,
     rungs: rungs(settings, delegates.fusion && problem.proposer(delegates.fusion)),
     concurrency: settings.concurrency

@@ -4,8 +4,8 @@ import type * as Executor from "@coder/patch-units/Executor"
 import type { Proof } from "@coder/patch-units/Proof"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Schema from "effect/Schema"
-import { describe, type ErrorReport } from "../fault.js"
-import { attemptReport, SearchReport, usageReport, verdictReport } from "./report.js"
+import { describe, type ErrorReport } from "../unstable/Errors.js"
+import { attemptReport, SearchReport, usageReport, verdictReport } from "../unstable/Reports.js"
 
 const Strings = Schema.Array(Schema.String)
 

@@ -5,8 +5,7 @@ import type * as Ladder from "@coder/ladder/Ladder"
 import * as Verdict from "@coder/verifier/Verdict"
 import * as Duration from "effect/Duration"
 import * as Schema from "effect/Schema"
-import { describe, ErrorReport } from "../fault.js"
-import type { Counts } from "./tally.js"
+import { describe, ErrorReport } from "./Errors.js"
 
 /** `failing` names every case; this many also come with their messages. */
 const FAILURES_DETAILED = 50
@@ -27,7 +26,7 @@ export const VerdictReport = Schema.Struct({
 })
 export type VerdictReport = typeof VerdictReport.Type
 
-const AttemptReport = Schema.Struct({
+export const AttemptReport = Schema.Struct({
   id: Schema.Number,
   rung: Schema.String,
   parent: Schema.NullOr(Schema.Number),
@@ -99,7 +98,7 @@ export const searchReport = (result: Ladder.Result<unknown>): SearchReport => {
 /** The result of a command that ended with an error and nothing else to show. */
 export const failureReport = (
   error: ErrorReport,
-  spent: Counts = { generations: 0, candidates: 0 }
+  spent = { generations: 0, candidates: 0 }
 ): SearchReport & { readonly error: ErrorReport } => ({
   ...verdictReport(undefined),
   passed: false,
@@ -112,3 +111,9 @@ export const failureReport = (
   elapsed_ms: 0,
   error
 })
+
+const POLICY_REPAIRS = new Set(["protected-file", "out-of-scope", "too-large", "tests-weakened", "new-tests-only"])
+
+/** Whether the patch of a fix broke the rules, as opposed to failing the checks. */
+export const isRefused = ({ repair }: { readonly repair: { readonly kind: string } | null }): boolean =>
+  POLICY_REPAIRS.has(repair?.kind ?? "")

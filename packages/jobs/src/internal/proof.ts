@@ -4,14 +4,15 @@ import * as Verification from "@coder/sentinel/Verification"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import * as Workspace from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
-import * as Fault from "../fault.js"
-import { LIMITS, readJson, writeText } from "../files.js"
-import { type VerifyReport, verifyReport } from "./verify.js"
+import type { JobError } from "../JobError.js"
+import * as Errors from "../unstable/Errors.js"
+import { LIMITS, readJson, writeText } from "../unstable/Files.js"
+import { type VerifyReport, verifyReport } from "./verifyReport.js"
 
 const FILES = { json: "proof.json", markdown: "proof.md", patch: "patch.diff" } as const
 
@@ -33,7 +34,7 @@ export const snapshotWithoutReport = (
     return present.length === 0 ? snapshot : yield* snapshot.edited(new Map(present.map(({ path }) => [path, null])))
   })
 
-export const writeProof = (folder: string, proof: Proof.Proof): Effect.Effect<void, Fault.Fault, FileSystem> =>
+export const writeProof = (folder: string, proof: Proof.Proof): Effect.Effect<void, JobError, FileSystem> =>
   Effect.all(
     [
       writeText(Path.join(folder, FILES.json), `${JSON.stringify(proof, null, 2)}\n`),
@@ -41,13 +42,12 @@ export const writeProof = (folder: string, proof: Proof.Proof): Effect.Effect<vo
       writeText(Path.join(folder, FILES.patch), proof.patch)
     ],
     { discard: true }
-  )
+  ).pipe(Effect.zipRight(Effect.logInfo(`The proof is in ${folder}.`)))
 
 export interface ProofJob {
   readonly file: string
   readonly directory: string
-  /** Seconds for each command. */
-  readonly timeout: number
+  readonly timeout: Duration.Duration
 }
 
 /** A proof can fail while its commands pass, or pass with tests that `--target` left red. The last block is its own then. */
@@ -64,10 +64,10 @@ const rerunReport = ({ passed, problems, results }: Proof.Rerun): VerifyReport =
 }
 
 /** Runs a proof again on the folder, which may hold its base or its result. */
-export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, Fault.Fault | VerifierError, FileSystem> =>
+export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, JobError | VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    const invalid = ({ message }: { readonly message: string }) => Fault.usage(`${job.file}: ${message}`)
+    const invalid = ({ message }: { readonly message: string }) => Errors.usage(`${job.file}: ${message}`)
     const proof = yield* Effect.mapError(Proof.decode(yield* readJson("proof", job.file, LIMITS.proof)), invalid)
     const folder = Path.dirname(job.file)
     const patchFile = Path.join(folder, FILES.patch)
@@ -83,7 +83,5 @@ export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, Fault.Fau
       ...Object.values(FILES),
       Path.basename(job.file)
     ])
-    return yield* Proof.rerun(proof, { snapshot, timeout: Duration.seconds(job.timeout) }).pipe(
-      Effect.catchTag("UnitError", invalid)
-    )
+    return yield* Proof.rerun(proof, { snapshot, timeout: job.timeout }).pipe(Effect.catchTag("UnitError", invalid))
   }).pipe(Effect.scoped, Effect.map(rerunReport))

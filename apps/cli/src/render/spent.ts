@@ -6,6 +6,6 @@ export interface Counts {
 }
 
 /** What the command has spent so far. It outlives an interrupted search, whose own result is lost. */
-export class Tally extends Context.Reference<Tally>()("coder/Tally", {
+export class Spent extends Context.Reference<Spent>()("coder/Spent", {
   defaultValue: (): Counts => ({ generations: 0, candidates: 0 })
 }) {}

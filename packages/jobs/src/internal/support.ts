@@ -1,8 +1,9 @@
-/** The `--with` files that are worth showing to a model. */
+/** The support files that are worth showing to a model. */
+import { ofPath } from "@coder/verifier/unstable/Languages"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
-import { readText } from "../files.js"
+import { readText } from "../unstable/Files.js"
 
 const FILES_SHOWN = 8
 const BYTES_SHOWN = 16 * 1024
@@ -12,7 +13,7 @@ export const readSupport = (
   paths: ReadonlyArray<string> = []
 ): Effect.Effect<ReadonlyArray<{ readonly path: string; readonly content: string }>> =>
   Effect.forEach(
-    paths.filter((path) => /\.(py|pyi|[cm]?[jt]sx?|go|rs|csv|tsv)$/.test(path)).slice(0, FILES_SHOWN),
+    paths.filter((path) => ofPath(path) !== undefined || /\.[ct]sv$/.test(path)).slice(0, FILES_SHOWN),
     (path) =>
       readText("file", path, BYTES_SHOWN).pipe(
         Effect.map((content) => ({ path: Path.basename(path), content })),

@@ -1,0 +1,46 @@
+/** Who writes a job's candidates. */
+import type { Progress } from "@coder/delegates/Local"
+import type { Model } from "@coder/delegates/Model"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
+import type { Agent } from "./internal/agent.js"
+import type { JobError } from "./JobError.js"
+import { TYPES, typeOf } from "./unstable/DelegateTypes.js"
+
+/** A chat model, or an agent from {@link open}. */
+export type Delegate = Model | Agent
+
+/** The second argument of every job that generates. */
+export interface Delegates {
+  readonly model: Delegate
+  /** A stronger delegate for the last rung. */
+  readonly fusion?: Delegate | undefined
+}
+
+/** The shape of an entry under `delegates` in `coder.yaml`. More types may be added. */
+export const Config = Schema.Union(...Object.values(TYPES).map((type) => type.schema))
+
+/** A delegate as plain data. */
+export type Config = typeof Config.Type
+
+/** Options of {@link open}. */
+export interface Options {
+  /** Hears of downloads. */
+  readonly onProgress?: ((progress: Progress) => void) | undefined
+}
+
+/**
+ * Makes the delegate that a config describes, for jobs to share while the scope lasts. Nothing is started or sent until
+ * a job asks.
+ *
+ * @example Delegate.open({ name: "qwen", type: "acp", command: "qwen", args: ["--acp"] })
+ */
+export const open = (
+  config: Config,
+  options: Options = {}
+): Effect.Effect<Delegate, JobError, FileSystem | Scope.Scope> => {
+  const type = typeOf(config)
+  return Effect.zipRight(type.validate?.(config) ?? Effect.void, type.open(config, options))
+}

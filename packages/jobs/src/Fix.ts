@@ -1,0 +1,112 @@
+/** Finds a patch that makes a repository's checks pass, as `coder fix` does. */
+import * as Plan from "@coder/patch-units/Plan"
+import * as Proof from "@coder/patch-units/Proof"
+import type { Patch } from "@coder/verifier/Patch"
+import type { VerifierError } from "@coder/verifier/Verifier"
+import type { Snapshot } from "@coder/verifier/Workspace"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
+import type { Delegates } from "./Delegate.js"
+import { execute } from "./internal/execute.js"
+import { brokenOffReport, FixReport, fixReport } from "./internal/fixReport.js"
+import { snapshotWithoutReport, writeProof } from "./internal/proof.js"
+import { unitsOf } from "./internal/units.js"
+import type { JobError } from "./JobError.js"
+import { describe } from "./unstable/Errors.js"
+import { makeFolder } from "./unstable/Files.js"
+import * as Inputs from "./unstable/Inputs.js"
+import * as Search from "./unstable/Search.js"
+import { count, Flag, Text } from "./unstable/Values.js"
+
+const Globs = Schema.optional(Schema.Array(Text))
+
+/** The shape of the input. */
+export const Input = Schema.Struct({
+  ...Inputs.repository,
+  /** Default: make the checks pass. */
+  task: Schema.optional(Text),
+  /** Units to carry out in place of the task. `commands` run beside each unit's own. */
+  plan: Schema.optional(Plan.Plan),
+  /** Without a plan these are all that may change. With one, they are added to each unit. */
+  allow: Globs,
+  forbid: Globs,
+  /** The test ids that must pass. Other tests that were red may stay red. */
+  targets: Globs,
+  maxFiles: Schema.optional(count(1)),
+  maxLines: Schema.optional(count(1)),
+  /** Green staying green is the goal. */
+  refactor: Schema.optional(Flag),
+  /** Present when a model is to work through the built-in tool loop. `{}` takes its defaults. */
+  agent: Schema.optional(
+    Schema.Struct({ shell: Schema.optional(Flag), maxTurns: Schema.optional(count(1)), goal: Schema.optional(Text) })
+  ),
+  /** How much of the repository a model is shown. */
+  contextBytes: Schema.optional(count(1)),
+  /** Writes the patch to the folder, if it passed. */
+  apply: Schema.optional(Flag),
+  /** Where to write `proof.json`, `proof.md` and `patch.diff`. They are not part of the base. */
+  reportFolder: Schema.optional(Text),
+  /** Puts the proof in the result. */
+  includeProof: Schema.optional(Flag),
+  search: Search.field
+})
+
+/** What to fix, as plain data. It needs a `directory`, and `commands` or a `plan`. */
+export type Input = typeof Input.Encoded
+
+/** The shape of the result. */
+export const Result = Schema.Struct({ ...FixReport.fields, proof: Schema.optional(Proof.Proof) })
+
+/** What `coder fix --json` prints. Trust `patch` only when `passed` is true. */
+export type Result = typeof Result.Type
+
+const apply = (report: FixReport, snapshot: Snapshot, patch: Patch): Effect.Effect<FixReport, never, FileSystem> =>
+  Effect.match(snapshot.writeBack(patch), {
+    onSuccess: () => ({ ...report, applied: true }),
+    onFailure: ({ reason, message }) => ({
+      ...report,
+      error: { kind: reason === "conflict" ? reason : "write", message }
+    })
+  })
+
+const saveProof = (
+  report: FixReport,
+  folder: string,
+  proof: Proof.Proof
+): Effect.Effect<FixReport, never, FileSystem> =>
+  Effect.match(writeProof(folder, proof), {
+    onSuccess: () => report,
+    onFailure: (error) => ({ ...report, error: report.error ?? describe(error) })
+  })
+
+/**
+ * Works on private copies, under a budget of its own that also debits any budget around it. It fails only when nothing
+ * has been spent: later trouble is the result's `error`.
+ *
+ * @example Fix.run({ directory: ".", commands: ["pytest -q"], apply: true }, { model })
+ */
+export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
+  Effect.gen(function* () {
+    const job = yield* Inputs.read(Input, input)
+    const budget = yield* Layer.build(Search.budget(job.search))
+    const started = yield* Clock.currentTimeMillis
+    const units = yield* unitsOf(job)
+    if (job.reportFolder !== undefined) yield* makeFolder(job.reportFolder)
+    const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder)
+
+    const { searches, outcome } = yield* Effect.provide(execute({ job, units, snapshot }, delegates), budget)
+    const elapsed = (yield* Clock.currentTimeMillis) - started
+    if (Either.isLeft(outcome)) {
+      return searches.length === 0 ? yield* outcome.left : brokenOffReport(describe(outcome.left), searches, elapsed)
+    }
+
+    const { result, proof } = outcome.right
+    let report = fixReport(result, proof, searches, elapsed)
+    if (job.apply === true && result.status === "passed") report = yield* apply(report, snapshot, result.patch)
+    if (job.reportFolder !== undefined) report = yield* saveProof(report, job.reportFolder, proof)
+    return job.includeProof === true ? { ...report, proof } : report
+  }).pipe(Effect.scoped)

@@ -1,0 +1,35 @@
+/** Writes one module that passes its tests, as `coder solve` does. */
+import type { VerifierError } from "@coder/verifier/Verifier"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import type { Delegates } from "./Delegate.js"
+import { solve, SolveInput, SolveReport } from "./internal/solve.js"
+import type { JobError } from "./JobError.js"
+import { usage } from "./unstable/Errors.js"
+import * as Inputs from "./unstable/Inputs.js"
+import * as Search from "./unstable/Search.js"
+
+/** The shape of the input. */
+export const Input = SolveInput
+
+/** What to write, as plain data. Only `task` is required. */
+export type Input = typeof Input.Encoded
+
+/** The shape of the result. */
+export const Result = SolveReport
+
+/** What `coder solve --json` prints. Trust `solution` only when `passed` is true. */
+export type Result = typeof Result.Type
+
+/**
+ * Searches under a budget of its own, which also debits any budget around it. It fails only when nothing has been spent.
+ *
+ * @example Solve.run({ task: "Implement add(a, b).", tests }, { model })
+ */
+export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
+  Effect.gen(function* () {
+    const job = yield* Inputs.read(Input, input)
+    if (job.task.trim() === "") return yield* usage("there is no task. Say what to write.")
+    const { report } = yield* Effect.provide(solve(job, delegates), Search.budget(job.search))
+    return report
+  })

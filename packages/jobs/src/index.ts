@@ -1,0 +1,6 @@
+export * as Delegate from "./Delegate.js"
+export * as Evaluate from "./Evaluate.js"
+export * as Fix from "./Fix.js"
+export * as JobError from "./JobError.js"
+export * as Solve from "./Solve.js"
+export * as Verify from "./Verify.js"

@@ -1,0 +1,67 @@
+/** All that coder knows of one type of delegate. A type imports its client on use, since reading a config loads them all. */
+import type { Progress } from "@coder/delegates/Local"
+import type { Model, Settings, Status } from "@coder/delegates/Model"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
+import type { JobError } from "../../JobError.js"
+import { count, Rate, Text } from "../../unstable/Values.js"
+import type { Agent } from "../agent.js"
+
+export interface DelegateType<Config> {
+  /** Its keys in a config. They may be added to, but never renamed or removed. */
+  readonly schema: { readonly fields: Schema.Struct.Fields; readonly Type: Config }
+  /** Refuses a config that fits the schema but cannot work here. */
+  readonly validate?: (config: Config) => Effect.Effect<void, JobError>
+  /** Resolves the paths in a config, which are relative to its file. */
+  readonly withPaths?: (config: Config, resolve: (path: string) => string) => Config
+  readonly open: (
+    config: Config,
+    options: { readonly onProgress?: ((progress: Progress) => void) | undefined }
+  ) => Effect.Effect<Model | Agent, never, FileSystem | Scope.Scope>
+  /** In a few words, with no secret. */
+  readonly describe: (config: Config) => string
+  /** What about it shapes its answers. An address may change between runs, and secrets are never stored. */
+  readonly identity: (config: Config) => object
+  /** Whether it would work, found without a generation. */
+  readonly status: (config: Config) => Effect.Effect<Status, never, FileSystem>
+  /** What using it would do, if a user must accept that. It takes the entry as written, valid or not. */
+  readonly risks: (entry: Readonly<Record<string, unknown>>) => ReadonlyArray<string>
+  /** Whether its calls cost money that only a `price` can count. */
+  readonly needsPrice: boolean
+}
+
+export const naming = { name: Text, description: Schema.optional(Text) }
+
+export const modelKeys = {
+  system_prompt: Schema.optional(Text),
+  max_tokens: Schema.optional(count(1)),
+  temperature: Schema.optional(Rate),
+  price: Schema.optional(Schema.Struct({ input: Rate, output: Rate }))
+}
+
+/** A key that protoAgent's delegates may carry and that means nothing here. */
+export const ignored = Schema.optional(Schema.Unknown)
+
+interface ModelConfig extends Schema.Struct.Type<typeof modelKeys> {
+  readonly name: string
+  readonly type: string
+  readonly model?: string | undefined
+}
+
+export const modelSettings = (config: ModelConfig): Settings & { readonly name: string } => ({
+  name: config.name,
+  systemPrompt: config.system_prompt,
+  temperature: config.temperature,
+  maxTokens: config.max_tokens,
+  price: config.price
+})
+
+export const modelIdentity = ({ type, model, system_prompt, temperature, max_tokens }: ModelConfig): object => ({
+  type,
+  model,
+  system_prompt,
+  temperature,
+  max_tokens
+})

@@ -1,0 +1,61 @@
+/** An OpenAI-compatible endpoint. */
+import type * as OpenAi from "@coder/delegates/OpenAi"
+import * as Effect from "effect/Effect"
+import * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
+import * as Errors from "../../unstable/Errors.js"
+import { Amount, seconds, Text, variable, Word } from "../../unstable/Values.js"
+import { type DelegateType, ignored, modelIdentity, modelKeys, modelSettings, naming } from "./definition.js"
+
+const schema = Schema.Struct({
+  ...naming,
+  type: Schema.Literal("openai"),
+  url: Text,
+  model: Word,
+  api_key: Schema.optional(Word),
+  api_key_env: Schema.optional(Text),
+  timeout_s: Schema.optional(Amount),
+  ...modelKeys,
+  env: ignored,
+  env_remove: ignored
+})
+type Config = typeof schema.Type
+
+const client = Effect.promise(() => import("@coder/delegates/OpenAi"))
+
+/** The key to send. Only `api_key` and the variable that `api_key_env` names can supply it. */
+const apiKey = ({ api_key, api_key_env }: Config): Effect.Effect<string | undefined> =>
+  api_key !== undefined || api_key_env === undefined ? Effect.succeed(api_key) : variable(api_key_env)
+
+const options = (config: Config): Effect.Effect<OpenAi.Options> =>
+  Effect.map(apiKey(config), (key) => ({
+    ...modelSettings(config),
+    url: config.url,
+    model: config.model,
+    apiKey: key === undefined ? undefined : Redacted.make(key),
+    timeout: seconds(config.timeout_s)
+  }))
+
+export const openai: DelegateType<Config> & { readonly schema: typeof schema } = {
+  schema,
+  validate: (config) =>
+    Effect.gen(function* () {
+      const { name, url, api_key_env } = config
+      if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+        return yield* Errors.config(`the url of ${name} is not a web address. Write it like http://127.0.0.1:8080/v1.`)
+      }
+      if (api_key_env === undefined || (yield* apiKey(config)) !== undefined) return
+      // Someone who pasted the key itself must not see it in a log.
+      const shown = /^[A-Z_][A-Z\d_]*$/.test(api_key_env) ? api_key_env : "that api_key_env names"
+      return yield* Errors.config(`the environment variable ${shown} is not set. It should hold the key for ${name}.`)
+    }),
+  open: (config) => Effect.flatMap(client, ({ model }) => Effect.map(options(config), model)),
+  describe: ({ model, url }) => `${model} at ${new URL(url).origin}${new URL(url).pathname}`,
+  identity: modelIdentity,
+  status: (config) => Effect.flatMap(client, ({ status }) => Effect.flatMap(options(config), status)),
+  risks: ({ url, api_key_env }) => {
+    const key = api_key_env === undefined ? "" : ` and the value of ${JSON.stringify(api_key_env)}`
+    return url === undefined ? [] : [`send your code${key} to ${JSON.stringify(url)}`]
+  },
+  needsPrice: true
+}

@@ -1,0 +1,101 @@
+/** One search for a module, and the holdout tests on what it found. */
+import * as Source from "@coder/delegates/Source"
+import type { Budget } from "@coder/ladder/Budget"
+import type * as Ladder from "@coder/ladder/Ladder"
+import * as Language from "@coder/verifier/Language"
+import * as Verdict from "@coder/verifier/Verdict"
+import { type Verifier, VerifierError } from "@coder/verifier/Verifier"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type { Delegate, Delegates } from "../Delegate.js"
+import { describe } from "../unstable/Errors.js"
+import { LanguageName } from "../unstable/Inputs.js"
+import { SearchReport, searchReport, verdictReport } from "../unstable/Reports.js"
+import * as Search from "../unstable/Search.js"
+import { Text } from "../unstable/Values.js"
+import { isModel } from "./agent.js"
+import { readSupport } from "./support.js"
+
+export const SolveInput = Schema.Struct({
+  task: Text,
+  /** The source of the tests that the model sees and must pass. Without it the result is unverified. */
+  tests: Schema.optional(Text),
+  /** Where they came from. Its base name appears in test ids, and installed packages are sought from there. */
+  testsFile: Schema.optional(Text),
+  /** The source of tests to run once on the result, which no model sees. */
+  holdout: Schema.optional(Text),
+  holdoutFile: Schema.optional(Text),
+  /** Files and folders to copy beside the tests. */
+  support: Schema.optional(Schema.Array(Text)),
+  /** Default: told from the tests. */
+  language: Schema.optional(LanguageName),
+  solutionName: Schema.optional(Text),
+  python: Schema.optional(Text),
+  search: Search.field
+})
+
+export const SolveReport = Schema.Struct({
+  ...SearchReport.fields,
+  solution: Schema.NullOr(Schema.String),
+  holdout: Schema.NullOr(Schema.Struct({ passed: Schema.Boolean, failing: Schema.Array(Schema.String) }))
+})
+export type SolveReport = typeof SolveReport.Type
+
+export interface Solved {
+  readonly report: SolveReport
+  /** The search itself, with every candidate. */
+  readonly result: Ladder.Result<string>
+}
+
+const inHoldout = ({ reason, message }: VerifierError) =>
+  new VerifierError({ reason, message: `holdout tests: ${message}` })
+
+/** Adds the holdout tests' verdict on `solution` to a report. */
+export const withHoldout = <Report extends SolveReport>(
+  report: Report,
+  holdout: Verifier<string, FileSystem>,
+  solution: string
+): Effect.Effect<Report, never, FileSystem> =>
+  Effect.match(holdout.verify(solution), {
+    onFailure: (error): Report => ({ ...report, passed: false, error: describe(inHoldout(error)) }),
+    onSuccess: (verdict): Report => ({
+      ...report,
+      holdout: { passed: verdict.passed, failing: Verdict.failing(verdict) },
+      ...(verdict.passed || report.passed === false
+        ? {}
+        : {
+            passed: false,
+            note: `${report.note}, but it fails the holdout tests`,
+            failures: verdictReport(verdict).failures
+          })
+    })
+  })
+
+/** Runs the job under the budget in force. It fails only when nothing has been spent. */
+export const solve = (
+  job: typeof SolveInput.Type,
+  delegates: Delegates
+): Effect.Effect<Solved, VerifierError, Budget | FileSystem> =>
+  Effect.gen(function* () {
+    const { task, support, python } = job
+    const visible = job.tests === undefined ? undefined : { tests: job.tests, testsFile: job.testsFile }
+    const hidden = job.holdout === undefined ? undefined : { tests: job.holdout, testsFile: job.holdoutFile }
+    const known = visible ?? hidden ?? { tests: "" }
+    const language = job.language ?? Language.detect(known)
+    const common = { language, solutionName: job.solutionName, support, python }
+    const solutionName = Language.solution({ ...common, ...known }).name
+
+    const verifier = visible && Language.verifier({ ...common, ...visible })
+    const holdout = hidden && Language.verifier({ ...common, ...hidden })
+    yield* Effect.mapError(holdout?.preflight ?? Effect.void, inHoldout)
+
+    const subject = { tests: visible?.tests, language, solutionName, support: yield* readSupport(support) }
+    const proposer = (delegate: Delegate) =>
+      isModel(delegate) ? Source.proposer({ ...subject, model: delegate }) : delegate.source(subject)
+    const result = yield* Search.search({ task, proposer, verifier }, job.search, delegates)
+
+    const report = { ...searchReport(result), solution: result.candidate ?? null, holdout: null }
+    if (holdout === undefined || result.candidate === undefined) return { report, result }
+    return { report: yield* withHoldout(report, holdout, result.candidate), result }
+  }).pipe(Effect.scoped)

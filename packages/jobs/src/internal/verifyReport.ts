@@ -1,0 +1,52 @@
+/** The JSON result of running a folder's checks. */
+import type * as Verification from "@coder/sentinel/Verification"
+import * as Check from "@coder/verifier/Check"
+import * as Results from "@coder/verifier/unstable/Results"
+import * as Schema from "effect/Schema"
+import { ErrorReport } from "../unstable/Errors.js"
+import { VerdictReport, verdictReport } from "../unstable/Reports.js"
+
+export const VerifyReport = Schema.Struct({
+  ...VerdictReport.fields,
+  passed: Schema.Boolean,
+  commands: Schema.Array(
+    Schema.Struct({
+      command: Schema.String,
+      passed: Schema.Boolean,
+      exit_code: Schema.Number,
+      timed_out: Schema.Boolean
+    })
+  ).annotations({ description: "Those that ran. The first failure ends the run" }),
+  output: Schema.String.annotations({ description: "One VERIFY_RESULT block for each command" }),
+  error: Schema.optional(ErrorReport)
+})
+export type VerifyReport = typeof VerifyReport.Type
+
+/** A command's tests, and the command itself if it failed where its runner names no test that did. */
+const resultsOf = ({ argv, exitCode, timedOut, tests }: Check.Result): ReadonlyArray<Results.Result> => {
+  if (exitCode === 0 || tests?.some(Results.isRed)) return tests ?? []
+  const why = timedOut ? { kind: "timeout", message: "timed out" } : { kind: "error", message: `exit code ${exitCode}` }
+  return [...(tests ?? []), { id: Check.display(argv), status: "failed", ...why }]
+}
+
+export const verifyReport = ({ passed, text, results }: Verification.Verification): VerifyReport => {
+  const broken = passed ? null : (results.at(-1)?.broken ?? null)
+  return {
+    ...verdictReport({
+      passed,
+      tests: Results.counts(results.flatMap((result) => result.tests ?? [])),
+      failures: Results.verdictOf(results.flatMap(resultsOf)).failures,
+      warnings: results.flatMap((result) => (result.exitCode === 0 ? (result.broken ?? []) : [])),
+      isolation: results[0]?.isolation
+    }),
+    passed,
+    commands: results.map(({ argv, exitCode, timedOut }, index) => ({
+      command: Check.display(argv),
+      passed: passed || index < results.length - 1,
+      exit_code: exitCode,
+      timed_out: timedOut
+    })),
+    output: text,
+    ...(broken === null ? {} : { error: { kind: "config", message: broken } })
+  }
+}

@@ -1,0 +1,6 @@
+/** What the command's `--help` shares with the schemas. Nothing here may load Effect. */
+
+/** The longest delay that Node's timers can hold. */
+export const MAX_SECONDS = 2_000_000
+
+export const STRATEGIES = ["ladder", "adaptive"] as const
