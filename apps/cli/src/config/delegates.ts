@@ -10,7 +10,7 @@ import type { SharedFlags } from "../flags.js"
 import { transferView } from "../render/progress.js"
 import { Screen } from "../render/screen.js"
 import { type Choice, choose } from "./choice.js"
-import { type Settings } from "./settings.js"
+import type { Settings } from "./settings.js"
 
 /** A cap on money that could not count an endpoint's calls would be no cap. */
 export const requirePrices = ({ main, fusion }: Choice): Effect.Effect<void, JobError> => {

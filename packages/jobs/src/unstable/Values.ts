@@ -1,5 +1,5 @@
 /** The values that people write. Each schema has a message that says what its value must be. */
-import * as Config from "effect/Config"
+import { setting } from "@coder/verifier/unstable/Effects"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
@@ -32,6 +32,4 @@ export const seconds = (value: number | undefined): Duration.Duration | undefine
 
 /** An environment variable, unless it is blank. */
 export const variable = (name: string): Effect.Effect<string | undefined> =>
-  Config.string(name).pipe(
-    Effect.match({ onSuccess: (value) => value.trim() || undefined, onFailure: () => undefined })
-  )
+  Effect.map(setting(name), (value) => value.trim() || undefined)
