@@ -8,6 +8,7 @@ import { isModel } from "@coder/jobs/unstable/DelegateTypes"
 import type * as Search from "@coder/jobs/unstable/Search"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
 import type { EvalError } from "./EvalError.js"
 import * as Recording from "./Recording.js"
 import type { Task } from "./TaskFile.js"
@@ -66,5 +67,5 @@ export const replayed =
 
 export const reference =
   (template: Template): Attempt =>
-  ({ id: _, ...task }) =>
-    Evaluate.reference({ ...template, ...task })
+  (task) =>
+    Evaluate.reference({ ...template, ...Struct.omit(task, "id") })
