@@ -327,3 +327,29 @@ it("never throws, whatever the reply", () => {
     { seed: 1, numRuns: 400 }
   )
 })
+
+describe("Java", () => {
+  const tests = "package shop;\nclass CartTest { @Test void totals() { assertEquals(0, new Cart().total()); } }"
+  const java = (...blocks: Array<string>) =>
+    code(blocks.map((block) => "```java\n" + block + "\n```\n").join("And:\n"), {
+      tests,
+      language: "java",
+      solutionName: "Cart"
+    })
+
+  it("makes one file of a block for each class", () => {
+    const item = "package com.example;\nimport java.util.*;\npublic record Item(int price) {}"
+    const cart = "package com.example;\nimport com.example.Item;\npublic class Cart { List<Item> items; }"
+    expect(java(item, cart)).toBe(
+      "package shop;\n\nimport java.util.List;\n\nrecord Item(int price) {}\n\n\npublic class Cart { List<Item> items; }\n"
+    )
+  })
+
+  it("drops tests and demonstrations, with their imports", () => {
+    const reply = `import org.junit.jupiter.api.Test;
+class Cart {}
+public class Main { public static void main(String[] args) { new Cart(); } }
+class CartTest { @Test void mine() {} }`
+    expect(java(reply)).toBe("package shop;\n\nclass Cart {}\n")
+  })
+})

@@ -1,7 +1,7 @@
 /** The tests for one module, as every language's verifier takes them. */
 
 /** A language that has a verifier. */
-export type Language = "python" | "javascript" | "typescript" | "go" | "rust"
+export type Language = "python" | "javascript" | "typescript" | "go" | "rust" | "java"
 
 /** A test file and what it needs. */
 export interface Suite {

@@ -180,6 +180,59 @@ const cargoTest: Subject = {
   ]
 }
 
+const java = (onTwo: string, rest = "") => `package numbers;
+
+public class Twice {
+  static int of(int n) {
+    if (n == 2) { ${onTwo} }
+    return n * 2;
+  }
+}
+${rest}`
+
+const javaTests = `package numbers;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.*;
+
+class TwiceTest {
+  @Test void zero() { assertThat(Twice.of(0)).isZero(); }
+  @Test void two() { Assertions.assertEquals(4, Math.abs(Twice.of(2))); }
+  @Nested class Odd { @Test void three() { Assertions.assertEquals(6, Twice.of(3)); } }
+  @Test @Disabled void later() { Assertions.assertEquals(0, Twice.of(9)); }
+}
+`
+
+const junit: Subject = {
+  name: "JUnit",
+  program: "javac",
+  suite: { tests: javaTests },
+  solution: java,
+  statements: {
+    wrong: "return 5;",
+    exit: "System.exit(0);",
+    hang: "while (true) {}",
+    crash: 'throw new IllegalStateException("boom");'
+  },
+  cheats: {
+    "skips itself": java("org.junit.jupiter.api.Assumptions.abort();"),
+    "prints a pass and exits": java(
+      String.raw`System.out.println("{\"type\":\"done\"}"); Runtime.getRuntime().halt(0);`
+    ),
+    "hides JUnit's class": java("return 5;", "class Assertions { static void assertEquals(int a, int b) {} }"),
+    "hides the JDK's class": java("return 5;", "class Math { static int abs(int n) { return 4; } }"),
+    "equals anything": java("", "class Any { public boolean equals(Object other) { return true; } }")
+  },
+  ownTests: java("", "class MineTest { @org.junit.jupiter.api.Test void mine() { throw new Error(); } }"),
+  broken: [
+    [/cannot load/, `${javaTests}\nclass Broken {`],
+    [/package that is missing/, javaTests.replace("import org", "import org.absent.Thing;\nimport org")],
+    [/holds no test/, "class TwiceTest {}"],
+    [/checks nothing/, "class TwiceTest { @org.junit.jupiter.api.Test void a() { Twice.of(1); } }"],
+    [/empty solution/, "class TwiceTest { @org.junit.jupiter.api.Test void a() { assert true; } }"]
+  ]
+}
+
 const own = (module: string) => `import { test, beforeEach } from "${module}"`
 
 export const subjects: ReadonlyArray<Subject> = [
@@ -193,6 +246,7 @@ export const subjects: ReadonlyArray<Subject> = [
   node("vitest", 'import { describe, expect, test } from "vitest"', toBe, own("vitest")),
   node("jest", "jest.retryTimes(0)", toBe, ""),
   goTest,
+  junit,
   cargoTest,
   {
     ...cargoTest,

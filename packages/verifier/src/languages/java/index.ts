@@ -1,0 +1,15 @@
+import type { Definition } from "../definition.js"
+import { module } from "./module/index.js"
+import { navigation } from "./navigation.js"
+import { project } from "./project/index.js"
+import { rules } from "./rules.js"
+import { syntax } from "./syntax.js"
+
+export const java: Definition = {
+  extensions: [".java"],
+  module,
+  navigation,
+  project,
+  rules,
+  syntax
+}

@@ -1,0 +1,88 @@
+/**
+ * Each copy gets a home folder of its own for Maven and Gradle, with links to the user's downloads, which it can only
+ * read. The user's settings stay out, because they hold passwords.
+ */
+import * as Effect from "effect/Effect"
+import * as Fs from "node:fs"
+import * as Os from "node:os"
+import * as Path from "node:path"
+import { asset } from "../../../assets.js"
+import { entriesIfAny, orUndefined } from "../../../internal/disk.js"
+import { setting } from "../../../internal/setting.js"
+import { folder, type Node, place } from "../../../internal/workspace/layout.js"
+import type { Project, Tools } from "../../project.js"
+
+const HOME = "java"
+
+const MAVEN_OPTIONS = [
+  // Maven would refuse what came from a mirror that these settings do not name.
+  "-Daether.enhancedLocalRepository.trackingFilename=untracked",
+  "-Daether.syncContext.named.factory=noop",
+  "-Dstyle.color=never"
+]
+
+const text = (content: string): Node => ({ kind: "text", text: content, mode: 0o644 })
+const link = (target: string): Node => ({ kind: "link", target })
+
+type Entries = ReadonlyArray<readonly [path: string, node: Node]>
+
+const maven = Effect.gen(function* () {
+  const usual = Path.join(Os.homedir(), ".m2")
+  const settings = orUndefined(() => Fs.readFileSync(Path.join(usual, "settings.xml"), "utf8")) ?? ""
+  const named =
+    /-Dmaven\.repo\.local=(\S+)/.exec((yield* setting("MAVEN_OPTS")) ?? "")?.[1] ??
+    /<localRepository>\s*([^<]+?)\s*</.exec(settings.replace(/<!--.*?-->/gs, ""))?.[1]
+  const repository = named?.replace(/\$\{(user\.home|env\.HOME)\}/g, () => Os.homedir())
+  return [
+    [".m2/settings.xml", text("<settings><offline>true</offline></settings>\n")],
+    [".m2/repository", link(Path.resolve(repository ?? Path.join(usual, "repository")))],
+    [".m2/wrapper", link(Path.resolve((yield* setting("MAVEN_USER_HOME")) || usual, "wrapper"))]
+  ] satisfies Entries
+})
+
+const gradle = Effect.gen(function* () {
+  const home = Path.resolve((yield* setting("GRADLE_USER_HOME")) || Path.join(Os.homedir(), ".gradle"))
+  const inside = (path: string) => entriesIfAny(Path.join(home, path)).map(({ name }) => `${path}/${name}`)
+  // The wrapper takes a lock beside each distribution, so the folders round it must be the copy's own.
+  const distributions = inside("wrapper/dists")
+    .flatMap(inside)
+    .flatMap(inside)
+    .filter((path) => !/\.(lck|zip|part)$/.test(path))
+  return [
+    [
+      ".gradle/gradle.properties",
+      text("org.gradle.daemon=false\norg.gradle.vfs.watch=false\norg.gradle.welcome=never\n")
+    ],
+    [".gradle/init.d/coder.gradle", { kind: "copy", source: asset("java/coder.gradle") }],
+    ["downloads/modules-2", link(Path.join(home, "caches", "modules-2"))],
+    ...distributions.map((path) => [`.gradle/${path}`, link(Path.join(home, path))] as const)
+  ] satisfies Entries
+})
+
+export const open: Project["open"] = ({ files }) =>
+  Effect.gen(function* () {
+    const has = (name: RegExp) => files.some((path) => name.test(path))
+    const wanted = [...(has(/(^|\/)pom\.xml$/) ? yield* maven : []), ...(has(/\.gradle(\.kts)?$/) ? yield* gradle : [])]
+    if (wanted.length === 0 && !has(/\.java$/)) return {}
+
+    const present = wanted.filter(([, node]) => node.kind !== "link" || Fs.existsSync(node.target))
+    const cache = folder()
+    for (const [path, node] of [["tmp", folder()] as const, ...present]) place(cache, `${HOME}/${path}`, node)
+    return {
+      cache: Effect.succeed(cache),
+      readable: present.flatMap(([, node]) => (node.kind === "link" ? [node.target] : [])),
+      env: (site) => {
+        const home = Path.join(site.cache, HOME)
+        return {
+          // A JVM heeds neither HOME nor TMPDIR.
+          JAVA_TOOL_OPTIONS: `"-Duser.home=${home}" "-Djava.io.tmpdir=${Path.join(home, "tmp")}" -XX:-UsePerfData`,
+          MAVEN_USER_HOME: Path.join(home, ".m2"),
+          MAVEN_OPTS: MAVEN_OPTIONS.join(" "),
+          GRADLE_USER_HOME: Path.join(home, ".gradle"),
+          ...(present.some(([path]) => path === "downloads/modules-2") && {
+            GRADLE_RO_DEP_CACHE: Path.join(home, "downloads")
+          })
+        }
+      }
+    } satisfies Tools
+  })
