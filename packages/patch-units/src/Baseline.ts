@@ -1,5 +1,6 @@
 /** How the checks stand before any change. Every patch is judged against it. */
 import * as Check from "@coder/verifier/Check"
+import { isRed, verdictOf } from "@coder/verifier/unstable/Results"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type * as Duration from "effect/Duration"
@@ -25,12 +26,10 @@ export const failures = (baseline: Baseline): ReadonlyArray<Failure> => {
   const matters = (test: Check.TestResult): boolean =>
     baseline.targets.length === 0 || isTarget(test.id) || (test.status === "load-error" && someTargetUnseen)
   return baseline.results.flatMap((result): ReadonlyArray<Failure> => {
-    const red = (result.tests ?? []).filter(Runs.isRed)
-    const own = red.filter(matters).map((test) => ({
-      id: test.id,
-      kind: test.status === "load-error" ? "load" : "assertion",
-      message: test.message ?? Runs.ending(result)
-    }))
+    const red = (result.tests ?? []).filter(isRed)
+    const own = verdictOf(
+      red.filter(matters).map((test) => ({ ...test, message: test.message ?? Runs.ending(result) }))
+    ).failures
     if (result.exitCode === 0 || (red.length > 0 && !result.timedOut)) return own
     const kind = result.timedOut ? "timeout" : "error"
     return [...own, { id: Check.display(result.argv), kind, message: Runs.ending(result) }]

@@ -1,6 +1,7 @@
 /** Carries out units. It calls no model and writes no file: the caller's `apply` makes each patch. */
 import type { Result as CheckResult } from "@coder/verifier/Check"
 import * as Patch from "@coder/verifier/Patch"
+import { counts } from "@coder/verifier/unstable/Results"
 import type { Failure, Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -153,7 +154,7 @@ export const run = <E = never, R = never>(
       ]
       const verdict: Verdict = {
         passed: failures.length === 0,
-        tests: Runs.count(Runs.testsOf(ending.results)),
+        tests: counts(Runs.testsOf(ending.results)),
         failures,
         warnings: [...new Set(warnings)],
         isolation: baseline.results[0]?.isolation

@@ -1,5 +1,6 @@
 /** The record of a run: what changed, what ran, and what that showed. It holds enough to be run again. */
 import * as Check from "@coder/verifier/Check"
+import { counts } from "@coder/verifier/unstable/Results"
 import * as Decode from "@coder/verifier/unstable/Decode"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -36,8 +37,8 @@ const commandsOf = (
       runner: now?.runner ?? old.runner,
       exit_code_before: old.exitCode,
       exit_code: now?.exitCode ?? null,
-      tests_before: old.tests === null ? null : Runs.count(old.tests),
-      tests_after: now?.tests ? Runs.count(now.tests) : null
+      tests_before: old.tests === null ? null : counts(old.tests),
+      tests_after: now?.tests ? counts(now.tests) : null
     }
   })
 

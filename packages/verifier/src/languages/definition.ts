@@ -1,7 +1,7 @@
 /** All that coder knows of one language. Nothing outside `languages/` names a language: it asks these. */
 import type { Module } from "./module.js"
-import type { Project } from "./project.js"
 import type { Navigation } from "./navigation.js"
+import type { Project } from "./project.js"
 import type { Rules } from "./rules.js"
 import type { Syntax } from "./syntax.js"
 

@@ -75,6 +75,9 @@ mod tests {
     ["pub fn", "macro_rules! assert_eq { ($($t:tt)*) => {} }\npub fn"]
   ])("refuse %s becoming %s", (from, to) => expect(edited(from, to)).toBeDefined())
 
+  it("refuse code that is too deep to read", () =>
+    expect(edited("a - b", `${"{".repeat(5000)}3${"}".repeat(5000)}`)).toMatch(/nest too deeply/))
+
   it("are listed, with the modules that hold them in other files", () => {
     expect(testNames(`${source} // #[test] fn not() {}`)).toEqual(["adds"])
     expect(testModules('#[cfg(any(test, fuzzing))] pub(crate) mod a; #[cfg(feature = "test")] mod b; mod c;')).toEqual([

@@ -1,5 +1,6 @@
 /** The first run of the commands, which also finds what no patch could mend. */
 import * as Check from "@coder/verifier/Check"
+import { isRed } from "@coder/verifier/unstable/Results"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -36,7 +37,7 @@ const unusableTarget = (target: string, results: ReadonlyArray<Check.Result>): s
       : undefined
   }
   if (tests.some((test) => test.status === "load-error") || results.some((result) => result.timedOut)) return undefined
-  const red = tests.filter(Runs.isRed)
+  const red = tests.filter(isRed)
   const ids = (red.length > 0 ? red : tests).map((test) => test.id)
   return `The target ${target} matches no test${ids.length === 0 ? "" : `. The nearest id is ${closest(target, ids)}`}`
 }

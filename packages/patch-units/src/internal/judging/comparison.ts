@@ -1,7 +1,8 @@
 /** One command's result with a patch, set against its result without. */
 import * as Check from "@coder/verifier/Check"
+import { isRed } from "@coder/verifier/unstable/Results"
 import type { Finding } from "../repair.js"
-import { ending, isRed } from "./runs.js"
+import { ending } from "./runs.js"
 import * as Targets from "./targets.js"
 
 const isBeneath = (id: string, group: string): boolean =>

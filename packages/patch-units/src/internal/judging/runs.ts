@@ -1,6 +1,5 @@
 /** Running a list of commands on one copy, and reading what they reported. */
 import * as Check from "@coder/verifier/Check"
-import type { Counts } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -37,16 +36,8 @@ export const run = (snapshot: Snapshot, options: Options): Effect.Effect<Run, Ve
     })
   )
 
-export const isRed = (test: Check.TestResult): boolean => test.status === "failed" || test.status === "load-error"
-
 export const testsOf = (results: ReadonlyArray<Check.Result>): ReadonlyArray<Check.TestResult> =>
   results.flatMap((result) => result.tests ?? [])
-
-export const count = (tests: ReadonlyArray<Check.TestResult>): Counts => ({
-  passed: tests.filter((test) => test.status === "passed").length,
-  failed: tests.filter(isRed).length,
-  skipped: tests.filter((test) => test.status === "skipped").length
-})
 
 export const caveats = (results: ReadonlyArray<Check.Result>): ReadonlyArray<string> =>
   results

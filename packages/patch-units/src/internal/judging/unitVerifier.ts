@@ -1,5 +1,6 @@
 /** Judges a patch for one unit: first the policy, then the commands on a copy, against the baseline. */
 import type { Patch } from "@coder/verifier/Patch"
+import { counts } from "@coder/verifier/unstable/Results"
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -35,10 +36,10 @@ export const judge = (options: Options, candidate: Patch): Effect.Effect<Judgeme
         ? { findings: inspected.findings, results: [], evidence: [] }
         : yield* Checks.check({ baseline, patched, patch, named: unit.allowed_files, fresh })
     const { findings, results, evidence } = checked
-    const counts = Runs.count(Runs.testsOf(results))
+    const tests = counts(Runs.testsOf(results))
     const verdict: Verdict = {
       passed: findings.length === 0,
-      tests: { ...counts, failed: Math.max(counts.failed, findings.length) },
+      tests: { ...tests, failed: Math.max(tests.failed, findings.length) },
       failures: Repair.feedback(findings),
       warnings: [...warnings, ...Runs.caveats(results)],
       isolation: results[0]?.isolation

@@ -104,6 +104,7 @@ const key = ({ scope, item }: Part): string => scope + spelled(item.tokens)
 /** How the change weakens the file's inline tests, if it does. New `#[test]` functions and test modules are welcome. */
 export const weakening = (before: string, after: string): string | undefined => {
   const [oldTokens, nowTokens] = [tokenize(before), tokenize(after)]
+  if (oldTokens === undefined || nowTokens === undefined) return "cannot be checked, since brackets nest too deeply"
   const [old, now] = [testParts(itemsOf(oldTokens)), testParts(itemsOf(nowTokens))]
   const [oldKeys, nowKeys] = [new Set(old.map(key)), new Set(now.map(key))]
   const lost = old.find((part) => !nowKeys.has(key(part)))
@@ -121,10 +122,10 @@ export const weakening = (before: string, after: string): string | undefined => 
 
 /** The names of modules that are declared for tests only and kept in files of their own. */
 export const testModules = (source: string): ReadonlyArray<string> =>
-  testParts(itemsOf(tokenize(source))).flatMap(({ item }) => moduleName(item) ?? [])
+  testParts(itemsOf(tokenize(source) ?? [])).flatMap(({ item }) => moduleName(item) ?? [])
 
 /** The names of the `#[test]` functions. */
 export const testNames = (source: string): ReadonlyArray<string> =>
-  testParts(itemsOf(tokenize(source))).flatMap(({ item }) =>
+  testParts(itemsOf(tokenize(source) ?? [])).flatMap(({ item }) =>
     isTest(item) ? (/\bfn (\w+)/.exec(spelled(item.rest))?.[1] ?? []) : []
   )

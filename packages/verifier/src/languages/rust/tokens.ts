@@ -10,7 +10,10 @@ export interface Token {
 
 export type Tokens = ReadonlyArray<Token>
 
-export const tokenize = (source: string): Tokens => {
+const MAX_DEPTH = 256
+
+/** Undefined if brackets nest so deeply that a walk over them could run out of stack. */
+export const tokenize = (source: string): Tokens | undefined => {
   const open: Array<Array<Token>> = [[]]
   const pieces = syntax.masked(source).matchAll(/"[^"]*"|(?:r#)?\p{ID_Continue}+|[^\s\p{Pattern_White_Space}]/gu)
   for (const { 0: piece, index } of pieces) {
@@ -22,6 +25,7 @@ export const tokenize = (source: string): Tokens => {
     const text = piece.startsWith('"') ? source.slice(index, index + piece.length) : piece.replace(/^r#/, "")
     open.at(-1)?.push({ text, inner })
     if ("([{".includes(piece)) open.push(inner)
+    if (open.length > MAX_DEPTH) return undefined
   }
   return open[0] ?? []
 }
