@@ -1,7 +1,8 @@
 /** The test files that `solve` and `check` take. */
 import type { JobError } from "@coder/jobs/JobError"
 import { usage } from "@coder/jobs/unstable/Errors"
-import { LIMITS, readText, uniformLines } from "@coder/jobs/unstable/Files"
+import { LIMITS, readText } from "@coder/jobs/unstable/Files"
+import { plainLines } from "@coder/verifier/unstable/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
@@ -14,7 +15,7 @@ export interface TestsInput {
 
 /** Line ends are made uniform, so that prompts are the same however the file was saved. */
 export const readLines = (what: string, path: string, limit: number): Effect.Effect<string, JobError> =>
-  Effect.map(readText(what, path, limit), uniformLines)
+  Effect.map(readText(what, path, limit), plainLines)
 
 export const readTests = (what: string, path: string): Effect.Effect<TestsInput, JobError> =>
   Effect.map(readLines(what, path, LIMITS.tests), (tests) => ({

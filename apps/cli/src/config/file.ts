@@ -1,9 +1,10 @@
 /** Finds and reads `coder.yaml`. */
 import type { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
-import { LIMITS, readText, uniformLines } from "@coder/jobs/unstable/Files"
+import { LIMITS, readText } from "@coder/jobs/unstable/Files"
 import { variable } from "@coder/jobs/unstable/Values"
 import { decode, near } from "@coder/verifier/unstable/Decode"
+import { plainLines } from "@coder/verifier/unstable/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -48,7 +49,7 @@ const parse = (path: string, text: string): Effect.Effect<Config, JobError> =>
     const refuse = (problem: string) => Errors.config(`${path}: ${problem}`)
     const yaml = yield* Effect.promise(() => import("yaml"))
     const document = yield* Effect.try({
-      try: (): unknown => yaml.default.parse(uniformLines(text), { merge: true, logLevel: "error" }) ?? {},
+      try: (): unknown => yaml.default.parse(plainLines(text), { merge: true, logLevel: "error" }) ?? {},
       // Only the first line: the rest quotes the file, keys included.
       catch: (error) =>
         refuse(

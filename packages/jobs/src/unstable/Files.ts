@@ -32,8 +32,6 @@ export const readText = (what: string, path: string, limit: number): Effect.Effe
     return decode(bytes)
   })
 
-export const uniformLines = (text: string): string => text.replaceAll(/\r\n?/g, "\n")
-
 export const readJson = (what: string, path: string, limit: number): Effect.Effect<unknown, JobError> =>
   Effect.flatMap(readText(what, path, limit), (text) =>
     Effect.try({
