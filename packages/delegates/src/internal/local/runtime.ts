@@ -3,6 +3,7 @@ import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Host from "@coder/verifier/Host"
+import * as Npm from "@coder/verifier/unstable/Npm"
 import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -53,22 +54,8 @@ const install = (directory: string) =>
     const { npm, build } = yield* prerequisites
     yield* Effect.logInfo(`Installing node-llama-cpp ${VERSION} into ${directory}, once`)
     const dependencies = { "node-llama-cpp": VERSION, [`@node-llama-cpp/${build}`]: VERSION }
-    const fs = yield* FileSystem.FileSystem
-    yield* fs.writeFileString(join(directory, "package.json"), JSON.stringify({ private: true, dependencies }))
-    // The GPU builds are optional dependencies, and the install script is what would compile llama.cpp.
-    const flags = [
-      "--omit=optional",
-      "--ignore-scripts",
-      "--global=false",
-      "--no-audit",
-      "--no-fund",
-      "--loglevel=error"
-    ]
-    const { exitCode, stderr } = yield* Host.run({
-      argv: [npm, "install", "--prefix", directory, ...flags],
-      cwd: directory,
-      timeout: "20 minutes"
-    })
+    // The GPU builds are optional dependencies.
+    const { exitCode, stderr } = yield* Npm.install(npm, directory, dependencies, ["--omit=optional"])
     if (exitCode === 0) return
     const cause = stderr.trim().split("\n").slice(0, 4).join("; ")
     return yield* rejected(

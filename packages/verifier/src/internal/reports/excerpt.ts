@@ -1,4 +1,5 @@
 /** Keeps a runner's text short enough to hold in memory and to show to a model. */
+import { pathToFileURL } from "node:url"
 import { stripVTControlCharacters } from "node:util"
 
 const HALF = 1500
@@ -14,3 +15,11 @@ export const extend = (text: string, more: string): string => {
 
 /** Failure text without colours, bounded. */
 export const excerpt = (text: string): string => extend("", stripVTControlCharacters(text).trim())
+
+/** A message without a folder's path, which differs from run to run. */
+export const withoutPath = (text: string, folder: string): string =>
+  text
+    .replaceAll(`${pathToFileURL(folder).href}/`, "")
+    .replaceAll(`${folder}/`, "")
+    .replaceAll(`${folder}\\`, "")
+    .replaceAll(folder, ".")

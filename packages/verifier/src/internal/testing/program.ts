@@ -5,9 +5,9 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Suite } from "../../Suite.js"
 import { Timeout } from "../../Timeout.js"
+import { temporaryFolder } from "../disk.js"
 import { distinct } from "../reports/distinct.js"
-import { excerpt } from "../reports/excerpt.js"
-import * as Folder from "./folder.js"
+import { excerpt, withoutPath } from "../reports/excerpt.js"
 import { lookupWarnings } from "./lookup.js"
 import { counts, type Result, verdictOf } from "./results.js"
 import { type Runner, type Step, type TestProgram, testsBroken } from "./runner.js"
@@ -35,7 +35,7 @@ const resultsOf = (
     const refusal = program.refusal(candidate)
     if (refusal !== undefined) return [{ id, status: "failed", kind: "guard", message: refusal } as const]
 
-    const directory = yield* Folder.scoped
+    const directory = yield* temporaryFolder("tests")
     const mark = randomBytes(12).toString("hex")
     const built = yield* program.build({ candidate, directory, mark, compileTimeout })
     const results: ReadonlyArray<Result> = Either.isLeft(built)
@@ -43,7 +43,7 @@ const resultsOf = (
       : yield* runTests(program, built.right)
     const lines = suite.tests.split("\n")
     return distinct(results).map((result) => {
-      const text = excerpt(Folder.withoutPath(result.message ?? "", directory))
+      const text = excerpt(withoutPath(result.message ?? "", directory))
       const message = result.status === "failed" ? withFailingLine(text, id, lines) : text
       return { ...result, kind: result.kind ?? "error", message }
     })

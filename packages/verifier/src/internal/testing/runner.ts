@@ -32,7 +32,7 @@ export interface Runner {
   readonly nothingPassed: Omit<Failure, "kind">
 }
 
-/** The report of one test process. */
+/** The report of one test process. A running test that has printed nothing has no message. */
 export interface Report extends ReportStream<Result> {
   /** False while the runner itself is starting, which is no fault of the candidate. */
   readonly ready: () => boolean

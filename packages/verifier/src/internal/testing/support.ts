@@ -5,7 +5,6 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Suite } from "../../Suite.js"
 import { VerifierError } from "../../Verifier.js"
-import { cannotWrite } from "./folder.js"
 import type { Step } from "./runner.js"
 
 /** A support file or folder. */
@@ -14,6 +13,11 @@ export interface Support {
   readonly name: string
   /** Its content if the runner asked to read it, else empty. */
   readonly text: string
+}
+
+const cannotWrite = (cause: { readonly message: string }): VerifierError => {
+  const message = `Cannot write a temporary folder (${cause.message}). Free some space, or set TMPDIR to a writable folder.`
+  return new VerifierError({ reason: "runner", message })
 }
 
 const cannotCopy = (source: string, cause: unknown): VerifierError => {

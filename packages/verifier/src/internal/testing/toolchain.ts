@@ -39,13 +39,15 @@ export const query = (
     return result.stdout.toString().trim()
   })
 
-/** Runs a step that fetches or builds trusted code, outside the sandbox. `what` completes "Could not ...". */
+/** The output of a step that had to succeed. `what` completes "Could not ...". */
+export const outputOf = (what: string, result: Host.Result): Effect.Effect<string, VerifierError> =>
+  result.exitCode === 0
+    ? Effect.succeed(result.stdout.toString())
+    : new VerifierError({ reason: "runner", message: `Could not ${what}:\n${excerpt(result.stderr)}` })
+
+/** Runs a step that fetches or builds trusted code, outside the sandbox. */
 export const provision = (what: string, command: Host.Command): Effect.Effect<string, VerifierError> =>
-  Effect.flatMap(Host.run({ ...command, timeout: "10 minutes" }), (result) =>
-    result.exitCode === 0
-      ? Effect.succeed(result.stdout.toString())
-      : new VerifierError({ reason: "runner", message: `Could not ${what}:\n${excerpt(result.stderr)}` })
-  )
+  Effect.flatMap(Host.run({ ...command, timeout: "10 minutes" }), (result) => outputOf(what, result))
 
 /** The name of a program's file on this platform. */
 export const executable = (name: string): string => (process.platform === "win32" ? `${name}.exe` : name)

@@ -4,7 +4,6 @@ import * as Effect from "effect/Effect"
 import * as Sandbox from "../../Sandbox.js"
 import { type Limits, Timeout } from "../../Timeout.js"
 import { VerifierError } from "../../Verifier.js"
-import { UNFINISHED } from "../reports/stream.js"
 import { type Progress, withRestarts } from "./restarts.js"
 import { isRed, type Result } from "./results.js"
 import type { Launch, Launcher, Step, TestProgram } from "./runner.js"
@@ -64,12 +63,11 @@ const progress = (
   const isHollow = ({ id, status }: Result) =>
     status === "passed" && earlier.some((known) => known.id.startsWith(id + program.separator))
   const running = report.running()
-  const printed = (text = UNFINISHED) => (text === UNFINISHED ? report.remarks() : text)
   const results = report
     .results()
     .filter((result) => isNew(result) && !isHollow(result))
     .map((result) =>
-      running.includes(result.id) ? cutShort(result.id, ending, limits, printed(result.message)) : result
+      running.includes(result.id) ? cutShort(result.id, ending, limits, result.message || report.remarks()) : result
     )
   const whole = cutShort(program.testsName, ending, limits, report.remarks())
 

@@ -117,27 +117,27 @@ export const goReport = (options: { readonly module?: string | undefined } = {})
   }
 
   /** A panic is printed after the failing test's parents have been reported, so it is handed back down. */
-  const resultsOf = (node: Node, panic: string): ReadonlyArray<TestResult> => {
+  const resultsOf = (node: Node, panic: string, unfinished: string): ReadonlyArray<TestResult> => {
     // A parallel test that still waits never ran, and a benchmark that went well reports no outcome.
     if (node.state === "paused" || (node.state === "running" && node.name.startsWith("Benchmark"))) return []
     const output = node.output + panic
     const culprit = node.children.findLast(({ state }) => state === "failed") ?? node.children.findLast(isBad)
     const handed = /^(panic|fatal error): [^]*/m.exec(output)?.[0] ?? ""
-    const below = node.children.flatMap((child) => resultsOf(child, child === culprit ? handed : ""))
+    const below = node.children.flatMap((child) => resultsOf(child, child === culprit ? handed : "", unfinished))
     const result = { id: idOf(node), file: folderOf(node) }
     if (node.state === "passed" || node.state === "skipped") {
       return below.length > 0 || node.name === "" ? below : [{ ...result, status: node.state }]
     }
     if (culprit) return below
     const status = node.state === "load-error" ? "load-error" : "failed"
-    const fallback = node.state === "failed" ? "It failed without a message." : UNFINISHED
+    const fallback = node.state === "failed" ? "It failed without a message." : unfinished
     return [...below, { ...result, status, message: excerpt(output) || fallback }]
   }
 
   const roots = () => [...packages.keys()].map((name) => nodeOf(name, ""))
   return {
     line,
-    results: () => roots().flatMap((root) => resultsOf(root, "")),
+    results: (unfinished = UNFINISHED) => roots().flatMap((root) => resultsOf(root, "", unfinished)),
     running: () => roots().flatMap(innermost).map(idOf)
   }
 }

@@ -122,7 +122,7 @@ export const cargoReport = (root: string): CargoReport => {
     return false
   }
 
-  const resultOf = (test: Test): TestResult => {
+  const resultOf = (test: Test, unfinished = UNFINISHED): TestResult => {
     // A doc test is named with its line number, which any edit above it would change.
     const doc = /^(.+?) - (.*?) ?\(line \d+\)/.exec(test.name)
     const heading = headings[test.suite]
@@ -130,7 +130,7 @@ export const cargoReport = (root: string): CargoReport => {
     const prefix = file ?? heading?.replace(/-[0-9a-f]{16}(\.exe)?$/, "")
     const name = doc ? `${doc[2]} (doc)`.trim() : test.name
     const id = prefix === undefined ? name : `${prefix}::${name}`
-    if (test.status === "running") return { id, file, status: "failed", message: tidy(test.message) || UNFINISHED }
+    if (test.status === "running") return { id, file, status: "failed", message: tidy(test.message) || unfinished }
     return { id, file, status: test.status, message: test.status === "failed" ? test.message : undefined }
   }
 
@@ -144,7 +144,7 @@ export const cargoReport = (root: string): CargoReport => {
 
   return {
     line,
-    results: () => [...loadErrors(), ...distinct(tests.map(resultOf))],
+    results: (unfinished) => [...loadErrors(), ...distinct(tests.map((test) => resultOf(test, unfinished)))],
     running: () => [...open.values()].map((test) => resultOf(test).id),
     executables: () => [...built.keys()]
   }

@@ -1,6 +1,5 @@
 /** Follows one run of a compiled Go test program. */
 import { goReport } from "../testJson.js"
-import { UNFINISHED } from "../../../internal/reports/stream.js"
 import type { Result } from "../../../internal/testing/results.js"
 import type { Report } from "../../../internal/testing/runner.js"
 
@@ -79,16 +78,9 @@ export const runReport = ({ mark, module, suspectSkips }: Options): Report => {
   }
   return {
     ...stream,
-    results: () => withoutBystanders(stream.results().flatMap(judged)),
+    results: () => withoutBystanders(stream.results("").flatMap(judged)),
     ready: () => true,
     complete: () => stream.results().some(({ id }) => id === lastTest(mark)),
-    remarks: () =>
-      tidy(
-        stream
-          .results()
-          .find(({ id }) => id === "")
-          ?.message?.replace(UNFINISHED, "") ?? "",
-        module
-      )
+    remarks: () => tidy(stream.results("").find(({ id }) => id === "")?.message ?? "", module)
   }
 }

@@ -7,8 +7,8 @@ import * as Option from "effect/Option"
 import * as Host from "../../../Host.js"
 import { VerifierError } from "../../../Verifier.js"
 import type { Step } from "../../../internal/testing/runner.js"
-import { layOut } from "../../../internal/testing/support.js"
-import { locate, provision } from "../../../internal/testing/toolchain.js"
+import { locate, outputOf } from "../../../internal/testing/toolchain.js"
+import * as Npm from "../npm.js"
 
 /** What is installed when the user has no copy. Each runs on Node 20. */
 const VERSIONS = {
@@ -62,9 +62,7 @@ export const install = (label: string, tools: ReadonlyArray<Tool>): Step<Readonl
         const npm = yield* locate(NPM)
         yield* Effect.logInfo(`Installing ${label} into coder's cache. This happens once.`)
         const dependencies = Object.fromEntries(tools.map((tool) => [tool, VERSIONS[tool]]))
-        yield* layOut(cwd, [], { "package.json": JSON.stringify({ private: true, dependencies }) })
-        const argv = [npm, "install", "--prefix", cwd, "--global=false", "--ignore-scripts", "--no-audit", "--no-fund"]
-        yield* provision(`install ${label}`, { argv, cwd })
+        yield* outputOf(`install ${label}`, yield* Npm.install(npm, cwd, dependencies))
       })
     )
     const store = yield* fs.realPath(path.join(directory, "node_modules"))

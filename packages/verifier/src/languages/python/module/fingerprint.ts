@@ -1,6 +1,9 @@
 /** Equal text for Python sources that differ only in line endings, blank lines and whole-line comments. */
 
-/** Strings are matched so that nothing inside one is taken for a comment or a blank line. */
+/**
+ * Strings are matched so that nothing inside one is taken for a comment or a blank line. The parser is not used,
+ * because it would add about as much work in this process as the whole of a warm run.
+ */
 const TOKEN =
   /("""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\\\n)|\n[ \t]*(?:#[^\n]*)?(?=\n)|(#[^\n]*)/gs
 

@@ -1,6 +1,5 @@
 /** Finds the user's Python, and a pytest for it. */
 import * as FileSystem from "@effect/platform/FileSystem"
-import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -9,6 +8,7 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import { asset } from "../../../assets.js"
 import * as Host from "../../../Host.js"
+import { setting } from "../../../internal/setting.js"
 import { VerifierError } from "../../../Verifier.js"
 
 const Facts = Schema.Struct({
@@ -33,8 +33,6 @@ export interface Choice {
   readonly python?: string | undefined
   readonly testsFile?: string | undefined
 }
-
-const variable = (name: string): Effect.Effect<string> => Effect.orElseSucceed(Config.string(name), () => "")
 
 const windows = process.platform === "win32"
 const inEnvironment = (folder: string): string => Path.join(folder, windows ? "Scripts/python.exe" : "bin/python")
@@ -63,7 +61,7 @@ const locate = (choice: Choice): Effect.Effect<string, VerifierError, FileSystem
       const message = `There is no Python at "${choice.python}". Give --python the path of an interpreter.`
       return yield* new VerifierError({ reason: "runner", message })
     }
-    const active = yield* variable("VIRTUAL_ENV")
+    const active = yield* setting("VIRTUAL_ENV")
     if (active && (yield* exists(inEnvironment(active)))) return inEnvironment(active)
     const starts = [process.cwd(), ...(choice.testsFile ? [Path.dirname(Path.resolve(choice.testsFile))] : [])]
     for (const folder of new Set((yield* Effect.forEach(starts, upwards)).flat())) {
@@ -134,7 +132,7 @@ export const resolve = (choice: Choice): Effect.Effect<Interpreter, VerifierErro
   Effect.gen(function* () {
     const facts = yield* describe(choice)
     const cached = hasPytest(facts) ? [] : [yield* cachedPytest(facts)]
-    const users = (yield* variable("PYTHONPATH")).split(Path.delimiter).filter((path) => path !== "")
+    const users = (yield* setting("PYTHONPATH")).split(Path.delimiter).filter((path) => path !== "")
     const path = [...cached, ...users.map((each) => Path.resolve(each))]
     const holdsHome = (folder: string): boolean => !Path.relative(folder, Os.homedir()).startsWith("..")
     return {
@@ -153,6 +151,6 @@ export const resolve = (choice: Choice): Effect.Effect<Interpreter, VerifierErro
 
 /** Choices with equal keys resolve alike. */
 export const key = ({ python, testsFile }: Choice): Effect.Effect<string> =>
-  Effect.map(Effect.forEach(["VIRTUAL_ENV", "PATH", "PYTHONPATH"], variable), (values) =>
+  Effect.map(Effect.forEach(["VIRTUAL_ENV", "PATH", "PYTHONPATH"], setting), (values) =>
     JSON.stringify([python ?? [testsFile && Path.dirname(testsFile)], process.cwd(), ...values])
   )

@@ -1,11 +1,10 @@
 /** Starting one confined Python process in a folder of its own. */
-import type * as FileSystem from "@effect/platform/FileSystem"
 import * as Data from "effect/Data"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { asset } from "../../../assets.js"
-import * as Folder from "../../../internal/testing/folder.js"
+import { temporaryFolder } from "../../../internal/disk.js"
 import type * as Sandbox from "../../../Sandbox.js"
 import type { VerifierError } from "../../../Verifier.js"
 import type { Interpreter } from "./interpreter.js"
@@ -25,13 +24,13 @@ export interface Process {
 }
 
 /** Gives a process whose folder goes with the scope. */
-export type Launch = Effect.Effect<Process, VerifierError, FileSystem.FileSystem | Scope.Scope>
+export type Launch = Effect.Effect<Process, VerifierError, Scope.Scope>
 
 export const entryPoint = (): string => asset("python/coder_pytest/__main__.py")
 
 /** A new interpreter each time. */
 export const cold = (python: Interpreter, sandbox: Sandbox.Service): Launch =>
-  Effect.map(Folder.scoped, (folder) => ({
+  Effect.map(temporaryFolder("pytest"), (folder) => ({
     folder,
     run: (timeout, onLine) => {
       const { executable, readable, env } = python

@@ -20,7 +20,7 @@ type Using<A, R = never> = Effect.Effect<A, VerifierError, FileSystem | R>
 const makeSupervisor = Effect.gen(function* () {
   const current = yield* ScopedRef.make((): Option.Option<Worker.Worker> | undefined => undefined)
   const lock = yield* Effect.makeSemaphore(1)
-  return (python: Interpreter.Interpreter, sandbox: Sandbox.Service): Using<Option.Option<Worker.Worker>> =>
+  return (python: Interpreter.Interpreter, sandbox: Sandbox.Service) =>
     Effect.gen(function* () {
       const known = yield* current
       if (known !== undefined && !Option.exists(known, (worker) => !worker.isAlive())) return known

@@ -1,8 +1,8 @@
 /** One pytest process: what it reported, and how it ended. assets/python/coder_pytest/report.py is the other end. */
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { withoutPath } from "../../../internal/reports/excerpt.js"
 import { type EventReport, eventReport } from "../../../internal/testing/events.js"
-import { withoutPath } from "../../../internal/testing/folder.js"
 import type { Step } from "../../../internal/testing/runner.js"
 import { Timeout } from "../../../Timeout.js"
 import type { Failure } from "../../../Verdict.js"

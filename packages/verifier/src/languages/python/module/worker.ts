@@ -1,13 +1,14 @@
 /** A warm worker, which keeps one confined child ready so that no candidate waits for a sandbox to be built. */
-import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
-import type * as Scope from "effect/Scope"
+import * as Scope from "effect/Scope"
+import * as SynchronizedRef from "effect/SynchronizedRef"
 import type * as Sandbox from "../../../Sandbox.js"
 import { VerifierError } from "../../../Verifier.js"
+import { lstat, temporaryFolder } from "../../../internal/disk.js"
 import * as Policy from "../../../internal/sandbox/policy.js"
 import * as Trusted from "../../../internal/sandbox/trusted.js"
-import * as Folder from "../../../internal/testing/folder.js"
 import * as Connection from "./connection.js"
 import type { Interpreter } from "./interpreter.js"
 import { entryPoint, type Launch, type Process } from "./launch.js"
@@ -20,10 +21,9 @@ export interface Worker {
 interface Forked {
   readonly folder: string
   readonly child: Connection.Child
+  /** Stops the child and removes its folder. */
+  readonly discard: Effect.Effect<void>
 }
-
-const discard = ({ folder, child }: Forked): Effect.Effect<void, never, FileSystem.FileSystem> =>
-  Effect.zipRight(child.stop, Folder.remove(folder))
 
 const toProcess = ({ folder, child }: Forked): Process => ({
   folder,
@@ -46,9 +46,8 @@ const toProcess = ({ folder, child }: Forked): Process => ({
 export const start = (
   python: Interpreter,
   sandbox: Sandbox.Service
-): Effect.Effect<Option.Option<Worker>, VerifierError, FileSystem.FileSystem | Scope.Scope> =>
+): Effect.Effect<Option.Option<Worker>, VerifierError, Scope.Scope> =>
   Effect.gen(function* () {
-    const fs = yield* FileSystem.FileSystem
     const { executable, readable, env } = python
     const argv = [executable, entryPoint(), "serve"]
     const connection = yield* Effect.flatMap(Trusted.start(sandbox, { argv, cwd: "/", env }), Connection.open)
@@ -56,41 +55,34 @@ export const start = (
     const ready = yield* Effect.timeoutOption(connection.ready, "60 seconds")
     if (!Option.getOrElse(ready, () => false)) return Option.none()
 
-    const fork = Effect.gen(function* () {
-      const folder = yield* Folder.make
+    const fork: Effect.Effect<Forked, VerifierError> = Effect.gen(function* () {
+      const scope = yield* Scope.make()
+      const folder = yield* Scope.extend(temporaryFolder("pytest"), scope)
       const child = yield* connection.fork({ ...policy, cwd: folder, writable: [...policy.writable, folder] })
-      return { folder, child }
+      return { folder, child, discard: Effect.zipRight(child.stop, Scope.close(scope, Exit.void)) }
     })
 
-    let spare: Forked | undefined
+    const spare = yield* SynchronizedRef.make<Forked | undefined>(undefined)
+    const takeSpare = SynchronizedRef.getAndSet(spare, undefined)
+    const replenish = SynchronizedRef.updateEffect(spare, (ready) => (ready ? Effect.succeed(ready) : fork))
     let closed = false
-    const oneAtATime = Effect.unsafeMakeSemaphore(1).withPermits(1)
-    const replenish = Effect.gen(function* () {
-      if (!closed) spare ??= yield* fork
-    }).pipe(oneAtATime, Effect.ignore, Effect.uninterruptible)
-    const takeSpare = oneAtATime(
-      Effect.sync(() => {
-        const taken = spare
-        spare = undefined
-        return taken
-      })
-    )
     yield* Effect.addFinalizer(() => {
       closed = true
-      return Effect.flatMap(takeSpare, (taken) => (taken === undefined ? Effect.void : discard(taken)))
+      return Effect.flatMap(takeSpare, (taken) => taken?.discard ?? Effect.void)
     })
 
-    const take = Effect.gen(function* () {
-      const taken = yield* takeSpare
-      if (taken === undefined) return yield* fork
+    const take = Effect.flatMap(takeSpare, (taken) => {
+      if (taken === undefined) return fork
       // In a long wait, something may have killed the child or cleared the temporary folder.
-      if (taken.child.isAlive() && (yield* Effect.orElseSucceed(fs.exists(taken.folder), () => false))) return taken
-      return yield* Effect.zipRight(discard(taken), fork)
+      return taken.child.isAlive() && lstat(taken.folder) ? Effect.succeed(taken) : Effect.zipRight(taken.discard, fork)
     })
-    const launch: Launch = Effect.map(Effect.acquireRelease(take, discard), (forked) => {
-      const { folder, run } = toProcess(forked)
-      const next = Effect.provideService(replenish, FileSystem.FileSystem, fs)
-      return { folder, run: (timeout, onLine) => Effect.zipLeft(run(timeout, onLine), next, { concurrent: true }) }
-    })
+    const next = Effect.uninterruptible(Effect.ignore(Effect.when(replenish, () => !closed)))
+    const launch: Launch = Effect.map(
+      Effect.acquireRelease(take, ({ discard }) => discard),
+      (forked) => {
+        const { folder, run } = toProcess(forked)
+        return { folder, run: (timeout, onLine) => Effect.zipLeft(run(timeout, onLine), next, { concurrent: true }) }
+      }
+    )
     return Option.some({ isAlive: connection.isAlive, launch })
   })

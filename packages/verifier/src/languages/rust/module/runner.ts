@@ -62,7 +62,7 @@ const runReport = (directory: string, lastTest: string): Report => {
     },
     results: () =>
       stream
-        .results()
+        .results("")
         .filter(({ id }) => !id.endsWith(lastTest))
         .map((result) => ({
           ...result,
