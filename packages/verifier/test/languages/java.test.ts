@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
-import { execFileSync } from "node:child_process"
 import * as Path from "node:path"
 import { describe, expect, it } from "vitest"
+import * as Host from "../../src/Host.js"
 import * as Language from "../../src/Language.js"
 import { solutionClass } from "../../src/languages/java/module/names.js"
 import { rules } from "../../src/languages/java/rules.js"
@@ -47,6 +47,25 @@ class TwiceTest {
     "TwiceTest > doubles(int) > #2": "error",
     "TwiceTest > theirs": "guard"
   })
+})
+
+it("asks for a helper that lies beside the tests", async (context) => {
+  need(context, "javac")
+  const tests = "class SumTest { @org.junit.jupiter.api.Test void adds() { assert Sum.of(Cases.ALL) == 3; } }"
+  const testsFile = Path.join(folder({ "Cases.java": "class Cases {}", "Sum.java": "class Sum {}" }), "SumTest.java")
+  const error = await run(Effect.flip(Language.verifier({ tests, testsFile }).verify("")))
+  expect(error).toMatchObject({ reason: "tests-broken", message: expect.stringContaining("uses Cases.java") })
+})
+
+it("refuses a solution that overloads an assertion", async (context) => {
+  need(context, "javac")
+  const tests = `package a;
+import static a.Sum.*;
+import static org.junit.jupiter.api.Assertions.*;
+class SumTest { @org.junit.jupiter.api.Test void adds() { assertEquals("3", of(1, 2)); } }`
+  const candidate = `package a;
+class Sum { static String of(int a, int b) { return ""; } static void assertEquals(String a, String b) {} }`
+  expect((await run(Language.verifier({ tests }).verify(candidate))).failures).toMatchObject([{ kind: "guard" }])
 })
 
 it("declares only the tests that every build tool reports by their method's name", () => {
@@ -95,12 +114,13 @@ describe.each([
     isolation: "namespaces",
     fetch: ["--no-daemon", "--test-dry-run"]
   }
-] as const)("$program", ({ program, file, text, isolation, fetch }) => {
+] as const)("$program", { timeout: 600_000 }, ({ program, file, text, isolation, fetch }) => {
   scenario("reports each test, a compiler error and a missing download", { programs: [program], isolation }, () =>
     Effect.gen(function* () {
       const directory = repository({ ...sources, [file]: text("4.13.2") })
       // The user's own run, which fills their cache and leaves reports that must not be read.
-      execFileSync(program, ["test", ...fetch], { cwd: directory, stdio: "pipe" })
+      const own = yield* Host.run({ argv: [program, "test", ...fetch], cwd: directory })
+      expect(own.exitCode, `${own.stdout.toString()}${own.stderr}`).toBe(0)
       const before = fingerprint(Path.join(directory, "src"))
       const snapshot = yield* Workspace.snapshot(directory)
 

@@ -48,7 +48,7 @@ export const rules: Rules = {
     declared,
     skips: /@(Disabled|Enabled|Ignore)\w*|\b[aA]ssum(e|ing|ptions)/,
     mayNotRun: ({ path, source }) =>
-      /IT\.java$/.test(path) || /@(Tag|Category)\b|\babstract\s+class\b|\binterface\s/.test(syntax.masked(source)),
+      path.endsWith("IT.java") || /@(Tag|Category)\b|\babstract\s+class\b|\binterface\s/.test(syntax.masked(source)),
     idPart: (path) => posix.basename(path, ".java")
   }
 }

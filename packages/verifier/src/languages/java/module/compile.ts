@@ -26,6 +26,8 @@ const CLASSES = ".classes"
 
 export interface Compiled {
   readonly problems: ReadonlyArray<Problem>
+  /** The names of the files that were compiled beside the solution. */
+  readonly sources: ReadonlyArray<string>
   /** What the tests need besides the toolchain's libraries. */
   readonly classPath: string
 }
@@ -58,5 +60,9 @@ export const compile = (
     if (exitCode !== 0 && problems.length === 0) {
       return yield* new VerifierError({ reason: "runner", message: `Java's compiler failed:\n${excerpt(output)}` })
     }
-    return { problems, classPath: [CLASSES, ".", ...jars].join(path.delimiter) }
+    return {
+      problems,
+      sources: others.map((file) => path.basename(file)),
+      classPath: [CLASSES, ".", ...jars].join(path.delimiter)
+    }
   })

@@ -1,15 +1,18 @@
 /** Java: one JVM compiles, and another runs the tests under coder's own launcher for JUnit. */
+import * as path from "node:path"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Suite } from "../../../Suite.js"
+import { lstat } from "../../../internal/disk.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import * as faults from "../../../internal/testing/faults.js"
 import { type TestProgram, type Job, type Launcher, type Step, testsBroken } from "../../../internal/testing/runner.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
 import { captures } from "../../../internal/text.js"
 import { importsOf, type Outline, outline, qualified } from "../outline.js"
+import { syntax } from "../syntax.js"
 import { compile, type Problem } from "./compile.js"
 import * as names from "./names.js"
 import { toolchain } from "./toolchain.js"
@@ -57,6 +60,12 @@ const refusal = ({ code, packageName, topLevel }: Outline, tests: Outline): stri
     : undefined
 }
 
+/** A class that the compiler missed and that lies beside the tests is a helper of theirs, and no part of the solution. */
+const forgottenSibling = ({ testsFile }: Suite, problems: ReadonlyArray<Problem>, given: ReadonlyArray<string>) =>
+  problems
+    .flatMap(({ source }) => captures(syntax.masked(source), /\b([A-Z]\w*)/g).map((name) => `${name}.java`))
+    .find((file) => testsFile !== undefined && !given.includes(file) && lstat(path.join(testsFile, "..", file)))
+
 export const prepare = (suite: Suite): Step<TestProgram> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
@@ -80,6 +89,11 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     const alone = yield* compileIn({ candidate: "", directory, compileTimeout: Duration.minutes(2) })
     const fault = faultOf(alone.problems, testsName, solution.packageName)
     if (fault !== undefined) return yield* testsBroken(fault)
+
+    const given = [alone.file, ...alone.sources]
+    const sibling = forgottenSibling(suite, alone.problems, given)
+    if (sibling)
+      return yield* testsBroken(`${testsName} uses ${sibling}, which lies beside it. Pass that file with --with.`)
 
     const build = (job: Job): Step<Either.Either<Launcher, string>> =>
       Effect.map(compileIn(job), ({ file, problems, classPath }) => {

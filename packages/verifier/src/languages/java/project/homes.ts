@@ -18,7 +18,9 @@ const MAVEN_OPTIONS = [
   // Maven would refuse what came from a mirror that these settings do not name.
   "-Daether.enhancedLocalRepository.trackingFilename=untracked",
   "-Daether.syncContext.named.factory=noop",
-  "-Dstyle.color=never"
+  "-Dstyle.color=never",
+  // Maven ends too soon to gain from the optimising compiler. Tests get a JVM of their own.
+  "-XX:TieredStopAtLevel=1"
 ]
 
 const text = (content: string): Node => ({ kind: "text", text: content, mode: 0o644 })
