@@ -2,11 +2,12 @@
 import { goReport } from "../testJson.js"
 import type { Result } from "../../../internal/testing/results.js"
 import type { Report } from "../../../internal/testing/runner.js"
+import { escapeRegExp } from "../../../internal/text.js"
 
 /** Keeps an argument within what every platform takes. */
 const MAX_PATTERN = 30_000
 
-const quoted = (name: string) => `^${name.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}$`
+const quoted = (name: string) => `^${escapeRegExp(name)}$`
 
 /** The value of `-test.skip` that leaves out these tests, or if they are very many, the whole functions they are in. */
 export const skipPattern = (ids: ReadonlyArray<string>): string => {
