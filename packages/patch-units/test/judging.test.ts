@@ -1,6 +1,7 @@
 import type * as Check from "@coder/verifier/Check"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
+import * as ContentRules from "../src/internal/judging/contentRules.js"
 import { protectedFiles } from "../src/internal/judging/indirect.js"
 import * as UnseenTests from "../src/internal/judging/unseenTests.js"
 import { type Edits, patchOf, project, run } from "./project.js"
@@ -46,6 +47,25 @@ describe("files that judge a patch although their names do not say so", () => {
       Effect.flatMap(project({ "a.txt": "" }), (snapshot) => protectedFiles(snapshot, [result("x", tests)]))
     )
     expect([...found.keys()]).toEqual(["checks.py", "checks.js"])
+  })
+})
+
+describe("a file with a NUL byte", () => {
+  it.each<[string, Record<string, string>, Edits, ReadonlyArray<string>]>([
+    ["is refused as changed source", { "a.js": "1\n" }, { "a.js": "// \0\nassert.equal = () => {}\n" }, ["a.js"]],
+    ["is refused as new source", { "a.js": "1\n" }, { "b.go": "// \0\n" }, ["b.go"]],
+    ["is refused when it hid inline tests", { "a.rs": "// \0\n#[test]\nfn a() {}\n" }, { "a.rs": "\n" }, ["a.rs"]],
+    ["is welcome as data", { "a.js": "1\n" }, { "a.js": null, "a.png": "\0", "test/clip.ts": "\0" }, []]
+  ])("%s", async (_, files, edits, expected) => {
+    const found = await run(
+      Effect.gen(function* () {
+        const snapshot = yield* project(files)
+        const patch = yield* patchOf(snapshot, edits)
+        const baseline = { snapshot, results: [], targets: [], timeout: 1, touched: [] }
+        return yield* ContentRules.violations(baseline, yield* snapshot.patched(patch.diff), patch)
+      })
+    )
+    expect(found.map(({ path }) => path)).toEqual(expected)
   })
 })
 

@@ -1,11 +1,13 @@
 /** The rules of the policy that need more than a path: what the files hold, and what the baseline ran. */
 import type { Patch } from "@coder/verifier/Patch"
 import * as Languages from "@coder/verifier/unstable/Languages"
+import { isBinary } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../../Baseline.js"
 import type { Violation } from "../../Policy.js"
+import { belongsToTests } from "../fileKinds.js"
 import { readText } from "../text.js"
 import { protectedFiles } from "./indirect.js"
 import { tampering } from "./tampering.js"
@@ -14,6 +16,18 @@ const rulesOf = (path: string): Languages.ContentRules => Languages.ofPath(path)
 
 const examples = (source: string, pattern: RegExp): ReadonlyArray<string> =>
   (source.match(pattern) ?? []).map((text) => text.replace(/^\s+/gm, ""))
+
+/** The source files that count as binary. A compiler may still take them, while no rule here can read them. */
+const binarySources = (
+  snapshot: Snapshot,
+  paths: ReadonlyArray<string>
+): Effect.Effect<ReadonlyArray<string>, VerifierError> => {
+  const sources = paths.filter((path) => Languages.ofPath(path) !== undefined && !belongsToTests(path))
+  if (sources.length === 0) return Effect.succeed([])
+  return Effect.map(snapshot.read(sources), (files) =>
+    sources.filter((path) => isBinary(files.get(path) ?? new Uint8Array()))
+  )
+}
 
 /** The protected content that the patch changes. The caller decides which paths are lifted. */
 export const violations = (
@@ -27,10 +41,17 @@ export const violations = (
     const before = yield* readText(baseline.snapshot, [...paths, ...paths.flatMap(relatedTo)])
     const after = yield* readText(patched, paths)
     const indirect = yield* protectedFiles(baseline.snapshot, baseline.results)
+    const unread = (texts: ReadonlyMap<string, string>): ReadonlyArray<string> =>
+      paths.filter((path) => !texts.has(path))
+    const binary = new Set([
+      ...(yield* binarySources(baseline.snapshot, unread(before))),
+      ...(yield* binarySources(patched, unread(after)))
+    ])
 
     const why = (path: string): string | undefined => {
       const [old, now] = [before.get(path), after.get(path) ?? ""]
       if (indirect.has(path)) return `is protected: it is ${indirect.get(path)}`
+      if (binary.has(path)) return "holds a NUL byte, before or after the patch, so its source cannot be checked"
       const tampers = tampering(path, old ?? "", now)
       if (tampers !== undefined) return `is not a test, and may not reach into the test runner: ${tampers}`
       const related = new Map([...before].filter(([other]) => relatedTo(path).includes(other)))
