@@ -16,5 +16,7 @@ export interface File {
 export interface Briefing {
   readonly unit: PatchUnit
   readonly files: ReadonlyArray<File>
+  /** Likely code that `files` had no room for, one line a file: `src/cart.py: Cart.add 120-180, total 200-214`. */
+  readonly outline?: string | undefined
   readonly failures: ReadonlyArray<Failure>
 }

@@ -31,6 +31,8 @@ export interface ContextPack {
   readonly files: ReadonlyArray<File>
   /** Likely files for which there was no room at all. */
   readonly omitted: ReadonlyArray<string>
+  /** See {@link Briefing.outline}. */
+  readonly outline?: string | undefined
 }
 
 const MAX_FAILURES = 20
@@ -130,7 +132,7 @@ export const briefing = (options: {
     const failures = Baseline.failures(baseline)
     const homes = new Map(testsOf(baseline.results).map((test) => [test.id, test.file]))
     const located = failures.map((failure) => ({ ...failure, file: homes.get(failure.id) }))
-    const { files, omitted } = yield* build({
+    const { files, omitted, outline } = yield* build({
       snapshot: baseline.snapshot,
       task: unit.goal,
       failures: located,
@@ -140,5 +142,5 @@ export const briefing = (options: {
     const cut = files.filter((file) => file.truncated).map((file) => file.path)
     if (cut.length > 0) yield* Effect.logInfo(`Shown to the model in excerpts: ${listed(cut)}`)
     if (omitted.length > 0) yield* Effect.logInfo(`No room to show the model: ${listed(omitted)}`)
-    return { unit, files, failures }
+    return { unit, files, outline, failures }
   })
