@@ -215,6 +215,15 @@ describe("Edits.proposer", () => {
     expect(content).toBe(FIXED)
   })
 
+  it("passes over a block that the parent already made, and keeps the parent's other changes", async () => {
+    const addition = block("def double(a):", "def double(a):\n    a = int(a)")
+    const { content } = await run([
+      `calc.py\n${fence(FIX + addition + block("a * 3", "a * 4"))}`,
+      `calc.py\n${fence(FIX + addition + block("    return a * 4", "    return a * 2"))}`
+    ])
+    expect(content).toBe(FIXED.replace("    return a * 3", "    a = int(a)\n    return a * 2"))
+  })
+
   it("starts again from the base when the parent broke the unit's bounds", async () => {
     const failure = { id: "policy: calc.py", kind: "guard", refused: true, message: "too many lines" }
     const { content, prompts } = await run([fence(block("a * 3", "a * 4")), fence(FIX)], { failure })

@@ -4,12 +4,14 @@ import * as Either from "effect/Either"
 import { isElision } from "../extract/elision.js"
 import { type Document, empty, fromBytes, reusing, toBytes } from "./document.js"
 import type { Edit, Replacement } from "./edit.js"
-import { replace } from "./match.js"
+import { isMade, replace } from "./match.js"
 
 /** What edits are applied to. */
 export interface Files {
   /** The files that the edits name and that the model was shown, where they exist. */
   readonly contents: ReadonlyMap<string, Uint8Array>
+  /** In a repair, the same files before the attempt that `contents` includes. */
+  readonly original?: ReadonlyMap<string, Uint8Array> | undefined
   /** The files that an edit with no path may be meant for. */
   readonly candidates: ReadonlyArray<string>
   /** The files that the model saw only in part. */
@@ -78,7 +80,9 @@ const insert = (old: Document, { after, line }: Replacement): Outcome<Document["
   return Either.right([...old.lines.slice(0, at), ...after.map((text) => ({ text })), ...old.lines.slice(at)])
 }
 
-const substitute = (old: Document, replacement: Replacement, files: Files): Outcome<Document> => {
+const substitute = (old: Document, replacement: Replacement, path: string, files: Files): Outcome<Document> => {
+  const original = files.original && fromBytes(files.original.get(path) ?? new Uint8Array())
+  if (original !== undefined && isMade(old.lines, original.lines, replacement)) return Either.right(old)
   const elision = replacement.after.find((text) => isElision(text) && !replacement.before.includes(text))
   if (elision !== undefined) return Either.left(elided(elision))
   const lines =
@@ -88,9 +92,15 @@ const substitute = (old: Document, replacement: Replacement, files: Files): Outc
   return Either.map(lines, (lines) => ({ ...old, lines, finalNewline: replacement.finalNewline ?? old.finalNewline }))
 }
 
-const patch = (edit: Of<"search" | "diff">, name: string, old: Document, files: Files): Outcome<Document> => {
+const patch = (
+  edit: Of<"search" | "diff">,
+  name: string,
+  path: string,
+  old: Document,
+  files: Files
+): Outcome<Document> => {
   if (edit.kind === "search") {
-    const outcomes = edit.readings.map((reading) => substitute(old, reading, files))
+    const outcomes = edit.readings.map((reading) => substitute(old, reading, path, files))
     const outcome = outcomes.find(Either.isRight) ?? outcomes.at(-1) ?? Either.right(old)
     return Either.mapLeft(outcome, (problem) => `${name} ${problem}`)
   }
@@ -98,7 +108,7 @@ const patch = (edit: Of<"search" | "diff">, name: string, old: Document, files: 
   const length = document.lines.length
   for (const [index, hunk] of edit.hunks.entries()) {
     const line = hunk.line === undefined ? undefined : hunk.line + document.lines.length - length
-    const outcome = substitute(document, { ...hunk, line }, { ...files, partLines: false })
+    const outcome = substitute(document, { ...hunk, line }, path, { ...files, partLines: false })
     if (Either.isLeft(outcome)) return Either.left(`Hunk ${index + 1} of ${name} ${outcome.left}`)
     document = outcome.right
   }
@@ -131,6 +141,7 @@ export const apply = (edits: ReadonlyArray<Edit>, files: Files): Outcome<Readonl
       const couldBe = (path: string) => given === undefined || path.endsWith(`/${given}`)
       if (edit.kind === "delete" || edit.kind === "rename") {
         const old = open(edit.target.path)
+        if (old === undefined && files.original?.has(edit.target.path) === true) continue
         if (old === undefined) return yield* Either.left(`Cannot ${edit.kind} ${given}: there is no such file.`)
         if (edit.kind === "rename" && open(edit.to) !== undefined)
           return yield* Either.left(`Cannot rename ${given}: ${edit.to} exists.`)
@@ -151,7 +162,7 @@ export const apply = (edits: ReadonlyArray<Edit>, files: Files): Outcome<Readonl
         const guessed =
           (exists && edit.target?.mentioned !== true) || quotesNothing(edit)
             ? undefined
-            : only((path, old) => (exists || couldBe(path)) && Either.isRight(patch(edit, label, old, files)))
+            : only((path, old) => (exists || couldBe(path)) && Either.isRight(patch(edit, label, path, old, files)))
         const path = guessed ?? given
         if (path === undefined)
           return yield* Either.left(`No file is named for ${label}. Put its path on the line above.`)
@@ -163,7 +174,7 @@ export const apply = (edits: ReadonlyArray<Edit>, files: Files): Outcome<Readonl
         }
         if (edit.kind === "diff" && edit.creates && files.excerpted.has(path))
           return yield* Either.left(`The diff creates ${path}, which exists.`)
-        changed.set(path, yield* patch(edit, `${label} for ${path}`, old ?? empty, files))
+        changed.set(path, yield* patch(edit, `${label} for ${path}`, path, old ?? empty, files))
       }
     }
 

@@ -92,6 +92,18 @@ const widened = (lines: ReadonlyArray<Line>, { before, after }: Replacement): Re
   return { before: (head + part + tail).split("\n"), after: (head + after.join("\n") + tail).split("\n") }
 }
 
+/** Whether `lines` already has the replacement, made since they were `original`. */
+export const isMade = (
+  lines: ReadonlyArray<Line>,
+  original: ReadonlyArray<Line>,
+  { before, after }: Replacement
+): boolean => {
+  const [quoted, written] = [spans(lines, before), spans(lines, after)]
+  const remains = quoted.some(({ start, end }) => !written.some((span) => span.start <= start && end <= span.end))
+  const wasRemoved = spans(original, before).length > quoted.length && (written.length > 0 || after.every(isBlank))
+  return !remains && (wasRemoved || written.length > spans(original, after).length)
+}
+
 const MOST_SHOWN = 12
 
 const nearest = (lines: ReadonlyArray<Line>, before: ReadonlyArray<string>): string => {

@@ -54,7 +54,8 @@ export const patchFrom = (
     const tries = [false, true].flatMap((partLines) => versions.map((version) => ({ ...version, partLines })))
     let problem: string | undefined
     for (const { origin, contents, partLines } of tries) {
-      const outcome = apply(edits, { contents, candidates, excerpted, partLines })
+      const original = origin === base ? undefined : versions.at(-1)?.contents
+      const outcome = apply(edits, { contents, original, candidates, excerpted, partLines })
       if (Either.isLeft(outcome)) {
         if (origin === origins[0]) problem = outcome.left
         continue
