@@ -23,6 +23,16 @@ export interface Counts {
   readonly skipped: number
 }
 
+/** A sign that code which passed may not do the job. */
+export interface Concern {
+  /** Such as `special-case` or `suppression`. `docs/verdicts.md` lists them, and more may be added. */
+  readonly kind: string
+  readonly file: string
+  /** From 1. For something that was removed, where it used to be. */
+  readonly line: number
+  readonly message: string
+}
+
 /** The judgement on one candidate. */
 export interface Verdict {
   readonly passed: boolean
@@ -31,6 +41,8 @@ export interface Verdict {
   readonly failures: ReadonlyArray<Failure>
   /** Doubts that do not change the verdict, such as code that looks up the expected values. */
   readonly warnings?: ReadonlyArray<string> | undefined
+  /** Sought only in a candidate that passed its checks. Each is in `warnings` too. */
+  readonly concerns?: ReadonlyArray<Concern> | undefined
   /** How the run was confined. Absent when no process ran. */
   readonly isolation?: Isolation | undefined
 }

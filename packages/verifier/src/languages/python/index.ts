@@ -1,4 +1,5 @@
 import type { Definition } from "../definition.js"
+import { declarations } from "./declarations.js"
 import { module } from "./module/index.js"
 import { navigation } from "./navigation.js"
 import { project } from "./project/index.js"
@@ -10,6 +11,7 @@ export const python: Definition = {
   module,
   project,
   navigation,
+  declarations,
   rules,
   syntax
 }
