@@ -7,7 +7,8 @@ const language = () => new Option("--language <name>", "default: from the tests 
 const support = () =>
   new Option("--with <path>", "a conftest.py, data or module that the tests need (repeatable)").argParser(each)
 const folder = () => new Option("--dir <folder>", "the repository (default: the working folder)").argParser(word)
-const checks = () => new Option("--verify <command...>", "the checks, each in quotes (default: from the config)")
+const checks = () =>
+  new Option("--verify <command...>", "the checks, each in quotes (default: from the config, or the project's files)")
 
 export const solve = withShared(
   new Command("solve")

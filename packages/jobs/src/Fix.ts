@@ -55,7 +55,7 @@ export const Input = Schema.Struct({
   search: Search.field
 })
 
-/** What to fix, as plain data. It needs a `directory`, and `commands` or a `plan`. */
+/** What to fix, as plain data. It needs a `directory`. Without `commands`, the project's config files name one. */
 export type Input = typeof Input.Encoded
 
 /** The shape of the result. */
@@ -94,9 +94,9 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     const job = yield* Inputs.read(Input, input)
     const budget = yield* Layer.build(Search.budget(job.search))
     const started = yield* Clock.currentTimeMillis
-    const units = yield* unitsOf(job)
     if (job.reportFolder !== undefined) yield* makeFolder(job.reportFolder)
     const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder)
+    const units = yield* unitsOf(job, snapshot)
 
     const { searches, outcome } = yield* Effect.provide(execute({ job, units, snapshot }, delegates), budget)
     const elapsed = (yield* Clock.currentTimeMillis) - started

@@ -7,6 +7,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { defaultCommand } from "./internal/defaultCommand.js"
 import { VerifyReport, verifyReport } from "./internal/verifyReport.js"
 import type { JobError } from "./JobError.js"
 import * as Errors from "./unstable/Errors.js"
@@ -20,7 +21,7 @@ export const Input = Schema.Struct({
   proof: Schema.optional(Text)
 })
 
-/** What to check, as plain data. */
+/** What to check, as plain data. Without `commands`, the project's config files name one. */
 export type Input = typeof Input.Encoded
 
 /** The shape of the result. */
@@ -45,10 +46,8 @@ export const run = (input: Input): Effect.Effect<Result, JobError | VerifierErro
       const { rerunProof } = yield* Effect.promise(() => import("./internal/proof.js"))
       return yield* rerunProof({ file: proof, directory, timeout })
     }
-    if (commands.length === 0) {
-      return yield* Errors.config(
-        'there is nothing to verify. Set verify.commands in coder.yaml, or name a command: coder verify "pytest -q".'
-      )
-    }
-    return verifyReport(yield* Verification.run(yield* Workspace.snapshot(directory), { commands, timeout }))
+    const snapshot = yield* Workspace.snapshot(directory)
+    const chosen =
+      commands.length > 0 ? commands : [withPython(yield* defaultCommand(snapshot, Errors.nothingToVerify), python)]
+    return verifyReport(yield* Verification.run(snapshot, { commands: chosen, timeout }))
   }).pipe(Effect.scoped)

@@ -1,3 +1,4 @@
+import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Verify from "@coder/jobs/Verify"
 import * as Effect from "effect/Effect"
 import * as Settings from "../config/settings.js"
@@ -16,6 +17,8 @@ const check = (given: ReadonlyArray<string>, flags: Flags) =>
     const { proof, dir: directory = "." } = flags
     // A proof has its own commands, so the config's do not count.
     const commands = proof === undefined ? yield* Settings.commands(settings, given) : given
+    // A hook fires in every project, so it runs only what somebody chose.
+    if (flags.hook && proof === undefined && commands.length === 0) return yield* Errors.nothingToVerify()
     const job = { directory, commands, proof, python: settings.python, timeout: settings.verifyTimeout }
     return yield* Effect.provide(Verify.run(job), Settings.layer(settings))
   })

@@ -2,11 +2,14 @@
 import * as PatchUnit from "@coder/patch-units/PatchUnit"
 import * as Planner from "@coder/patch-units/Planner"
 import { withPython } from "@coder/verifier/unstable/Languages"
+import type { VerifierError } from "@coder/verifier/Verifier"
+import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import type { Input } from "../Fix.js"
 import type { JobError } from "../JobError.js"
 import * as Errors from "../unstable/Errors.js"
 import { type Argv, argvs } from "../unstable/Inputs.js"
+import { defaultCommand } from "./defaultCommand.js"
 
 type Job = typeof Input.Type
 
@@ -22,12 +25,6 @@ const bound = (
 ): Effect.Effect<PatchUnit.PatchUnit, JobError> => {
   const { allow = [], forbid = [] } = job
   const commands = [...unit.verification_commands, ...given].map((argv) => withPython(argv, job.python))
-  if (commands.length === 0) {
-    const subject = job.plan === undefined ? "there is" : `the unit ${unit.patch_id} has`
-    return Errors.usage(
-      `${subject} no command to check a patch with. Give --verify "pytest -q", or set verify.commands in coder.yaml.`
-    )
-  }
   return PatchUnit.decode({
     ...unit,
     allowed_files: job.plan === undefined && allow.length > 0 ? allow : [...unit.allowed_files, ...allow],
@@ -38,9 +35,23 @@ const bound = (
   }).pipe(Effect.mapError(({ message }) => Errors.usage(message)))
 }
 
-export const unitsOf = (job: Job): Effect.Effect<ReadonlyArray<PatchUnit.PatchUnit>, JobError> =>
-  Effect.flatMap(argvs(job.commands), (given) => {
-    const commands = given.map((argv) => withPython(argv, job.python))
+export const unitsOf = (
+  job: Job,
+  snapshot: Snapshot
+): Effect.Effect<ReadonlyArray<PatchUnit.PatchUnit>, JobError | VerifierError> =>
+  Effect.gen(function* () {
+    const given = yield* argvs(job.commands)
+    const bare = job.plan?.units.find((unit) => unit.verification_commands.length === 0)
+    const refuse = (likely: string) =>
+      Errors.usage(
+        `${bare === undefined ? "there is" : `the unit ${bare.patch_id} has`} no command to check a patch with.${likely} ` +
+          'Give --verify "pytest -q", or set verify.commands in coder.yaml.'
+      )
+    const isLacking = given.length === 0 && (job.plan === undefined || bare !== undefined)
+    const fallback = isLacking ? [yield* defaultCommand(snapshot, refuse)] : given
+    const commands = fallback.map((argv) => withPython(argv, job.python))
     const units = job.plan?.units ?? [Planner.single({ task: job.task ?? "", commands })]
-    return Effect.forEach(units, (unit) => bound(unit, given, job))
+    return yield* Effect.forEach(units, (unit) =>
+      bound(unit, unit.verification_commands.length === 0 ? fallback : given, job)
+    )
   })

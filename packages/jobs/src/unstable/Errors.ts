@@ -17,3 +17,8 @@ export const describe = (error: AnyError): ErrorReport => ({
   kind: error._tag === "ProposerError" ? "delegate" : error.reason,
   message: error.message
 })
+
+export const nothingToVerify = (likely = ""): JobError =>
+  config(
+    `there is nothing to verify.${likely} Set verify.commands in coder.yaml, or name a command: coder verify "pytest -q".`
+  )

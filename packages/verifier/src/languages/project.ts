@@ -3,6 +3,7 @@ import type * as Effect from "effect/Effect"
 import type { VerifierError } from "../Verifier.js"
 import type { Folder, Node } from "../internal/workspace/layout.js"
 import type { Commands } from "./commands.js"
+import type { Defaults } from "./defaults.js"
 
 export type Variables = Readonly<Record<string, string>>
 
@@ -24,6 +25,8 @@ export interface Project {
   /** Looks at a repository, once. It must start none of the repository's code. */
   readonly open: (repository: Repository) => Effect.Effect<Tools, VerifierError>
   readonly commands: Commands
+  /** What runs the tests, when the user names no command. */
+  readonly defaults?: Defaults
 }
 
 /** An ignored folder or large file that copies use in place, read-only. */

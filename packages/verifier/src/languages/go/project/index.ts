@@ -9,6 +9,7 @@ import * as Host from "../../../Host.js"
 import { attempt, within } from "../../../internal/disk.js"
 import { folder, mirror } from "../../../internal/workspace/layout.js"
 import { VerifierError } from "../../../Verifier.js"
+import type { Defaults } from "../../defaults.js"
 import type { Project, Site, Tools } from "../../project.js"
 import { commands } from "./commands.js"
 
@@ -59,4 +60,9 @@ const open: Project["open"] = ({ root, directory, files }) =>
     } satisfies Tools
   })
 
-export const project: Project = { vendored: ["vendor"], offlineEnv: { GOPROXY: "off" }, open, commands }
+const defaults: Defaults = {
+  reads: [],
+  suggest: ({ files }) => (files.includes("go.mod") ? [{ argv: ["go", "test", "./..."], source: "go.mod" }] : [])
+}
+
+export const project: Project = { vendored: ["vendor"], offlineEnv: { GOPROXY: "off" }, open, defaults, commands }

@@ -3,6 +3,7 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { Complaint } from "../../commands.js"
 import type { Project } from "../../project.js"
+import { defaults } from "./defaults.js"
 import { open } from "./homes.js"
 import { amend } from "./results.js"
 
@@ -39,5 +40,6 @@ export const project: Project = {
     BUILD_FILES.get(Path.basename(path))?.some((name) => Fs.existsSync(Path.join(path, "..", name))) === true,
   offlineEnv: { CODER_OFFLINE: "1" },
   open,
+  defaults,
   commands: { amend, complaints, noise: /^Picked up JAVA_TOOL_OPTIONS: .*\n/gm }
 }

@@ -6,6 +6,7 @@ import { setting } from "../../../internal/setting.js"
 import { programFolders } from "../../../internal/workspace/dependencies.js"
 import type { Project, Tools } from "../../project.js"
 import { commands } from "./commands.js"
+import { defaults } from "./defaults.js"
 import { dependents } from "./dependents.js"
 import { arrange, surround } from "./modules.js"
 
@@ -31,5 +32,6 @@ export const project: Project = {
   vendored: [".yarn", "bower_components"],
   offlineEnv: { npm_config_offline: "true" },
   open,
+  defaults,
   commands
 }

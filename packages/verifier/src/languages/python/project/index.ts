@@ -6,6 +6,7 @@ import { setting } from "../../../internal/setting.js"
 import { programFolders, translate } from "../../../internal/workspace/dependencies.js"
 import type { Project, Tools } from "../../project.js"
 import { commands } from "./commands.js"
+import { defaults } from "./defaults.js"
 import { arrange, redirection } from "./environment.js"
 import { warnings } from "./warnings.js"
 
@@ -43,5 +44,6 @@ export const project: Project = {
   vendored: ["__pypackages__"],
   offlineEnv: { UV_NO_SYNC: "1" },
   open,
+  defaults,
   commands
 }

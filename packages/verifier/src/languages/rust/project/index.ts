@@ -5,6 +5,7 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import { child, parents } from "../../../internal/disk.js"
 import { setting } from "../../../internal/setting.js"
+import type { Defaults } from "../../defaults.js"
 import type { Project, Tools } from "../../project.js"
 import { commands } from "./commands.js"
 
@@ -25,10 +26,22 @@ const open: Project["open"] = ({ prefix, files }) =>
     } satisfies Tools
   })
 
+const defaults: Defaults = {
+  reads: ["Cargo.toml"],
+  suggest: ({ text }) => {
+    const manifest = text("Cargo.toml")
+    if (manifest === undefined) return []
+    // Cargo would test only the package at the top of a workspace.
+    const isWhole = /^\s*\[workspace\]/m.test(manifest) && !/^\s*default-members\b/m.test(manifest)
+    return [{ argv: ["cargo", "test", ...(isWhole ? ["--workspace"] : [])], source: "Cargo.toml" }]
+  }
+}
+
 export const project: Project = {
   markers: [".rustc_info.json"],
   isBuilt: (path) => Path.basename(path) === "target" && Fs.existsSync(Path.join(path, "..", "Cargo.toml")),
   offlineEnv: { CARGO_NET_OFFLINE: "true" },
   open,
+  defaults,
   commands
 }
