@@ -1,4 +1,5 @@
 /** What a proposer of patches is told. */
+import type { Executed } from "@coder/verifier/Check"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { PatchUnit } from "./PatchUnit.js"
 
@@ -19,4 +20,6 @@ export interface Briefing {
   /** Likely code that `files` had no room for, one line a file: `src/cart.py: Cart.add 120-180, total 200-214`. */
   readonly outline?: string | undefined
   readonly failures: ReadonlyArray<Failure>
+  /** What the failing tests ran, for building a later pack. */
+  readonly executed?: ReadonlyArray<Executed> | undefined
 }

@@ -100,3 +100,116 @@ describe("ContextPack", () => {
     expect(paths(found).filter((path) => named.includes(path))).toEqual(["open.py"])
   })
 })
+
+describe("definitions", () => {
+  const large = (middle: string) => `import os\n\n${filler("a", 1500)}${middle}\n${filler("b", 1500)}`
+  const contentOf = ({ files }: ContextPack.ContextPack, path: string) =>
+    files.find((file) => file.path === path)?.content
+  const bytesOf = ({ files, outline = "" }: ContextPack.ContextPack) =>
+    Buffer.byteLength(files.map(({ content }) => content).join("") + outline)
+
+  it("finds a method by the parts of its name, late in a long task, and numbers the gaps truly", async () => {
+    const text = large(
+      `class Client:\n${"    x = 1\n".repeat(60)}\n    def parseRetryHeader(self):\n        return 0\n`
+    )
+    const chatter = Array.from({ length: 90 }, (_, index) => `chat${"abcdefghij"[index % 10]}${"klmnopqrs"[index % 9]}`)
+    const task = `${chatter.join(" ")}\nParsing the headers for retries is wrong.`
+    const content = contentOf(await pack({ "net.py": text }, { task, maxBytes: 1500 }), "net.py") ?? ""
+    expect(content).toMatch(/class Client:[^]*def parseRetryHeader/)
+    const lines = text.split("\n")
+    const gaps = /\[\.\.\. lines (\d+)-(\d+) left out \.\.\.\]/g
+    expect(content.replace(gaps, (_, from, to) => lines.slice(from - 1, Number(to)).join("\n"))).toBe(text)
+  })
+
+  it.each(["static/jquery-3.5.1.js", "CHANGES.old", "docs/retry.md", "pkg/_vendor/net.py", "static/app.js"])(
+    "ranks source above %s",
+    async (path) => {
+      const words = "function retryHeader() { parse(retry, header) }"
+      const files = {
+        [path]: `${words}${path.endsWith("app.js") ? ";" : "\n"}`.repeat(30),
+        "pkg/net.py": "def wait(header):\n    return retry(header)\n"
+      }
+      expect(paths(await pack(files, { task: "Parse the retry header" }))[0]).toBe("pkg/net.py")
+    }
+  )
+
+  it("shows the failing assertion of a long test, and what it calls", async () => {
+    const files = {
+      "lib.py": large("def halve(value):\n    return value\n"),
+      "test_lib.py": `import lib\n\ndef test_all():\n${"    assert lib.a_1(1) == 1\n".repeat(400)}    assert lib.halve(4) == 2\n`
+    }
+    const failures = failure("test_lib.py::test_all", "test_lib.py", "test_lib.py:404: AssertionError")
+    const found = await pack(files, { failures, maxBytes: 5000 })
+    expect(contentOf(found, "test_lib.py")).toContain("assert lib.halve(4) == 2")
+    expect(contentOf(found, "lib.py")).toContain("def halve")
+  })
+
+  it("finds a subtest's case by the values in its message", async () => {
+    const rows = Array.from({ length: 900 }, (_, index) => `        self.same("SELECT c${index} FROM t")\n`)
+    const files = { "test_sql.py": `class Sql(Base):\n    def test_all(self):\n${rows.join("")}` }
+    const failures = failure(
+      "test_sql.Sql.test_all",
+      "test_sql.py",
+      "AssertionError: 'SELECT 0' != 'SELECT c612 FROM t'"
+    )
+    expect(contentOf(await pack(files, { failures, maxBytes: 6000 }), "test_sql.py")).toContain("SELECT c612 FROM t")
+  })
+
+  it("shows the line of each of a linter's findings", async () => {
+    const files = { "one.py": filler("one", 1500), "my code/two.py": filler("two", 1500) }
+    const places = Array.from({ length: 30 }, (_, index) => [Object.keys(files)[index % 2] ?? "", index * 50] as const)
+    const failures = places.flatMap(([path, at]) =>
+      failure(`${path}: W1 #${at}`, path, `${path}:${3 * at + 2}:5: W1 odd`)
+    )
+    const found = await pack(files, { failures, maxBytes: 24_000 })
+    for (const [path, at] of places) expect(contentOf(found, path)).toContain(`return value * ${at}\n`)
+  })
+
+  it("follows a user's traceback through an installed copy of another version", async () => {
+    const task = 'It crashes:\n  File "/usr/lib/python3.9/site-packages/shop/cart.py", line 7, in settle\nKeyError'
+    const found = await pack(
+      { "src/shop/cart.py": large("def settle():\n    return {}[0]\n") },
+      { task, maxBytes: 1500 }
+    )
+    expect(contentOf(found, "src/shop/cart.py")).toContain("return {}[0]")
+  })
+
+  it.each([300, 4000, 24_000])("keeps the files and the outline within %i bytes", async (maxBytes) => {
+    const found = await pack({ "é.py": large('def été():\n    return "é"\n') }, { task: "value été", maxBytes })
+    expect(bytesOf(found)).toBeLessThanOrEqual(maxBytes)
+    expect(bytesOf(found)).toBeGreaterThan(maxBytes / 3)
+  })
+
+  it("outlines what did not fit, with the lines to ask for", async () => {
+    const methods = Array.from(
+      { length: 40 },
+      (_, index) => `    def refund_${index}(self):\n${"        pass\n".repeat(20)}`
+    )
+    const text = `class Till:\n${methods.join("")}`
+    const found = await pack({ "till.py": text }, { task: "Refunds are wrong", maxBytes: 4000 })
+    const [, name = "", from, to] = /^till\.py: .*?Till\.(\w+) (\d+)-(\d+)/m.exec(found.outline ?? "") ?? []
+    expect(methods).toContain(
+      `${text
+        .split("\n")
+        .slice(Number(from) - 1, Number(to))
+        .join("\n")}\n`
+    )
+    expect(text.split("\n")[Number(from) - 1]).toContain(`def ${name}(`)
+  })
+
+  it("shows a changed snapshot as it is now", async () => {
+    const found = await run(
+      Effect.gen(function* () {
+        const base = yield* project({ ...NOISE, "a.py": "def refund():\n    pass\n", "b.py": "x = 1\n" })
+        const edits = new Map([
+          ["a.py", null],
+          ["b.py", Buffer.from("def refund():\n    return 2\n")]
+        ])
+        const snapshots = [base, yield* base.edited(edits), base]
+        return yield* Effect.forEach(snapshots, (snapshot) => ContextPack.build({ snapshot, task: "refund" }))
+      })
+    )
+    expect(found.map(paths)).toEqual([["a.py"], ["b.py"], ["a.py"]])
+    expect(found[2]).toEqual(found[0])
+  })
+})

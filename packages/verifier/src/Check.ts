@@ -9,6 +9,7 @@ import { join } from "shlex"
 import { diagnose } from "./internal/testing/command/broken.js"
 import { collect, merge } from "./internal/testing/command/collect.js"
 import * as Hooks from "./internal/testing/command/hooks.js"
+import { readTraces, tracing } from "./internal/testing/command/trace.js"
 import * as Words from "./internal/testing/command/words.js"
 import { attempt, temporaryFolder } from "./internal/disk.js"
 import type { Options as RunOptions } from "./internal/workspace/run.js"
@@ -33,6 +34,18 @@ export interface TestResult {
 /** The ways in which a command can be unable to work. */
 export type Breakage = "no-tests" | "missing-program" | "not-executable" | "bad-arguments" | "missing-dependency"
 
+/** The lines of one function that a traced test ran. */
+export interface Executed {
+  /** Relative to the copy. */
+  readonly file: string
+  /** Counted from 1. */
+  readonly lines: ReadonlyArray<number>
+  /** Whether they ran in a statement of the test that failed. */
+  readonly failed: boolean
+  /** How many of the project's functions lay between the test and this one. */
+  readonly depth: number
+}
+
 /** How one command went. */
 export interface Result extends Outcome {
   readonly argv: ReadonlyArray<string>
@@ -45,11 +58,15 @@ export interface Result extends Outcome {
   /** Which kind of reason `broken` gives. */
   readonly breakage?: Breakage | undefined
   readonly isolation: Isolation
+  /** What the tests of {@link Options.trace} ran. */
+  readonly executed?: ReadonlyArray<Executed> | undefined
 }
 
 /** Options of {@link run}. */
 export interface Options {
   readonly timeout: Duration.DurationInput
+  /** Tests whose lines to record, where their language can. That slows them, so do not judge by such a run. */
+  readonly trace?: ReadonlyArray<Pick<TestResult, "id" | "file">> | undefined
 }
 
 /**
@@ -70,9 +87,10 @@ export const run = (
     const folders = { standIns: yield* temporaryFolder("programs"), reports: yield* temporaryFolder("reports") }
     const started = yield* attempt("prepare a check", () => Fs.statSync(folders.reports).ctimeMs)
     const hooked = yield* Hooks.install(argv, folders, sandbox.options.env ?? [])
+    const { trace } = options
     const asCheck: RunOptions = {
       timeout: options.timeout,
-      env: hooked.env,
+      env: { ...hooked.env, ...(trace && tracing(trace, folders.reports, hooked.env)) },
       readable: hooked.readable,
       writable: [folders.reports],
       isCheck: true
@@ -93,7 +111,8 @@ export const run = (
     const output = noises.reduce((text, noise) => text.replace(noise, ""), outcome.output)
     const outputBytes = outcome.outputBytes - (Buffer.byteLength(outcome.output) - Buffer.byteLength(output))
     const broken = diagnosis ? { broken: diagnosis.message, breakage: diagnosis.kind } : { broken: null }
-    return { ...outcome, output, outputBytes, argv, runner, tests: tests ?? null, ...broken, isolation }
+    const traced = trace && { executed: yield* attempt("read a trace", () => readTraces(folders.reports, seenAt)) }
+    return { ...outcome, ...traced, output, outputBytes, argv, runner, tests: tests ?? null, ...broken, isolation }
   }).pipe(Effect.scoped)
 
 /** Splits a command that a user wrote as one string. Quotes work as in a shell; operators such as `&&` are refused. */

@@ -10,6 +10,12 @@ export interface Commands {
   readonly argv?: (argv: ReadonlyArray<string>) => ReadonlyArray<string>
   /** Variables that load hooks. `users` gives what the user lets through, which must be added to and not replaced. */
   readonly env?: (users: (name: string) => ReadonlyArray<string>) => Variables
+  /** Variables with which these tests write `*.trace` files in `folder` (see `command/trace.ts`). Undefined for others' tests. */
+  readonly tracing?: (
+    tests: ReadonlyArray<Pick<TestResult, "id" | "file">>,
+    folder: string,
+    env: Variables
+  ) => Variables | undefined
   /** The hooks' own files. */
   readonly readable?: ReadonlyArray<string>
   /** By the runner that a hook announced (see `assets/node/checks/runs.cjs`). */

@@ -68,6 +68,28 @@ export const KEYWORD = /^(if|for|while|switch|catch|return|it|test|describe|expe
 
 export const COMMENTS = /"""[\s\S]*?"""|\/\*[\s\S]*?\*\/|(\/\/|# ).*/g
 
+/** A line above a definition that belongs to it: a comment, a decorator or an attribute. */
+export const PREAMBLE = /^\s*(@|#|\/\/|\/?\*)/
+
+/** Which lines lie in a comment or a string that spans lines, or start with `//`. */
+export const commentLines = (lines: ReadonlyArray<string>): ReadonlyArray<boolean> => {
+  let closer: string | undefined
+  return lines.map((line) => {
+    if (closer !== undefined) {
+      if (line.includes(closer)) closer = undefined
+      return true
+    }
+    if (!/"""|^\s*\/[/*]/.test(line)) return false
+    if (line.split('"""').length % 2 === 0) closer = '"""'
+    else if (/^\s*\/\*/.test(line) && !line.includes("*/")) closer = "*/"
+    return true
+  })
+}
+
+/** Files that a fix seldom changes, whatever words they share with it: others' code, histories, docs and examples. */
+export const ANCILLARY =
+  /(^|\/)(_?vendor(ed)?|extern(al)?|third[_-]?party|docs?|examples?|bench(marks?|es)?|locales?)\/|[-.]\d+\.\d+\.\d+\.\w+$|(^|\/)(change(s|log)|history|news)(\.(md|rst|txt|old))?$/i
+
 /** Files that are installed or generated. */
 export const GENERATED =
   /(^|\/)(node_modules|vendor|third_party|dist|\.venv|\.yarn)\/|\.min\.[jc]ss?$|\.(lock|map|sum)$|-lock\.(json|yaml)$/

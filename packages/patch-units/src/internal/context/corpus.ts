@@ -6,20 +6,18 @@ import * as Effect from "effect/Effect"
 import { posix } from "node:path"
 import * as FileKinds from "../fileKinds.js"
 import { readText } from "../text.js"
-
-/** Lines of a file, counted from 0, without `end`. */
-export interface Span {
-  readonly path: string
-  readonly start: number
-  readonly end: number
-}
+import * as Document from "./document.js"
+import * as Lexicon from "./lexicon.js"
 
 export interface Corpus {
+  /** In the order of their paths. */
+  readonly documents: ReadonlyMap<string, Document.Document>
   readonly texts: ReadonlyMap<string, string>
   readonly lines: (path: string) => ReadonlyArray<string>
-  readonly definitions: (name: string) => ReadonlyArray<Span>
-  /** The declaration that starts at a line. */
-  readonly blockAt: (path: string, line: number) => Span
+  readonly definitions: (name: string) => ReadonlyArray<Document.Definition>
+  /** The pieces that share a line with a span. */
+  readonly piecesIn: (span: Document.Span) => ReadonlyArray<Document.Piece>
+  readonly lexicon: Lexicon.Lexicon
   /** Candidates that were not read, for their size. */
   readonly unread: ReadonlyArray<string>
 }
@@ -28,21 +26,28 @@ const MAX_FILE_BYTES = 8_000_000
 const MAX_TOTAL_BYTES = 32_000_000
 const MAX_FILES = 4000
 
-const { DEFINITION, GENERATED, KEYWORD } = Languages.Others
+const { GENERATED } = Languages.Others
 
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]{40}/
 
-const indent = (line: string): number => line.length - line.trimStart().length
+/** What was worked out for a folder's files. A repair's snapshot differs in few of them, so its pack is cheap. */
+interface Memory {
+  readonly directory: string
+  readonly lexicon: Lexicon.Lexicon
+  readonly documents: Map<string, Document.Document>
+}
 
-/** Indentation finds the end of a declaration well enough in every language that is written tidily. */
-const blockEnd = (lines: ReadonlyArray<string>, start: number): number => {
-  const depth = indent(lines[start] ?? "")
-  for (let index = start + 1; index < lines.length; index++) {
-    const line = lines[index] ?? ""
-    if (line.trim() === "" || indent(line) > depth || /^\s*([)\]>].*[:{(]|\{|where\b.*)\s*$/.test(line)) continue
-    return /^\s*[})\]]/.test(line) ? index + 1 : index
-  }
-  return lines.length
+/** A memory lasts as long as a snapshot that used it. */
+const memories = new WeakMap<Snapshot, Memory>()
+let latest: WeakRef<Memory> | undefined
+
+const memoryOf = (snapshot: Snapshot): Memory => {
+  const { directory } = snapshot
+  const known = memories.get(snapshot) ?? latest?.deref()
+  const memory = known?.directory === directory ? known : { directory, lexicon: Lexicon.make(), documents: new Map() }
+  memories.set(snapshot, memory)
+  latest = new WeakRef(memory)
+  return memory
 }
 
 /** How many leading folders two paths share. */
@@ -86,25 +91,29 @@ export const load = (snapshot: Snapshot, options: Options): Effect.Effect<Corpus
       if (fits) chosen.push(path)
       else if (isNamed(path)) unread.push(path)
     }
-    const texts = new Map(
-      [...(yield* readText(snapshot, chosen.toSorted()))].filter(([, text]) => !PRIVATE_KEY.test(text))
-    )
-
-    const split = new Map([...texts].map(([path, text]) => [path, text.split("\n")]))
-    const lines = (path: string): ReadonlyArray<string> => split.get(path) ?? []
-    const blockAt = (path: string, start: number): Span => ({ path, start, end: blockEnd(lines(path), start) })
-    const index = new Map<string, Array<readonly [string, number]>>()
-    for (const path of [...texts.keys()].filter((path) => FileKinds.isSource(path))) {
-      const definition = Languages.ofPath(path)?.navigation.definition ?? DEFINITION
-      for (const [number, line] of lines(path).entries()) {
-        const name = definition.exec(line.slice(0, 300))?.slice(1).find(Boolean)
-        if (name === undefined || KEYWORD.test(name)) continue
-        const places = index.get(name) ?? []
-        places.push([path, number])
-        index.set(name, places)
+    const memory = memoryOf(snapshot)
+    const documents = new Map<string, Document.Document>()
+    const index = new Map<string, Array<Document.Definition>>()
+    for (const [path, text] of yield* readText(snapshot, chosen.toSorted())) {
+      const known = memory.documents.get(path)
+      if (known?.text !== text && PRIVATE_KEY.test(text)) continue
+      const document = known?.text === text ? known : Document.make(path, text)
+      memory.documents.set(path, document)
+      documents.set(path, document)
+      for (const definition of document.definitions) {
+        const namesakes = index.get(definition.name) ?? []
+        index.set(definition.name, namesakes)
+        namesakes.push(definition)
       }
     }
-    const definitions = (name: string): ReadonlyArray<Span> =>
-      (index.get(name) ?? []).map(([path, line]) => blockAt(path, line))
-    return { texts, lines, definitions, blockAt, unread }
+    return {
+      documents,
+      texts: new Map([...documents].map(([path, { text }]) => [path, text])),
+      lines: (path) => documents.get(path)?.lines ?? [],
+      definitions: (name) => index.get(name) ?? [],
+      piecesIn: ({ path, start, end }) =>
+        documents.get(path)?.pieces.filter((piece) => piece.start < end && start < piece.end) ?? [],
+      lexicon: memory.lexicon,
+      unread
+    }
   })

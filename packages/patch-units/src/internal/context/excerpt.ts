@@ -1,46 +1,54 @@
-/** The most telling lines of a file that is too large to show whole. */
-import type { Focus } from "./ranking.js"
-
-const HEAD_LINES = 25
-const FIRST_LINES = 70
-const GAP_BYTES = 48
-const GROWTH = 20
+/** The chosen lines of one file, with a line at each gap that says which were left out. */
+import type { Document, Span } from "./document.js"
 
 const gap = (from: number, to: number): string => `[... lines ${from + 1}-${to} left out ...]`
 
-/** At most `maxBytes`, with a line at each gap. Empty if not one line fits. */
-export const excerpt = (lines: ReadonlyArray<string>, focus: ReadonlyArray<Focus>, maxBytes: number): string => {
+export interface Excerpt {
+  /** Adds lines unless that takes more than `room` bytes. Gives the bytes taken, or undefined. */
+  readonly add: (spans: ReadonlyArray<Pick<Span, "start" | "end">>, room: number) => number | undefined
+  readonly has: (line: number) => boolean
+  readonly isWhole: () => boolean
+  readonly text: () => string
+}
+
+export const make = ({ lines }: Document): Excerpt => {
   const kept = new Uint8Array(lines.length)
-  let room = maxBytes - GAP_BYTES
-  const keep = (start: number, end: number): void => {
-    for (let line = Math.max(0, start); line < Math.min(end, lines.length); line++) {
-      if (kept[line] === 1) continue
-      const opensGap = kept[line - 1] !== 1 && kept[line + 1] !== 1
-      const cost = Buffer.byteLength(lines[line] ?? "") + 1 + (opensGap ? GAP_BYTES : 0)
-      if (cost > room) return
-      kept[line] = 1
-      room -= cost
+  const gapBytes = gap(lines.length, lines.length).length + 1
+  // Even an excerpt of no lines has a gap.
+  let owed = gapBytes
+  const isGap = (line: number): number => Number(kept[line] === 0)
+
+  const add: Excerpt["add"] = (spans, room) => {
+    const added: Array<number> = []
+    let cost = owed
+    for (const { start, end } of spans) {
+      for (let line = Math.max(0, start); line < Math.min(end, lines.length) && cost <= room + 2 * gapBytes; line++) {
+        if (kept[line] === 1) continue
+        // A line splits its gap, shortens it or closes it.
+        cost += Buffer.byteLength(lines[line] ?? "") + 1 + (isGap(line - 1) + isGap(line + 1) - 1) * gapBytes
+        kept[line] = 1
+        added.push(line)
+      }
     }
+    if (cost > room) {
+      for (const line of added) kept[line] = 0
+      return undefined
+    }
+    owed = 0
+    return cost
   }
 
-  const [first, ...rest] = focus.toSorted((a, b) => b.weight - a.weight).slice(0, 200)
-  const head = { start: 0, end: HEAD_LINES }
-  const spans = first === undefined ? [head] : [first, head, ...rest]
-  for (const { start, end } of spans) keep(start, Math.min(end, start + FIRST_LINES))
-  for (const { start, end } of spans) keep(start, end)
-  for (let margin = GROWTH; room > 200 && margin < lines.length + GROWTH; margin *= 2) {
-    for (const { start, end } of spans) keep(start - margin, end + margin)
+  const text = (): string => {
+    const shown: Array<string> = []
+    let next = 0
+    for (const [number, line] of lines.entries()) {
+      if (kept[number] !== 1) continue
+      if (number > next) shown.push(gap(next, number))
+      shown.push(line)
+      next = number + 1
+    }
+    if (next < lines.length) shown.push(gap(next, lines.length))
+    return shown.join("\n")
   }
-  if (!kept.includes(1)) return ""
-
-  const shown: Array<string> = []
-  let next = 0
-  for (const [number, line] of lines.entries()) {
-    if (kept[number] !== 1) continue
-    if (number > next) shown.push(gap(next, number))
-    shown.push(line)
-    next = number + 1
-  }
-  if (next < lines.length) shown.push(gap(next, lines.length))
-  return shown.join("\n")
+  return { add, has: (line) => kept[line] === 1, isWhole: () => !kept.includes(0), text }
 }

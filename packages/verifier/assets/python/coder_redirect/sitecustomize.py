@@ -19,3 +19,5 @@ def run_shadowed() -> None:
 
 
 run_shadowed()
+if "CODER_TRACE" in os.environ:
+    import coder_trace  # noqa: F401

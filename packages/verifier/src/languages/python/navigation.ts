@@ -23,6 +23,7 @@ export const navigation: Navigation = {
         if (dots === 0) return files.flatMap((file) => endingIn(file, path))
         return files.map((file) => posix.join(path, "../".repeat(dots), file)).filter((file) => texts.has(file))
       }),
+  definition: /^\s*(?:def|class|async def) +(\w+)|^([A-Za-z_]\w*)(?:: [^=]+)? = /,
   foreign: /(site|dist)-packages\/|\/lib\/python\d/,
   facade: /(^|\/)__init__\.py$/,
   folderFile: "__init__"

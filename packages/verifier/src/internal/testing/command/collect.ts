@@ -24,7 +24,7 @@ const text = (file: string): string => {
   return (info?.isFile() && info.size <= MAX_WHOLE_BYTES && orUndefined(() => Fs.readFileSync(file, "utf8"))) || ""
 }
 
-const eachLine = (file: string, take: (line: string) => void): void => {
+export const eachLine = (file: string, take: (line: string) => void): void => {
   if (!lstat(file)?.isFile()) return
   const lines = new Lines(take)
   const chunk = Buffer.allocUnsafe(2 ** 16)

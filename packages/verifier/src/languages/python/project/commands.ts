@@ -26,6 +26,15 @@ export const commands: Commands = {
     PYTHONPATH: [...users("PYTHONPATH"), plugin].join(Path.delimiter),
     CODER_PYTHONPATH: [redirection, plugin].join(Path.delimiter)
   }),
+  tracing: (tests, folder, env) => {
+    const own = tests.filter(({ id, file = id }) => /\.py\b/.test(file))
+    const names = own.flatMap(({ id }) => /\w+(?=$|[[ ])/.exec(id.replace(/^.*?::/, ""))?.[0] ?? [])
+    if (names.length === 0) return undefined
+    return {
+      CODER_TRACE: JSON.stringify({ folder, names }),
+      PYTHONPATH: [redirection, env["PYTHONPATH"]].join(Path.delimiter)
+    }
+  },
   readable: [plugin],
   readers: { pytest: readPytest },
   complaints: [
