@@ -14,6 +14,7 @@ import * as AgentSession from "./internal/agent/session.js"
 import { dispatch } from "./internal/agent/dispatch.js"
 import * as Loop from "./internal/agent/loop.js"
 import { resumable } from "./internal/agent/start.js"
+import { contradiction, OFFER } from "./internal/contradiction.js"
 import { asUnavailable, unusable } from "./internal/errors.js"
 import { promptRoom } from "./internal/prompts/fit.js"
 import { temperature } from "./internal/prompts/variation.js"
@@ -26,7 +27,8 @@ export const systemPrompt: string = [
   "Read the code that matters, then make the smallest change that does the task in general, in the project's style.",
   "Never weaken, skip or special-case a test, and change only the files that you are allowed to.",
   "Call verify after your last change. If it fails, find the cause, fix it and call verify again.",
-  "You are done only when verify has passed on the files as they are. Then reply with a short summary and no tool call."
+  "You are done only when verify has passed on the files as they are. Then reply with a short summary and no tool call.",
+  OFFER
 ].join("\n")
 
 /** Options of {@link make}. */
@@ -70,7 +72,7 @@ export interface Job {
 export interface Run {
   /** Whether the gate holds for `patch`. */
   readonly complete: boolean
-  /** `complete`, `turns`, `repeating`, `model`, or the reason of the gate's last refusal. More may be added. */
+  /** `complete`, `turns`, `repeating`, `model`, `contradiction`, or the reason of the gate's last refusal. More may be added. */
   readonly reason: string
   /** The agent's summary, or why it was stopped. */
   readonly message: string
@@ -144,6 +146,10 @@ export const proposer = (options: ProposerOptions): Proposer<Patch, FileSystem> 
         const from = resumable(unit, request)
         const task = assignment(briefing, request, from !== undefined, promptRoom(model) * 0.4)
         const run = yield* agent.run({ task, snapshot, unit, verifier, from, temperature: temperature(model, request) })
+        // New work is a candidate, whatever the agent says of the tests.
+        const claim =
+          run.patch.diff === (from?.diff ?? "") || run.patch.diff === "" ? contradiction(run.message) : undefined
+        if (run.reason === "contradiction" && claim !== undefined) return yield* claim
         const changed = run.patch.changes.length > 0
         if (changed && (run.complete || options.goal === undefined)) return run.patch
         const what = changed ? "did not finish" : "changed nothing"

@@ -1,18 +1,17 @@
 /** Asks a model for a change to a repository, in one reply. */
 import type { Proposer } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
-import * as Policy from "@coder/patch-units/Policy"
 import type { Patch } from "@coder/verifier/Patch"
-import { decode } from "@coder/verifier/unstable/Text"
-import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
-import { ask } from "./internal/ask.js"
-import { patchFrom } from "./internal/edits/patch.js"
+import { answerRoom, converse } from "./internal/conversation.js"
 import { asUnavailable } from "./internal/errors.js"
-import { editsPrompt, inherited } from "./internal/prompts/edits.js"
+import { answer } from "./internal/lookup/answers.js"
+import { distinct, type Query } from "./internal/lookup/queries.js"
+import { editsPrompt, inherited, spareRoom } from "./internal/prompts/edits.js"
 import { promptRoom } from "./internal/prompts/fit.js"
 import { temperature } from "./internal/prompts/variation.js"
+import { refreshed, shifted } from "./internal/repair.js"
 import type { Model } from "./Model.js"
 
 /** Options of {@link proposer}. */
@@ -21,51 +20,53 @@ export interface Options {
   /** The content that every patch is against. */
   readonly snapshot: Snapshot
   readonly briefing: Briefing
+  /** For the context pack that each repair gets, from its parent's failures. Default: 80,000. */
+  readonly maxBytes?: number | undefined
 }
 
-/** The briefing with its files as `patch` left them in `result`. Excerpts stay as they are. */
-const afterPatch = (briefing: Briefing, patch: Patch, result: Snapshot): Effect.Effect<Briefing, VerifierError> => {
-  const paths = patch.changes.filter(({ binary }) => !binary).map(({ path }) => path)
-  return Effect.map(result.read(paths), (contents) => {
-    const unlisted = paths.filter((path) => !briefing.files.some((file) => file.path === path))
-    const added = unlisted.map((path) => ({
-      path,
-      reason: "changed by the last attempt",
-      content: "",
-      truncated: false
-    }))
-    const files = [...briefing.files, ...added].flatMap((file) => {
-      if (file.truncated || !paths.includes(file.path)) return [file]
-      const content = contents.get(file.path)
-      return content === undefined ? [] : [{ ...file, content: decode(content) }]
-    })
-    return { ...briefing, files }
-  })
-}
+const isShownWhole = ({ files }: Briefing, query: Query): boolean =>
+  query.kind === "READ" && files.some(({ path, truncated }) => path === query.path && !truncated)
 
 /**
- * Proposes a patch from a reply that holds whole files, SEARCH/REPLACE blocks or a unified diff. Use it when the
- * briefing's files are enough to make the change. A reply that does not apply whole fails as `unusable`, with a message
- * for the model. It does not enforce the unit's bounds: the unit's verifier does, on the patch.
+ * Proposes a patch from a reply that holds whole files, SEARCH/REPLACE blocks or a unified diff. The model may first ask
+ * for more code with `READ` and `FIND`, three times at most. A reply that does not apply whole fails as `unusable`, with
+ * a message for the model. It does not enforce the unit's bounds: the unit's verifier does, on the patch.
  */
-export const proposer = ({ model, snapshot, briefing }: Options): Proposer<Patch> => ({
-  name: model.name,
-  concurrency: model.concurrency,
-  propose: (request) =>
-    Effect.gen(function* () {
-      const earlier = inherited(request)
-      const parent = earlier === undefined || earlier.diff === "" ? undefined : yield* snapshot.patched(earlier.diff)
-      const current =
-        earlier === undefined || parent === undefined ? briefing : yield* afterPatch(briefing, earlier, parent)
-      const { messages, files } = editsPrompt(current, request, promptRoom(model))
-      const reply = yield* ask(model, { messages, temperature: temperature(model, request) })
-      return yield* patchFrom(reply, {
-        base: snapshot,
-        parent,
-        candidates: current.files
-          .map(({ path }) => path)
-          .filter((path) => Policy.refusal(briefing.unit, path, { exists: true }) === undefined),
-        excerpted: new Set(files.filter(({ truncated }) => truncated).map(({ path }) => path))
-      })
-    }).pipe(Effect.catchTag("VerifierError", asUnavailable))
-})
+export const proposer = ({ model, snapshot, briefing, maxBytes }: Options): Proposer<Patch> => {
+  const { unit } = briefing
+  const room = promptRoom(model)
+  /** What each attempt asked for, or took over from its parent, by its id and newest first. */
+  const asked = new Map<number, ReadonlyArray<Query>>()
+  return {
+    name: model.name,
+    concurrency: model.concurrency,
+    propose: (request) =>
+      Effect.gen(function* () {
+        const earlier = inherited(request)
+        const parent = earlier === undefined || earlier.diff === "" ? undefined : yield* snapshot.patched(earlier.diff)
+        const failures = request.parent?.verdict.failures ?? []
+        const current = parent === undefined ? briefing : yield* refreshed(briefing, parent, failures, maxBytes)
+
+        const parents = (request.parent && asked.get(request.parent.id)) ?? []
+        const wanted = distinct([...parents, ...[...asked.values()].reverse().flat()])
+          .filter((query) => !isShownWhole(current, query))
+          .map((query) => (earlier === undefined ? query : shifted(query, earlier)))
+        // The pack makes way for what a repair's parent needed, and for a model that ran out of rounds.
+        const isNeeded = parents.length > 0 || (request.rejected ?? []).length > 0
+        const tokens = Math.max(isNeeded ? answerRoom(room) : 0, spareRoom(current, request, room))
+        const recalled = yield* answer({ snapshot: parent ?? snapshot, unit }, wanted, Math.min(tokens, room / 2))
+        asked.set(request.id, parents)
+
+        return yield* converse({
+          model,
+          temperature: temperature(model, request),
+          unit,
+          base: snapshot,
+          parent,
+          prompt: (tokens) => editsPrompt(current, request, recalled, tokens),
+          recalled,
+          onAsk: (queries) => Effect.sync(() => asked.set(request.id, [...queries, ...(asked.get(request.id) ?? [])]))
+        })
+      }).pipe(Effect.catchTag("VerifierError", asUnavailable))
+  }
+}

@@ -4,8 +4,10 @@ import type { Language } from "@coder/verifier/Language"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { ask } from "./internal/ask.js"
+import { contradiction } from "./internal/contradiction.js"
 import { unusable } from "./internal/errors.js"
 import { extract } from "./internal/extract/extract.js"
+import { answerOf } from "./internal/extract/reasoning.js"
 import { promptRoom } from "./internal/prompts/fit.js"
 import { sourcePrompt } from "./internal/prompts/module.js"
 import { temperature } from "./internal/prompts/variation.js"
@@ -45,7 +47,7 @@ export const proposer = (options: Options): Proposer<string> => {
       }).pipe(
         Effect.flatMap((reply) =>
           extract(reply, { ...subject, task: request.task, previous: request.parent?.candidate }).pipe(
-            Either.mapLeft(unusable)
+            Either.mapLeft((why) => contradiction(answerOf(reply, subject.language)) ?? unusable(why))
           )
         )
       )

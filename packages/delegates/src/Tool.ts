@@ -1,6 +1,8 @@
 /** The code agent's tools, and the means to write your own. */
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
+import { holdsPrivateKey } from "@coder/patch-units/unstable/Visibility"
 import * as Verification from "@coder/sentinel/Verification"
+import type { Patch } from "@coder/verifier/Patch"
 import * as Decode from "@coder/verifier/unstable/Decode"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Copy } from "@coder/verifier/Workspace"
@@ -11,8 +13,11 @@ import * as Either from "effect/Either"
 import * as JSONSchema from "effect/JSONSchema"
 import * as Schema from "effect/Schema"
 import * as Files from "./internal/agent/files.js"
+import * as Log from "./internal/agent/log.js"
 import * as Search from "./internal/agent/search.js"
 import { ToolError } from "./internal/agent/toolError.js"
+import { page } from "./internal/lookup/page.js"
+import { isHidden } from "./internal/lookup/texts.js"
 import type { ToolCall, ToolSpec } from "./Model.js"
 
 /** A tool could not do what was asked. The model is told, and goes on. */
@@ -29,6 +34,8 @@ export interface Context {
   readonly timeout: Duration.DurationInput
   /** Checks the copy, and records the verdict with the gate. */
   readonly verify: Effect.Effect<Verification.Report, VerifierError, FileSystem>
+  /** The work so far, with any that it went on from. Default: what changed in `copy`. */
+  readonly patch?: Effect.Effect<Patch, VerifierError> | undefined
 }
 
 /** The text that the model gets back. A `ToolError` is shown to it too, whereas a `VerifierError` ends the run. */
@@ -82,7 +89,9 @@ const text = (description: string) => Schema.String.annotations({ description })
 const optional = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { nullable: true })
 const path = text("Relative to the project's folder")
 
-const PAGE_CHARS = 9000
+const NO_PARAMETERS = { type: "object", properties: {}, additionalProperties: false }
+
+const PAGE_BYTES = 9000
 
 /** Reads a text file, a page at a time. */
 export const read: Tool = make({
@@ -96,13 +105,12 @@ export const read: Tool = make({
   run: (input, context) =>
     Effect.gen(function* () {
       const content = yield* Effect.flatMap(Files.resolve(context, input.path), Files.read)
-      const lines = content.replace(/^\ufeff|\r(?=\n)/g, "").split(/(?<=\n)/)
-      const first = Math.max(1, Math.floor(input.start_line ?? 1))
-      let room = PAGE_CHARS
-      const page = lines.slice(first - 1, input.end_line).filter((line, at) => (room -= line.length) >= 0 || at === 0)
-      if (page.length === lines.length) return page.join("") || "(empty file)"
-      if (page.length === 0) return `(nothing there: the file has ${lines.length} lines)`
-      return `(lines ${first} to ${first + page.length - 1} of ${lines.length})\n${page.join("")}`
+      if (holdsPrivateKey(content)) return yield* new ToolError({ message: `${input.path} holds a private key` })
+      const range = { first: input.start_line ?? 1, last: input.end_line ?? Infinity }
+      const { text, first, last, total } = page(content, range, PAGE_BYTES)
+      if (first === 1 && last === total) return text || "(empty file)"
+      if (last < first) return `(nothing there: the file has ${total} lines)`
+      return `(lines ${first} to ${last} of ${total})\n${text}`
     })
 })
 
@@ -154,7 +162,7 @@ export const list: Tool = make({
           onFailure: () => name,
           onSuccess: ({ type }) => (type === "Directory" ? `${name}/` : name)
         })
-      const shown = names.filter((name) => !Files.isHidden(`${relative}/${name}`)).sort()
+      const shown = names.filter((name) => !isHidden(`${relative}/${name}`)).sort()
       return Search.listing(yield* Effect.forEach(shown, marked))
     })
 })
@@ -178,6 +186,24 @@ export const grep: Tool = make({
   run: ({ pattern, path }, context) => Search.grep(context, pattern, path || ".")
 })
 
+/** Shows the work so far. */
+export const diff: Tool = {
+  name: "diff",
+  description: "Shows all your changes so far, as a diff.",
+  parameters: NO_PARAMETERS,
+  run: (_, { copy, patch = Effect.flatMap(copy.snapshot, copy.origin.diff) }) =>
+    Effect.map(patch, (work) => work.diff || "(no changes)")
+}
+
+/** Lists the subjects of recent commits. */
+export const log: Tool = make({
+  name: "log",
+  description: "Lists the last 20 commits of the project, or of one file or folder.",
+  parameters: Schema.Struct({ path: optional(path) }),
+  run: ({ path = "." }, context) =>
+    Effect.flatMap(Files.resolve(context, path), ({ relative }) => Log.recent(context.copy.origin.directory, relative))
+})
+
 /** Runs a command line in the sandbox. What it changes is held to the unit when the work is verified. */
 export const shell: Tool = make({
   name: "shell",
@@ -195,9 +221,9 @@ export const shell: Tool = make({
 /** Runs the configured checks. An agent without it can never finish. */
 export const verify: Tool = {
   ...Verification.tool,
-  parameters: { type: "object", properties: {}, additionalProperties: false },
+  parameters: NO_PARAMETERS,
   run: (_, context) => Effect.map(context.verify, (report) => report.text)
 }
 
 /** Every tool above. */
-export const defaults: ReadonlyArray<Tool> = [read, write, edit, list, glob, grep, shell, verify]
+export const defaults: ReadonlyArray<Tool> = [read, write, edit, list, glob, grep, diff, log, shell, verify]

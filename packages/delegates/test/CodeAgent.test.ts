@@ -7,6 +7,7 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
+import { execFileSync } from "node:child_process"
 import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import * as CodeAgent from "../src/CodeAgent.js"
 import { estimateTokens } from "../src/internal/ask.js"
@@ -49,6 +50,24 @@ const play = (script: Array<Scripted.Step> | ((outside: string) => Array<Scripte
 
 const having = (...parts: Array<string>) => parts.map((part) => expect.stringContaining(part))
 
+describe("what an agent knows of the past", () => {
+  test("is its whole diff, and the subjects of commits", () =>
+    Effect.gen(function* () {
+      const { snapshot, directory } = yield* project({ ".env": "hush" })
+      const git = (...args: Array<string>) =>
+        execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@b", "-C", directory, ...args])
+      git("init", "-q")
+      git("add", "check.sh", ".env")
+      git("commit", "-qm", "Add a check")
+      const from = yield* snapshot.diff(yield* snapshot.edited(new Map([["src/answer.txt", Buffer.from("40\n")]])))
+      const replies = [call("diff"), call("log"), call("log", { path: "src" }), call("log", { path: ".env" }), "Done."]
+      const model = yield* Scripted.model({ replies })
+      yield* CodeAgent.make({ model, maxTurns: 5 }).run({ task: "Fix it", snapshot, unit: briefing.unit, from })
+      const heard = (yield* model.requests).slice(1).map(({ messages }) => messages.at(-1)?.content)
+      expect(heard).toEqual(having("-41\n+40", " Add a check", "(no commits)", "off limits"))
+    }))
+})
+
 describe("the gate", () => {
   test("holds after a recorded pass, with the same opening each turn and every token charged", () =>
     Effect.gen(function* () {
@@ -59,6 +78,14 @@ describe("the gate", () => {
       expect(new Set(requests.map(({ messages, tools }) => JSON.stringify([messages.slice(0, 2), tools]))).size).toBe(1)
       expect((yield* (yield* Budget.Budget).usage).inputTokens).toBe(300)
       expect(readFileSync(`${directory}/src/answer.txt`, "utf8")).toBe("41\n")
+    }))
+
+  test("lets an agent say that the tests contradict the task", () =>
+    Effect.gen(function* () {
+      const { snapshot } = yield* project()
+      const model = yield* Scripted.model({ replies: ["CONTRADICTION: the check wants 42"] })
+      const error = yield* Effect.flip(CodeAgent.proposer({ model, snapshot, briefing }).propose(draft))
+      expect(error).toMatchObject({ reason: "contradiction", message: expect.stringContaining("the check wants 42") })
     }))
 
   test("is not moved by a forged line, nor by a pass on older content", () =>

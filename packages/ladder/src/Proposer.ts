@@ -8,6 +8,7 @@ import type { Budget } from "./Budget.js"
  * A generation gave no candidate. `reason` tells the ladder what to do, and more may be added:
  *
  * - `unusable`: the reply held no candidate. The search goes on.
+ * - `contradiction`: the model says that the tests contradict the task or each other. The second ends the search.
  * - `unavailable`: the call failed, retries included. The search goes on.
  * - `rejected`: no later call can work (a bad key, an unknown model, a spent quota). The proposer is retired.
  * - `exhausted`: nothing was asked, for want of budget or of scripted replies. The proposer is retired, and the

@@ -51,10 +51,11 @@ const searchUnit = (
     const red = Baseline.failures(baseline).length
     const standing = red === 0 ? "the checks pass" : `${red} ${red === 1 ? "check" : "checks"} failing`
     yield* Effect.logInfo(`${job.plan === undefined ? "Baseline" : `Unit ${unit.patch_id}`}: ${standing}.`)
-    const briefing = yield* ContextPack.briefing({ unit, baseline, maxBytes: contextBytes(job, delegates) })
+    const maxBytes = contextBytes(job, delegates)
+    const briefing = yield* ContextPack.briefing({ unit, baseline, maxBytes })
     const proposer = (delegate: Delegate) => {
       if (!isModel(delegate)) return delegate.patch({ snapshot, briefing })
-      if (job.agent === undefined) return Edits.proposer({ model: delegate, snapshot, briefing })
+      if (job.agent === undefined) return Edits.proposer({ model: delegate, snapshot, briefing, maxBytes })
       return CodeAgent.proposer({ ...job.agent, model: delegate, snapshot, briefing, verifier, timeout })
     }
     return yield* search({ task: unit.goal, proposer, verifier }, job.search, delegates)

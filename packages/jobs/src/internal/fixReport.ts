@@ -5,7 +5,7 @@ import type { Proof } from "@coder/patch-units/Proof"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Schema from "effect/Schema"
 import { describe, type ErrorReport } from "../unstable/Errors.js"
-import { attemptReport, SearchReport, usageReport, verdictReport } from "../unstable/Reports.js"
+import { attemptReport, contradictions, SearchReport, usageReport, verdictReport } from "../unstable/Reports.js"
 
 const Strings = Schema.Array(Schema.String)
 
@@ -86,6 +86,7 @@ export const fixReport = (
     applied: false,
     red_to_green: result.evidence,
     ...verdict,
+    warnings: [...verdict.warnings, ...contradictions(searches.flatMap(({ attempts }) => attempts))],
     commands: proof.commands.map(({ argv, runner, exit_code }) => ({
       argv,
       judged_by: runner ?? "exit code",

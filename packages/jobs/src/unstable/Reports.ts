@@ -79,6 +79,11 @@ export const attemptReport = (attempt: Attempt<unknown>): typeof AttemptReport.T
   ...(attempt.error === undefined ? {} : { error: attempt.error.message })
 })
 
+/** What models said against the tests, each reason once. */
+export const contradictions = (attempts: ReadonlyArray<Attempt<unknown>>): ReadonlyArray<string> => [
+  ...new Set(attempts.flatMap(({ error }) => (error?.reason === "contradiction" ? error.message : [])))
+]
+
 export const searchReport = (result: Ladder.Result<unknown>): SearchReport => {
   const { passed: _, ...verdict } = verdictReport(result.verdict)
   return {
@@ -88,6 +93,7 @@ export const searchReport = (result: Ladder.Result<unknown>): SearchReport => {
     candidates_tried: result.candidatesTried,
     note: result.note,
     ...verdict,
+    warnings: [...verdict.warnings, ...contradictions(result.attempts)],
     usage: usageReport(result.usage),
     attempts: result.attempts.map(attemptReport),
     elapsed_ms: Math.round(Duration.toMillis(result.elapsed)),

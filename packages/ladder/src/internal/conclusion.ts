@@ -36,11 +36,14 @@ export const conclude = <C>(journal: Journal.Journal<C>, ending: Ending): Omit<R
     return { ...found, passed: null, rung: best.rung, note: "no tests were given, so this candidate is unverified" }
   }
   const why = attempts.findLast((attempt) => attempt.error !== undefined)?.error?.message ?? Journal.exhaustion(journal)
+  const outcome = ending.outOfTime ? `time ran out; ${shortfall(best, "no generation finished")}` : shortfall(best, why)
+  const claim = Journal.contradictions(journal).at(-1)
+  const note = claim === undefined || outcome.includes(claim) ? outcome : `${outcome}; ${claim}`
   return {
     ...found,
     passed: ending.tested ? false : null,
     rung: best === undefined ? "none" : "best-partial",
-    note: ending.outOfTime ? `time ran out; ${shortfall(best, "no generation finished")}` : shortfall(best, why),
+    note: Journal.isContradicted(journal) ? `${note} (it said so twice, which ends the search)` : note,
     error: Journal.blocker(journal)
   }
 }

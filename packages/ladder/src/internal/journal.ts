@@ -30,10 +30,18 @@ export const attempts = <C>(journal: Journal<C>): ReadonlyArray<Attempt<C>> =>
 export const winner = <C>(journal: Journal<C>): Entry<C> | undefined =>
   journal.find((entry) => entry.attempt.status === "passed")
 
+/** What the generations said that found the tests at odds with the task. */
+export const contradictions = <C>(journal: Journal<C>): ReadonlyArray<string> =>
+  journal.flatMap((entry) => (reason(entry) === "contradiction" ? Arr.fromNullable(entry.attempt.error?.message) : []))
+
+/** One such answer may be a mistake. */
+export const isContradicted = <C>(journal: Journal<C>): boolean => contradictions(journal).length >= 2
+
 /** Whether another generation from this proposer could be of use. */
 export const isOpen = <C>(journal: Journal<C>, proposer: object): boolean =>
   winner(journal) === undefined &&
   !journal.some(unchecked) &&
+  !isContradicted(journal) &&
   !by(journal, proposer).some((entry) => reason(entry) === "rejected" || reason(entry) === "exhausted")
 
 export const timesAsked = <C>(journal: Journal<C>, proposer: object, question: string): number =>
@@ -50,7 +58,9 @@ export const rejections = <C>(journal: Journal<C>, proposer: object): ReadonlyAr
 /** What kept the search from its work: a verifier that failed, or a proposer that was retired or never answered. */
 export const blocker = <C>(journal: Journal<C>): ProposerError | VerifierError | undefined => {
   const answered = (proposer: object) =>
-    by(journal, proposer).some((entry) => entry.attempt.candidate !== undefined || reason(entry) === "unusable")
+    by(journal, proposer).some(
+      (entry) => entry.attempt.candidate !== undefined || ["unusable", "contradiction"].includes(reason(entry) ?? "")
+    )
   const entry =
     journal.find(unchecked) ??
     journal.find((one) => reason(one) === "rejected") ??

@@ -5,15 +5,11 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import type { Context } from "../../Tool.js"
+import { isHidden, MAX_FILE_BYTES } from "../lookup/texts.js"
 import { isInside, locate, type Location } from "./paths.js"
 import { ToolError } from "./toolError.js"
 
-export const MAX_FILE_BYTES = 4 << 20
-
 const refuse = (message: string) => new ToolError({ message })
-
-export const isHidden = (path: string): boolean =>
-  Policy.isSecret(path) || path.toLowerCase().split("/").includes(".git")
 
 export const resolve = ({ copy }: Context, path: string): Effect.Effect<Location, ToolError, FileSystem> => {
   // Tracebacks name files by their place in the user's folder.

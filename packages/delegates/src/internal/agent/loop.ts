@@ -7,6 +7,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Message, Model, ToolCall, ToolSpec } from "../../Model.js"
 import { ask, estimateTokens } from "../ask.js"
+import { contradiction } from "../contradiction.js"
 import { answerOf } from "../extract/reasoning.js"
 import { promptRoom } from "../prompts/fit.js"
 import * as History from "./history.js"
@@ -54,6 +55,7 @@ export const run = (loop: Loop): Effect.Effect<Ending, VerifierError, Budget | F
       if (toolCalls.length === 0) {
         const decision = yield* loop.decide
         if (decision.complete) return { reason: "complete", message: content, turns }
+        if (contradiction(content) !== undefined) return { reason: "contradiction", message: content, turns }
         if (!decision.retry) return { reason: decision.reason, message: decision.feedback, turns }
         exchange.push({ role: "assistant", content: content || "Done." }, { role: "user", content: decision.feedback })
       } else {

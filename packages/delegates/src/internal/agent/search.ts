@@ -1,18 +1,14 @@
 /** Finding files and lines among a copy's content, which leaves out ignored files and follows no link. */
-import { decode, isBinary } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Entry } from "@coder/verifier/Workspace"
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { runInNewContext } from "node:vm"
 import picomatch from "picomatch"
 import type { Context } from "../../Tool.js"
-import { isHidden, MAX_FILE_BYTES } from "./files.js"
+import { isHidden, search } from "../lookup/texts.js"
 import { ToolError } from "./toolError.js"
 
 const MOST_RESULTS = 200
-const LINE_CHARS = 240
-const FILES_AT_ONCE = 200
 
 /** A model's pattern can backtrack for hours, and only the VM's watchdog can stop a regular expression. */
 const briefly = <A>(work: () => A): Effect.Effect<A, ToolError> =>
@@ -41,11 +37,6 @@ export const glob = ({ copy }: Context, pattern: string): Effect.Effect<string, 
     Effect.map((files) => listing(files.map(({ path }) => path)))
   )
 
-const linesMatching = (pattern: RegExp, path: string, bytes: Uint8Array): ReadonlyArray<string> =>
-  (isBinary(bytes) ? [] : decode(bytes).split(/\r?\n/)).flatMap((line, index) =>
-    pattern.test(line) ? [`${path}:${index + 1}: ${line.slice(0, LINE_CHARS)}`] : []
-  )
-
 export const grep = (
   { copy }: Context,
   source: string,
@@ -54,12 +45,8 @@ export const grep = (
   Effect.gen(function* () {
     const pattern = yield* briefly(() => new RegExp(source))
     const now = yield* copy.snapshot
-    const files = (yield* matching(yield* now.files, glob)).filter(({ bytes }) => bytes <= MAX_FILE_BYTES)
-    let found: ReadonlyArray<string> = []
-    for (const batch of Arr.chunksOf(files, FILES_AT_ONCE)) {
-      const contents = yield* now.read(batch.map(({ path }) => path))
-      found = found.concat(yield* briefly(() => [...contents].flatMap((file) => linesMatching(pattern, ...file))))
-      if (found.length > MOST_RESULTS) break
-    }
-    return listing(found)
+    const files = yield* matching(yield* now.files, glob)
+    const position = (line: string) => line.search(pattern)
+    const hits = yield* search(now, files, { position, within: briefly, enough: MOST_RESULTS })
+    return listing(hits.map(({ line }) => line))
   })

@@ -65,9 +65,6 @@ export const open = (options: Options): Effect.Effect<AgentSession, VerifierErro
       rounds
     })
     const existing = new Set((yield* snapshot.files).map(({ path }) => path))
-    return {
-      context: { copy, unit, existing, timeout, verify: gate.verify },
-      decide: gate.decide,
-      patch: Effect.flatMap(copy.snapshot, base.diff)
-    }
+    const patch = Effect.flatMap(copy.snapshot, base.diff)
+    return { context: { copy, unit, existing, timeout, verify: gate.verify, patch }, decide: gate.decide, patch }
   })

@@ -9,14 +9,12 @@ import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import { fenced } from "@coder/verifier/unstable/Text"
 import { estimateTokens } from "../ask.js"
+import { checksSection } from "./findings.js"
 import { clip } from "./fit.js"
-import { failureSection, oneLine, sections } from "./sections.js"
+import { oneLine, sections } from "./sections.js"
 
-const MOST_LISTED = 30
-
-const listed = (items: ReadonlyArray<string>): string =>
-  items.slice(0, MOST_LISTED).map(oneLine).join(", ") +
-  (items.length > MOST_LISTED ? ` and ${items.length - MOST_LISTED} more` : "")
+export const listed = (items: ReadonlyArray<string>, most = 30): string =>
+  items.slice(0, most).map(oneLine).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "")
 
 /** Every unit forbids these, and a model is never shown such a file, so naming them would only fill the prompt. */
 const SECRETS = new Set(Planner.single({ task: "" }).forbidden_files)
@@ -41,7 +39,7 @@ export const boundsSection = (unit: PatchUnit): string => {
 /** Less of a file than this is not worth showing. */
 const LEAST_FILE_TOKENS = 200
 
-const isWritable = (unit: PatchUnit, path: string): boolean =>
+export const isWritable = (unit: PatchUnit, path: string): boolean =>
   Policy.refusal(unit, path, { exists: true }) === undefined
 
 const fitFiles = ({ unit, files }: Briefing, tokens: number): ReadonlyArray<File> => {
@@ -60,42 +58,60 @@ const fitFiles = ({ unit, files }: Briefing, tokens: number): ReadonlyArray<File
   return files.flatMap((file) => shown.get(file) ?? [])
 }
 
+/** As many of the outline's first lines as fit. */
+const outlineSection = (outline: string, tokens: number): string => {
+  let left = tokens
+  const lines = outline.split("\n").filter((line) => line !== "" && (left -= estimateTokens(line) + 1) >= 0)
+  return lines.length === 0 ? "" : `# Not shown, with line numbers\n${fenced(lines.join("\n"), "text")}`
+}
+
 /** The briefing within `tokens`, and its files as they were shown. */
 export const fitBriefing = (
   briefing: Briefing,
   tokens: number
 ): { readonly text: string; readonly files: ReadonlyArray<File> } => {
   const { unit, failures } = briefing
-  const head = sections(
-    `# Goal\n${clip(unit.goal.trim(), tokens / 4)}`,
-    clip(boundsSection(unit), tokens / 6),
-    failures.length === 0 ? "" : `# Failing before any change\n${failureSection(failures, Math.min(1500, tokens / 5))}`
-  )
-  const files = fitFiles(briefing, tokens - estimateTokens(head))
+  const head = (files: ReadonlyArray<File>) =>
+    sections(
+      `# Goal\n${clip(unit.goal.trim(), tokens / 4)}`,
+      clip(boundsSection(unit), tokens / 6),
+      failures.length === 0 ? "" : `# Failing before any change\n${checksSection(failures, files, tokens / 5)}`
+    )
+  const outline = outlineSection(briefing.outline ?? "", tokens / 6)
+  const files = fitFiles(briefing, tokens - estimateTokens(head(briefing.files) + outline))
   const listings = files.map(({ path, content, truncated }) => {
     const notes = [isWritable(unit, path) ? [] : "read only", truncated ? "excerpts" : []].flat().join(", ")
     return `${oneLine(path)}${notes === "" ? "" : ` (${notes})`}\n${fenced(content.replace(/^\ufeff/, ""))}`
   })
-  return { text: sections(head, files.length === 0 ? "" : "# Files", ...listings), files }
+  return { text: sections(head(files), files.length === 0 ? "" : "# Files", ...listings, outline), files }
 }
 
 /** The goal, its bounds, what fails at first, and the files. */
 export const briefingSection = (briefing: Briefing, tokens: number): string => fitBriefing(briefing, tokens).text
 
-const attemptSection = (heading: string, { candidate, verdict }: Judged<Patch>, tokens: number): string => {
+const attemptSection = (
+  heading: string,
+  { candidate, verdict }: Judged<Patch>,
+  tokens: number,
+  files: ReadonlyArray<File>
+): string => {
   const diff = clip(candidate.diff.replace(/^(?:diff --git|index) .*\n(?=index |--- )/gm, ""), tokens * 0.6)
   return sections(
     `# ${heading}\n${fenced(diff, "diff")}`,
     "With that change, this fails:",
-    failureSection(verdict.failures, Math.min(1500, tokens - estimateTokens(diff)))
+    checksSection(verdict.failures, files, tokens - estimateTokens(diff))
   )
 }
 
 /** The patch to repair, or the best failed ones, each with its failures. Empty for a fresh draft. */
-export const patchFeedbackSection = ({ parent, references }: Request<Patch>, tokens: number): string => {
-  if (parent !== undefined) return attemptSection("The last attempt", parent, tokens)
+export const patchFeedbackSection = (
+  { parent, references }: Request<Patch>,
+  tokens: number,
+  files: ReadonlyArray<File> = []
+): string => {
+  if (parent !== undefined) return attemptSection("The last attempt", parent, tokens, files)
   const shown = references.slice(0, Math.min(3, Math.max(1, Math.floor(tokens / 400))))
   return sections(
-    ...shown.map((one, index) => attemptSection(`Failed attempt ${index + 1}`, one, tokens / shown.length))
+    ...shown.map((one, index) => attemptSection(`Failed attempt ${index + 1}`, one, tokens / shown.length, files))
   )
 }

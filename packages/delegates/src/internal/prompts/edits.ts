@@ -4,9 +4,14 @@ import type { Briefing, File } from "@coder/patch-units/Briefing"
 import type { Patch } from "@coder/verifier/Patch"
 import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
+import { OFFER } from "../contradiction.js"
+import type { Answer } from "../lookup/answers.js"
 import { fitBriefing, patchFeedbackSection } from "./briefing.js"
-import { oneLine, rejectedSection, sections, taskSection } from "./sections.js"
+import { rejectedSection, sections, taskSection } from "./sections.js"
 import { approach } from "./variation.js"
+
+/** How often one generation may ask for more code. */
+export const MOST_ROUNDS = 3
 
 const SYSTEM = `You are an expert programmer. Make the smallest change that reaches the goal. Fix the cause: never hard-code expected values.
 
@@ -22,13 +27,21 @@ the lines that replace them
 \`\`\`
 
 To create a file or rewrite a short one, give its path, then its whole content in a code block, leaving nothing out.
-To delete a file, write the line: DELETE path/to/file`
+To delete a file, write the line: DELETE path/to/file
+
+If you need code that is not shown, do not guess. Reply with no edits, only requests, one a line. You can ask ${MOST_ROUNDS} times, for several things each time:
+
+READ path/to/file
+READ path/to/file:120-180
+FIND plain text to look for
+
+${OFFER}`
 
 /** The patch that a repair builds on. Not one that broke the unit's bounds, or every repair would break them too. */
 export const inherited = ({ parent }: Request<Patch>): Patch | undefined =>
   parent?.verdict.failures.some(({ refused }) => refused === true) === true ? undefined : parent?.candidate
 
-const startingPoint = (request: Request<Patch>, files: ReadonlyArray<File>): string => {
+const startingPoint = (request: Request<Patch>): string => {
   const { parent, references } = request
   if (parent === undefined) {
     return references.length === 0 ? "" : "None of those attempts is applied. Start from the files as shown above."
@@ -36,32 +49,36 @@ const startingPoint = (request: Request<Patch>, files: ReadonlyArray<File>): str
   if (inherited(request) === undefined) {
     return "The last attempt broke the rules and was discarded. Start from the files as shown above."
   }
-  const stale = files.filter(
-    ({ path, truncated }) => truncated && parent.candidate.changes.some((c) => c.path === path)
-  )
-  return (
-    "The last attempt is already applied, and your edits go on top of it. Undo any part of it that is wrong. " +
-    (stale.length === 0
-      ? "The files above include it."
-      : `The files above include it, though the excerpts of ${oneLine(stale.map(({ path }) => path).join(", "))} may not.`)
-  )
+  return "The last attempt is already applied, and your edits go on top of it. Undo any part of it that is wrong. The files above include it."
 }
 
-/** The messages within `room` tokens, and the files as they were shown. On a repair, `briefing` has the parent's. */
+const INSTRUCTION =
+  "Say in a sentence or two what is wrong, and where. Then give the edits, each under its file's path. Leave out files that do not change."
+
+/** The opening of a conversation, and the files of the pack as it shows them. */
+export interface Prompt {
+  readonly messages: ReadonlyArray<Message>
+  readonly files: ReadonlyArray<File>
+}
+
+/** The prompt within `room` tokens. On a repair, `briefing` has the parent's files. */
 export const editsPrompt = (
   briefing: Briefing,
   request: Request<Patch>,
+  recalled: ReadonlyArray<Answer>,
   room: number
-): { readonly messages: ReadonlyArray<Message>; readonly files: ReadonlyArray<File> } => {
+): Prompt => {
   const task = request.task.trim() === briefing.unit.goal.trim() ? "" : taskSection(request.task, room * 0.15)
-  const feedback = sections(
-    patchFeedbackSection(request, room * 0.3),
-    rejectedSection(request.rejected, Math.min(600, room / 10))
-  )
-  const { text, files } = fitBriefing(briefing, room - estimateTokens(task + feedback))
-  const instruction =
-    "Say in a sentence or two what is wrong, and where. Then give the edits, each under its file's path. Leave out files that do not change."
-  const content = sections(task, text, feedback, startingPoint(request, files), instruction, approach(request))
+  let left = room * 0.55
+  const answers = recalled.map(({ text }) => text).filter((text) => (left -= estimateTokens(text)) >= 0)
+  const asked = answers.length === 0 ? "" : sections("# Asked for earlier", ...answers)
+  const feedback = (files: ReadonlyArray<File>) =>
+    sections(
+      patchFeedbackSection(request, Math.min(room * 0.3, (room - estimateTokens(task + asked)) * 0.4), files),
+      rejectedSection(request.rejected, Math.min(600, room / 10))
+    )
+  const { text, files } = fitBriefing(briefing, room - estimateTokens(SYSTEM + task + asked + feedback(briefing.files)))
+  const content = sections(task, text, asked, feedback(files), startingPoint(request), INSTRUCTION, approach(request))
   return {
     messages: [
       { role: "system", content: SYSTEM },
@@ -70,3 +87,7 @@ export const editsPrompt = (
     files
   }
 }
+
+/** The tokens that the prompt leaves unused. */
+export const spareRoom = (briefing: Briefing, request: Request<Patch>, room: number): number =>
+  editsPrompt(briefing, request, [], room).messages.reduce((left, { content }) => left - estimateTokens(content), room)

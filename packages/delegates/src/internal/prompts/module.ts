@@ -5,6 +5,7 @@ import type { Language } from "@coder/verifier/Suite"
 import { fenced } from "@coder/verifier/unstable/Text"
 import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
+import { OFFER } from "../contradiction.js"
 import { dialects } from "../dialects/all.js"
 import { clip, fitTests } from "./fit.js"
 import { failureSection, oneLine, rejectedSection, sections, taskSection } from "./sections.js"
@@ -86,7 +87,8 @@ export const sourcePrompt = (subject: Subject, request: Request<string>, room: n
       role: "system",
       content:
         `You are an expert ${dialects[language].title} programmer. Give the complete file, with its imports, in one ` +
-        "code block. Leave out tests and usage examples. Solve the general problem: never hard-code expected values."
+        "code block. Leave out tests and usage examples. Solve the general problem: never hard-code expected values." +
+        (subject.tests === undefined ? "" : ` ${OFFER}`)
     },
     { role: "user", content: sections(prefix, feedback, rejected, instruction(subject, request), approach(request)) }
   ]

@@ -52,5 +52,10 @@ export const failureSection = (failures: ReadonlyArray<Failure>, tokens = 1500):
 /** Why the last reply could not be used, so that the next does not fail in the same way. */
 export const rejectedSection = (rejected: ReadonlyArray<string> = [], tokens = 600): string => {
   const last = rejected.at(-1)
-  return last === undefined ? "" : `# An earlier reply could not be used\n${fenced(clip(last, tokens), "text")}`
+  if (last === undefined) return ""
+  const heading =
+    rejected.length === 1
+      ? "An earlier reply could not be used"
+      : `${rejected.length} replies could not be used. The last`
+  return `# ${heading}\n${fenced(clip(last, tokens), "text")}`
 }
