@@ -10,6 +10,7 @@ import { diagnose } from "./internal/testing/command/broken.js"
 import { collect, merge } from "./internal/testing/command/collect.js"
 import * as Hooks from "./internal/testing/command/hooks.js"
 import { readTraces, tracing } from "./internal/testing/command/trace.js"
+import { wanted } from "./internal/testing/command/selection.js"
 import * as Words from "./internal/testing/command/words.js"
 import { attempt, temporaryFolder } from "./internal/disk.js"
 import type { Options as RunOptions } from "./internal/workspace/run.js"
@@ -62,11 +63,16 @@ export interface Result extends Outcome {
   readonly executed?: ReadonlyArray<Executed> | undefined
 }
 
+/** A test that an earlier run of the same command reported, or without an `id` all the tests of its `file`. */
+export type Selected = { readonly [Key in "id" | "file" | "status"]?: TestResult[Key] | undefined }
+
 /** Options of {@link run}. */
 export interface Options {
   readonly timeout: Duration.DurationInput
   /** Tests whose lines to record, where their language can. That slows them, so do not judge by such a run. */
   readonly trace?: ReadonlyArray<Pick<TestResult, "id" | "file">> | undefined
+  /** Leaves out the other tests, as far as the runner can. They may be reported as skipped, and the exit code says little. */
+  readonly only?: ReadonlyArray<Selected> | undefined
 }
 
 /**
@@ -86,8 +92,9 @@ export const run = (
     const isolation = yield* sandbox.isolation
     const folders = { standIns: yield* temporaryFolder("programs"), reports: yield* temporaryFolder("reports") }
     const started = yield* attempt("prepare a check", () => Fs.statSync(folders.reports).ctimeMs)
-    const hooked = yield* Hooks.install(argv, folders, sandbox.options.env ?? [])
     const { trace } = options
+    const seenAt = isolation === "namespaces" ? copy.origin.directory : copy.directory
+    const hooked = yield* Hooks.install(argv, folders, sandbox.options.env ?? [], wanted(options.only ?? [], seenAt))
     const asCheck: RunOptions = {
       timeout: options.timeout,
       env: { ...hooked.env, ...(trace && tracing(trace, folders.reports, hooked.env)) },
@@ -97,7 +104,6 @@ export const run = (
     }
     const outcome = yield* copy.run(hooked.argv, asCheck)
 
-    const seenAt = isolation === "namespaces" ? copy.origin.directory : copy.directory
     const ended = { argv, outcome, directory: copy.directory, seenAt }
     const runs = yield* attempt("read the test reports", () => collect(ended, folders.reports, started))
     const diagnosis = diagnose(ended, runs)

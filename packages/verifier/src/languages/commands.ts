@@ -1,5 +1,5 @@
 /** How to get a result for each test out of a user's command, and how to tell that the command cannot work. */
-import type { Breakage, TestResult } from "../Check.js"
+import type { Breakage, Selected, TestResult } from "../Check.js"
 import type { Outcome } from "../Sandbox.js"
 import type { Variables } from "./project.js"
 
@@ -9,13 +9,15 @@ export interface Commands {
   /** Rewrites a command that starts one of this language's programs, and returns any other as it is. */
   readonly argv?: (argv: ReadonlyArray<string>) => ReadonlyArray<string>
   /** Variables that load hooks. `users` gives what the user lets through, which must be added to and not replaced. */
-  readonly env?: (users: (name: string) => ReadonlyArray<string>) => Variables
+  readonly env?: (users: (name: string) => ReadonlyArray<string>, only: ReadonlyArray<Wanted>) => Variables
   /** Variables with which these tests write `*.trace` files in `folder` (see `command/trace.ts`). Undefined for others' tests. */
   readonly tracing?: (
     tests: ReadonlyArray<Pick<TestResult, "id" | "file">>,
     folder: string,
     env: Variables
   ) => Variables | undefined
+  /** Whether the hook of this runner can leave out the tests other than this one. */
+  readonly selects?: (runner: string, test: Selected) => boolean
   /** The hooks' own files. */
   readonly readable?: ReadonlyArray<string>
   /** By the runner that a hook announced (see `assets/node/checks/runs.cjs`). */
@@ -28,6 +30,14 @@ export interface Commands {
   readonly allowsNoTests?: RegExp
   /** Matches the lines of output that only our hooks cause. It must be global. */
   readonly noise?: RegExp
+}
+
+/** A test to run without the others. Hooks find a JSON list of these in the file that `CODER_ONLY` names. */
+export interface Wanted {
+  /** Absent when all of the file is wanted. */
+  readonly id?: string | undefined
+  /** Absolute, as the command sees it. */
+  readonly file?: string | undefined
 }
 
 /** A pattern for a line of output, what it shows, and a cure if the usual one for that kind does not fit. */

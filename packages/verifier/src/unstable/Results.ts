@@ -1,2 +1,3 @@
 /** What counts as red, and the verdict on some results, for coder's own packages. */
 export * from "../internal/testing/results.js"
+export { canSelect } from "../internal/testing/command/selection.js"

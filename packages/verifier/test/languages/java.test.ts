@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import { describe, expect, it } from "vitest"
+import * as Check from "../../src/Check.js"
 import * as Host from "../../src/Host.js"
 import * as Language from "../../src/Language.js"
 import { solutionClass } from "../../src/languages/java/module/names.js"
@@ -127,6 +128,10 @@ describe.each([
       const red = yield* check(snapshot, program, "test")
       expect(statuses(red)).toEqual({ "a.SumTest::zero": "passed", "a.SumTest::adds": "failed" })
       expect(red.tests?.map((test) => test.file)).toEqual([TESTS, TESTS])
+
+      const only = red.tests?.filter(({ status }) => status === "failed")
+      const alone = yield* Check.run(yield* snapshot.copy(), [program, "test"], { timeout: "4 minutes", only })
+      expect(statuses(alone), alone.output).toEqual({ "a.SumTest::adds": "failed" })
 
       const unbuilt = yield* check(yield* edit(snapshot, { [SUM]: sum("return c;") }), program, "test")
       expect(unbuilt.tests).toMatchObject([

@@ -3,6 +3,7 @@ const { spawnSync } = require("node:child_process")
 const { ownHarnesses } = require("./own-harness.cjs")
 const { parse, passThrough, relay } = require("./relay.cjs")
 const { begin, has, isWanted, withOptions } = require("./runs.cjs")
+const { selection: wanted } = require("./selection.cjs")
 
 const [, , cargo, ...args] = process.argv
 const harness = JSON.parse(process.env.CODER_RUST_HARNESS)
@@ -50,16 +51,20 @@ const test = async (run, selection) => {
   // Being quiet, cargo would not say which program it is running.
   const loud = withOptions(args, ...options).filter((arg) => arg !== "-q" && arg !== "--quiet")
   const uncompiled = []
-  const code = await relay(cargo, [...loud, ...(args.includes("--") ? [] : ["--"]), ...harness.arguments], {
-    report: run.report,
-    env: { ...harness.environment, ...process.env, ...run.env },
-    onLine: (line, output) => {
-      const start = line.startsWith('{"reason"') ? 0 : line.indexOf('{ "type": ')
-      const event = start === -1 ? undefined : parse(line.slice(start))
-      if (event?.message?.level === "error") uncompiled.push(event.target)
-      output.write(event === undefined ? `${line}\n` : line.slice(0, start) + render(event))
+  const code = await relay(
+    cargo,
+    [...loud, ...(args.includes("--") ? [] : ["--"]), ...harness.arguments, ...run.filters],
+    {
+      report: run.report,
+      env: { ...harness.environment, ...process.env, ...run.env },
+      onLine: (line, output) => {
+        const start = line.startsWith('{"reason"') ? 0 : line.indexOf('{ "type": ')
+        const event = start === -1 ? undefined : parse(line.slice(start))
+        if (event?.message?.level === "error") uncompiled.push(event.target)
+        output.write(event === undefined ? `${line}\n` : line.slice(0, start) + render(event))
+      }
     }
-  })
+  )
   return { code, uncompiled }
 }
 
@@ -86,15 +91,30 @@ const testTheRest = async (run, members, uncompiled) => {
   }
 }
 
+/** The options that pick the targets of the wanted tests, and the harness's filters for their names. */
+const narrowing = (members) => {
+  const { files, ids } = wanted("/")
+  const targets = members.flatMap((member) => member.targets).filter((target) => files.includes(target.src_path))
+  const options = targets.flatMap(({ kind: [kind], name }) =>
+    ["test", "bin", "example", "bench"].includes(kind) ? [`--${kind}=${name}`] : ["--lib"]
+  )
+  return {
+    targets: has(own, ...SELECTORS, ...BENCH_SELECTORS) ? [] : [...new Set(options)],
+    filters: ids?.map((id) => id.slice(id.indexOf("::") + 2)) ?? []
+  }
+}
+
 const main = async () => {
   const isPlain = !has(args, "--no-run", "--message-format", "--format", "--list", "--help", "-h")
   if (!isWanted() || !["test", "t"].includes(subcommand) || !isPlain) return passThrough(cargo, args)
   const members = packages()
   const setUp = ownHarnesses(members, { args: own, withBenches: has(own, ...BENCH_SELECTORS) })
   if (setUp === undefined) return passThrough(cargo, args)
-  const run = { ...setUp, report: begin("cargo") }
-  const { code, uncompiled } = await test(run, [])
-  if (uncompiled.length > 0 && !has(own, ...SELECTORS, ...BENCH_SELECTORS)) await testTheRest(run, members, uncompiled)
+  const { targets, filters } = narrowing(members)
+  const run = { ...setUp, filters, report: begin("cargo") }
+  const { code, uncompiled } = await test(run, targets)
+  if (uncompiled.length > 0 && targets.length === 0 && !has(own, ...SELECTORS, ...BENCH_SELECTORS))
+    await testTheRest(run, members, uncompiled)
   return code
 }
 

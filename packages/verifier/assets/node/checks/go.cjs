@@ -3,6 +3,7 @@ const fs = require("node:fs")
 const path = require("node:path")
 const { parse, passThrough, relay } = require("./relay.cjs")
 const { begin, has, isWanted } = require("./runs.cjs")
+const { anyOf, selection } = require("./selection.cjs")
 
 const [, , go, ...args] = process.argv
 const flags = args.map((arg) => arg.replace(/^--/, "-"))
@@ -36,6 +37,18 @@ const quietPrinter = () => {
   }
 }
 
+/** The arguments after `test`, for only the wanted packages and test functions. */
+const narrowed = (rest) => {
+  const { files, ids } = selection(folder)
+  const packages = files.map((file) => `./${path.relative(folder, file)}`)
+  const functions = ids?.map((id) => /\.((?:Test|Example|Fuzz)[^./]*)(?:\/|$)/.exec(id)?.[1])
+  const names = has(flags, "-run") || functions?.includes(undefined) ? undefined : anyOf(functions)
+  return [
+    ...(names === undefined ? [] : [`-run=^${names}$`]),
+    ...rest.flatMap((arg) => (arg === "./..." && packages.length > 0 ? packages : [arg]))
+  ]
+}
+
 const main = async () => {
   const isTest = args[changeAt === 0 ? changeWords : 0] === "test"
   if (!isWanted() || !isTest || has(flags, "-c", "-n", "-h", "-help", "-list", "-fuzz", "-bench")) {
@@ -44,7 +57,7 @@ const main = async () => {
   // A cached result would confirm a flaky pass without running it.
   const added = ["-json", ...(has(flags, "-count") ? [] : ["-count=1"])]
   const print = has(flags, "-v") ? (event) => process.stdout.write(event.Output ?? "") : quietPrinter()
-  return relay(go, [...args.slice(0, changeWords + 1), ...added, ...args.slice(changeWords + 1)], {
+  return relay(go, [...args.slice(0, changeWords + 1), ...added, ...narrowed(args.slice(changeWords + 1))], {
     report: begin("go", moduleOf(folder)),
     onLine: (line, output) => {
       const event = has(flags, "-json") ? undefined : parse(line)

@@ -5,16 +5,32 @@ const path = require("node:path")
 const { pathToFileURL } = require("node:url")
 const { isMainThread } = require("node:worker_threads")
 const { begin, has, isWanted, withOptions } = require("./runs.cjs")
+const { anyOf, escape, selection } = require("./selection.cjs")
 
 const [, script = "", ...args] = process.argv
-const extend = (...options) => process.argv.splice(2, args.length, ...withOptions(args, ...options))
+const extend = (...options) => process.argv.push(...withOptions(process.argv.splice(2), ...options))
 const isQuestion = has(args, "--help", "-h", "--version", "-v")
+
+const titleOf = (id) => id.split(" > ").at(-1)
+
+/** The arguments with which jest and vitest run only the wanted tests. Each has its own way to name a file. */
+const narrowing = (filterOf) => {
+  const { files, ids } = selection()
+  if (files.length === 0) return []
+  const titles = has(args, "-t", "--testNamePattern") ? undefined : anyOf(ids?.map(titleOf))
+  return [
+    ...(has(args, "--passWithNoTests") ? [] : ["--passWithNoTests=true"]),
+    ...(titles === undefined ? [] : [`--testNamePattern=${titles}$`]),
+    ...files.map(filterOf)
+  ]
+}
 
 const jest = () => {
   if (isQuestion || has(args, "--listTests", "--showConfig", "--clearCache", "--init")) return
   const at = args.findIndex((arg) => has([arg], "--outputFile"))
   if (at === -1 && has(args, "--json")) return
   const report = begin("jest")
+  extend(...narrowing(has(args, "--runTestsByPath") ? String : escape))
   if (at === -1) return extend("--json", `--outputFile=${report}`)
   const own = path.resolve(args[at].slice("--outputFile=".length) || args[at + 1])
   if (!has(args, "--json")) extend("--json")
@@ -25,7 +41,7 @@ const vitest = () => {
   if (isQuestion || ["list", "bench", "init"].includes(args[0])) return
   globalThis[Symbol.for("coder.report")] = begin("vitest")
   const readable = has(args, "--reporter") ? [] : ["--reporter=default"]
-  extend(...readable, `--reporter=${path.join(__dirname, "vitest-reporter.mjs")}`)
+  extend(...readable, `--reporter=${path.join(__dirname, "vitest-reporter.mjs")}`, ...narrowing(String))
 }
 
 /** Node reads its reporters before any module runs, so the process is started again with ours added. */
@@ -34,14 +50,18 @@ const nodeTest = () => {
   if (major < 18 || (major === 18 && minor < 17)) return
   const given = [...process.execArgv, ...(process.env.NODE_OPTIONS ?? "").split(" ")]
   const report = begin("node:test")
+  const { files, ids } = selection()
+  const names = has(given, "--test-name-pattern") ? undefined : anyOf(ids?.map(titleOf))
+  const operands = files.length > 0 && process.execArgv.includes("--test") ? files : process.argv.slice(1)
   const options = [
+    ...(names === undefined ? [] : [`--test-name-pattern=${names}$`]),
     ...(has(given, "--test-reporter") ? [] : [`--test-reporter=${major < 23 ? "tap" : "spec"}`]),
     ...(has(given, "--test-reporter-destination") ? [] : ["--test-reporter-destination=stdout"]),
     `--test-reporter=${pathToFileURL(path.join(__dirname, "..", "node-test-reporter.mjs")).href}`,
     `--test-reporter-destination=${report}`
   ]
   const exits = has(given, "--test-force-exit") ? {} : { CODER_EXITS: report.replace(/report$/, "exits") }
-  const { status, signal } = spawnSync(process.execPath, [...process.execArgv, ...options, ...process.argv.slice(1)], {
+  const { status, signal } = spawnSync(process.execPath, [...process.execArgv, ...options, ...operands], {
     stdio: "inherit",
     env: { ...process.env, ...exits }
   })

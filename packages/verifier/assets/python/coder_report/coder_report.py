@@ -20,6 +20,7 @@ import pytest
 
 KEPT_CHARACTERS = 20_000
 INTERRUPTED = 2
+NO_TESTS = 5
 TEST_CODE = re.compile(r"(^|[\\/_.])(tests?|testing|testutils?|conftest|fixtures?|pytest)([\\/_.]|$)")
 INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")
 STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
@@ -126,6 +127,49 @@ class Report:
             self.emit("done")
 
 
+class Selection:
+    """Leaves out the tests that the file of `CODER_ONLY` does not list."""
+
+    def __init__(self, path: str) -> None:
+        with open(path, encoding="utf-8") as file:
+            wanted = [test for test in json.load(file) if "file" in test]
+        self.files = {test["file"] for test in wanted}
+        self.whole = {test["file"] for test in wanted if "id" not in test}
+        self.ids = {test["id"] for test in wanted if "id" in test}
+
+    def is_ignored(self, path: str) -> bool | None:
+        """None leaves the choice to the project's own settings."""
+        is_needed = os.path.isdir(path) or os.path.basename(path) == "__init__.py"
+        return None if is_needed or path in self.files or self.is_whole(path) else True
+
+    def is_whole(self, path: str) -> bool:
+        return any((path + os.sep).startswith(whole + os.sep) for whole in self.whole)
+
+    # Before pytest 7 this argument had another name, and every file is collected.
+    if hasattr(pytest, "version_tuple"):
+
+        def pytest_ignore_collect(self, collection_path: object) -> bool | None:
+            return self.is_ignored(str(collection_path))
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> None:
+        ids = [config.cwd_relative_nodeid(item.nodeid) for item in items]
+        # A parameter that holds a time has another id by now, so all the cases of its function run.
+        functions = {gone.split("[")[0] for gone in self.ids.difference(ids)}
+        items[:] = [
+            item
+            for item, name in zip(items, ids)
+            if name in self.ids
+            or name.split("[")[0] in functions
+            or self.is_whole(os.path.join(root_of(config), item.nodeid.split("::")[0]))
+        ]
+
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+        # A script may go on to another run, which holds the wanted tests.
+        if exitstatus == NO_TESTS:
+            session.exitstatus = 0
+
+
 def is_project_code(file: str) -> bool:
     return os.path.isabs(file) and not INSTALLED.search(file) and not file.startswith(STANDARD_LIBRARY)
 
@@ -158,6 +202,10 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None
 def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, None]:
     # Taken out of the environment, so that a run that a test starts is not mistaken for the project's own.
     folder = os.environ.pop("CODER_REPORTS", None)
+    is_worker = "PYTEST_XDIST_WORKER" in os.environ
+    only = os.environ.pop("CODER_ONLY", None) if is_worker else folder and os.environ.get("CODER_ONLY")
+    if only:
+        early_config.pluginmanager.register(Selection(only), "coder-selection")
     if folder is None:
         yield
         return

@@ -7,3 +7,6 @@ export const distinct = <A extends { readonly id: string }>(results: ReadonlyArr
     return count === 1 ? result : { ...result, id: `${result.id} #${count}` }
   })
 }
+
+/** An id as its runner gave it. */
+export const unnumbered = (id: string): string => id.replace(/ #\d+$/, "")

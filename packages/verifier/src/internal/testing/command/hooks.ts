@@ -7,6 +7,7 @@ import { quote } from "shlex"
 import { asset } from "../../../assets.js"
 import * as Host from "../../../Host.js"
 import { projects } from "../../../languages/all.js"
+import type { Wanted } from "../../../languages/commands.js"
 import type { VerifierError } from "../../../Verifier.js"
 import { attempt } from "../../disk.js"
 
@@ -30,7 +31,8 @@ const standIn = (folder: string, program: string, prelude: string): string =>
 export const install = (
   argv: ReadonlyArray<string>,
   folders: { readonly standIns: string; readonly reports: string },
-  passed: ReadonlyArray<string>
+  passed: ReadonlyArray<string>,
+  only: ReadonlyArray<Wanted>
 ): Effect.Effect<Hooked, VerifierError> =>
   Effect.gen(function* () {
     const path: Array<string> = []
@@ -46,12 +48,15 @@ export const install = (
       })
       path.push(folder)
     }
+    const selection = Path.join(folders.standIns, "only.json")
+    if (only.length > 0) yield* attempt("prepare a check", () => Fs.writeFileSync(selection, JSON.stringify(only)))
     const users = (name: string) => (passed.includes(name) && process.env[name] ? [process.env[name]] : [])
     return {
       argv: hooks.reduce((words, each) => each.argv?.(words) ?? words, argv),
       env: {
-        ...Object.fromEntries(hooks.flatMap(({ env }) => Object.entries(env?.(users) ?? {}))),
+        ...Object.fromEntries(hooks.flatMap(({ env }) => Object.entries(env?.(users, only) ?? {}))),
         PATH: [...path, process.env["PATH"] ?? ""].join(Path.delimiter),
+        ...(only.length > 0 && { CODER_ONLY: selection }),
         CODER_REPORTS: folders.reports
       },
       // Stand-ins start our own scripts with our own Node.

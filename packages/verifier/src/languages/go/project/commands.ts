@@ -17,6 +17,7 @@ const read: Reader = (report) => {
 export const commands: Commands = {
   standIns: { go: relay("go") },
   readers: { go: read },
+  selects: (runner, { file }) => runner === "go" && file !== undefined,
   complaints: [
     [/^(flag provided but not defined: .*|go \S+: unknown command|invalid value ".*" for flag .*)/m, "bad-arguments"],
     [

@@ -6,6 +6,7 @@ import type { Project } from "../../project.js"
 import { defaults } from "./defaults.js"
 import { open } from "./homes.js"
 import { amend } from "./results.js"
+import { env, selects } from "./selection.js"
 
 const BUILD_FILES = new Map([
   ["target", ["pom.xml"]],
@@ -41,5 +42,5 @@ export const project: Project = {
   offlineEnv: { CODER_OFFLINE: "1" },
   open,
   defaults,
-  commands: { amend, complaints, noise: /^Picked up JAVA_TOOL_OPTIONS: .*\n/gm }
+  commands: { amend, env, selects, complaints, noise: /^Picked up JAVA_TOOL_OPTIONS: .*\n/gm }
 }

@@ -11,6 +11,7 @@ const jest: Reader = ({ text, seenAt }) => ({ tests: readJest(text(), seenAt) ??
 export const commands: Commands = {
   env: (users) => ({ NODE_OPTIONS: [preload, ...users("NODE_OPTIONS")].join(" ") }),
   readers: { jest, vitest: jest, "node:test": (report) => ({ tests: readNodeTest(report) }) },
+  selects: (runner, { file }) => ["jest", "vitest", "node:test"].includes(runner) && file !== undefined,
   complaints: [
     [/^npm (error|ERR!) (could not determine executable|npx canceled|code ENOTCACHED).*/m, "missing-program"],
     [/^(npm (error|ERR!) |.*ERR_PNPM_NO_SCRIPT.*)Missing script: .*/m, "bad-arguments"],

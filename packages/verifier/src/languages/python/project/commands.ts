@@ -37,6 +37,7 @@ export const commands: Commands = {
   },
   readable: [plugin],
   readers: { pytest: readPytest },
+  selects: (runner, { file }) => runner === "pytest" && file !== undefined && Path.basename(file) !== "conftest.py",
   complaints: [
     [/^pyenv: \S+: command not found$/m, "missing-program"],
     [/^(\S[^\n:]*)?python[\d.]*: No module named \w+$/m, "missing-program"],

@@ -6,6 +6,7 @@ export const commands: Commands = {
   standIns: { cargo: relay("cargo") },
   env: () => ({ CODER_RUST_HARNESS: JSON.stringify({ arguments: harnessArguments, environment: harnessEnvironment }) }),
   readers: { cargo: (report) => ({ tests: relayed(report, cargoReport(report.seenAt)) }) },
+  selects: (runner, { id = "", file }) => runner === "cargo" && file !== undefined && !id.includes("(doc)"),
   complaints: [
     [/^error: no such (sub)?command: .*/m, "missing-program"],
     [/^error: no test target.*/m, "no-tests", "Correct the command."],
