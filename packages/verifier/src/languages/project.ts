@@ -4,6 +4,7 @@ import type { VerifierError } from "../Verifier.js"
 import type { Folder, Node } from "../internal/workspace/layout.js"
 import type { Commands } from "./commands.js"
 import type { Defaults } from "./defaults.js"
+import type { Requirements } from "./requirements.js"
 
 export type Variables = Readonly<Record<string, string>>
 
@@ -16,7 +17,7 @@ export interface Project {
   readonly isBuilt?: (path: string) => boolean
   /** Whether a folder holds installed packages, which {@link Tools.arrange} puts in a copy's reach. */
   readonly isInstalled?: (directory: string) => boolean
-  /** Names of such folders. They are never source. */
+  /** Names of such folders, and of files that map them. They are never source. */
   readonly installed?: ReadonlyArray<string>
   /** Names of folders that, where they are ignored, copies use in place as they are. */
   readonly vendored?: ReadonlyArray<string>
@@ -27,6 +28,8 @@ export interface Project {
   readonly commands: Commands
   /** What runs the tests, when the user names no command. */
   readonly defaults?: Defaults
+  /** Needed where the tools themselves make no complaint of a dependency that was not installed. */
+  readonly requirements?: Requirements
 }
 
 /** An ignored folder or large file that copies use in place, read-only. */

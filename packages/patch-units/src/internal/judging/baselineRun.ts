@@ -10,6 +10,7 @@ import { closest } from "@coder/verifier/unstable/Decode"
 import type { Baseline } from "../../Baseline.js"
 import * as Runs from "./runs.js"
 import * as Targets from "./targets.js"
+import { unmendable } from "./unmendable.js"
 
 export interface Options {
   readonly snapshot: Snapshot
@@ -58,6 +59,17 @@ export const runBaseline = (options: Options): Effect.Effect<Baseline, VerifierE
       if (result.broken === null || isUnbuilt || isEmpty || isAwaited(result)) continue
       const message = `The command ${Check.display(result.argv)} cannot work: ${result.broken}`
       return yield* new VerifierError({ reason: "tests-broken", message })
+    }
+    // Tests that are no target may stay red.
+    const isTargetRun = Runs.testsOf(results).some(
+      (test) => test.status === "passed" && targets.some((target) => Targets.matcher(target)(test.id))
+    )
+    const cause = isTargetRun ? undefined : yield* unmendable(snapshot, results)
+    if (cause !== undefined) {
+      return yield* new VerifierError({
+        reason: "tests-broken",
+        message: `No patch could make the checks pass: ${cause}`
+      })
     }
     for (const target of targets) {
       const message = unusableTarget(target, results)

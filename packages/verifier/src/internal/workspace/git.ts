@@ -93,8 +93,16 @@ export const create = (home: string): Effect.Effect<Git, VerifierError> =>
  * undefined if git has none. A file-system monitor is the one hook that such a question could start.
  */
 export const ask = (cwd: string, args: ReadonlyArray<string>): Effect.Effect<Buffer | undefined, VerifierError> =>
-  Host.run({
-    argv: ["git", "--no-optional-locks", "-c", "core.fsmonitor=", ...args],
-    cwd,
-    env: unset(/^GIT_(?!EXEC_PATH$|CONFIG_|CEILING_DIRECTORIES$)/)
-  }).pipe(Effect.map(({ exitCode, stdout }) => (exitCode === 0 ? stdout : undefined)))
+  Effect.gen(function* () {
+    const { exitCode, stdout, stderr } = yield* Host.run({
+      argv: ["git", "--no-optional-locks", "-c", "core.fsmonitor=", ...args],
+      cwd,
+      env: unset(/^GIT_(?!EXEC_PATH$|CONFIG_|CEILING_DIRECTORIES$)/)
+    })
+    if (exitCode === 0) return stdout
+    // Git's own cure, which is the same in every locale. Going on would copy the folder as if it were no repository.
+    const cure = /git config --global --add safe\.directory .*/.exec(stderr)?.[0]
+    if (cure === undefined) return undefined
+    const message = `git refuses the repository at ${cwd}, because another user owns it. If you trust it, run: ${cure}`
+    return yield* new VerifierError({ reason: "config", message })
+  })

@@ -37,9 +37,9 @@ export const isSecret = (path: string): boolean => {
   return secrets.some((pattern) => pattern.test(name)) || (secretWords.test(name) && !isCompiledCode(path))
 }
 
-/** The language whose installed packages a folder holds. */
-export const installedFor = (directory: string): Project | undefined =>
-  projects.find((each) => each.installed?.includes(Path.basename(directory)) || each.isInstalled?.(directory))
+/** The language whose installed packages a folder holds, or a file maps. */
+export const installedFor = (path: string, isFolder: boolean): Project | undefined =>
+  projects.find((each) => each.installed?.includes(Path.basename(path)) || (isFolder && each.isInstalled?.(path)))
 
 export const isBuilt = (path: string): boolean => projects.some((each) => each.isBuilt?.(path))
 

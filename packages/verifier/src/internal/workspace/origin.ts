@@ -49,8 +49,8 @@ export const open = (directory: string): Effect.Effect<Origin, VerifierError, Sc
       ],
       { concurrency: 3 }
     )
-    const unnamed = found.unnamed.map((path) => `${path} is left out of copies: its name is not UTF-8.`)
-    for (const message of [...unnamed, ...tools.flatMap(({ warnings = [] }) => warnings)])
+    const leftOut = found.leftOut.map(([path, reason]) => `${path} is left out of copies: ${reason}.`)
+    for (const message of [...leftOut, ...tools.flatMap(({ warnings = [] }) => warnings)])
       yield* Effect.logWarning(message)
     return { ...found, git, location, base, blobs: Trees.listOnce(git, base), ignores, tools }
   })

@@ -12,14 +12,17 @@ export interface Survey {
   /** Ignored files that each copy gets its own version of, since builds rewrite them, and empty folders. */
   readonly generated: ReadonlyArray<readonly [string, Node]>
   readonly shared: ReadonlyArray<SharedDependency & { readonly owner?: Project }>
-  /** Left out because their names are not UTF-8. */
-  readonly unnamed: ReadonlyArray<string>
+  /** Files and folders that the user would expect in a copy, each with the reason why it is not. */
+  readonly leftOut: ReadonlyArray<readonly [path: string, reason: string]>
 }
 
 /** The most that one ignored file or folder may hold and still be copied: at first, and once `TOTAL_BYTES` are. */
 const limits = { first: { files: 5000, bytes: 128 * 2 ** 20 }, later: { files: 500, bytes: 2 ** 20 } }
 
 const TOTAL_BYTES = 256 * 2 ** 20
+
+const isReadable = (path: string): boolean =>
+  orUndefined(() => Fs.accessSync(path, Fs.constants.R_OK) === undefined) === true
 
 /** A link that reaches the copy's own file where the original reached the project's. */
 const relink = (root: string, path: string): Node => {
@@ -35,7 +38,7 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
   const files: Array<string> = []
   const generated: Array<readonly [string, Node]> = []
   const shared: Array<Survey["shared"][number]> = []
-  const unnamed: Array<string> = []
+  const leftOut: Array<Survey["leftOut"][number]> = []
   let copiedBytes = 0
 
   /** Returns false as soon as more has been found than `room` allows. */
@@ -43,7 +46,7 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
     const source = Path.join(root, path)
     const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && Fs.existsSync(`${source}/.`))
     if (entry.name === ".git" || isCache(entry.name) || source === own) return true
-    const owner = isFolder ? installedFor(source) : undefined
+    const owner = isFolder || entry.isFile() ? installedFor(source, isFolder) : undefined
     if (owner !== undefined) {
       shared.push({ owner, path, source: Fs.realpathSync(source) })
       return true
@@ -56,7 +59,7 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
       if (lstat(Path.join(source, ".git"))?.isFile()) return true
       generated.push([path, folder()])
       return entriesIfAny(source).every((inner) => gather(child(path, inner.name), inner, room))
-    } else if (entry.isFile() && orUndefined(() => Fs.accessSync(source, Fs.constants.R_OK) === undefined)) {
+    } else if (entry.isFile() && isReadable(source)) {
       generated.push([path, { kind: "copy", source }])
       room.bytes -= lstat(source)?.size ?? 0
     }
@@ -82,16 +85,18 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
       const path = child(parent, entry.name)
       if (entry.isDirectory() && Path.join(root, path) === own) continue
       if (entry.name.includes("\uFFFD") && !lstat(Path.join(root, path))) {
-        unnamed.push(path)
+        leftOut.push([path, "its name is not UTF-8"])
         continue
       }
       const node = known.children.get(entry.name) ?? known.children.get(entry.name.normalize())
-      if (node?.kind === "folder" && entry.isDirectory()) walk(path, node)
+      if (node !== undefined && !entry.isSymbolicLink() && !isReadable(Path.join(root, path))) {
+        leftOut.push([path, "you have no permission to read it"])
+      } else if (node?.kind === "folder" && entry.isDirectory()) walk(path, node)
       else if (node !== undefined && (entry.isFile() || entry.isSymbolicLink())) files.push(path)
       else ignored(path, entry)
     }
   }
 
   walk("", expected)
-  return { files, generated, shared, unnamed }
+  return { files, generated, shared, leftOut }
 }

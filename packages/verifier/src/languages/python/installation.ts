@@ -5,7 +5,7 @@ import type { Installation } from "../installation.js"
 
 export const installation: Installation = {
   programs: ["python3", "python"],
-  variables: ["PYENV_VERSION"],
+  variables: ["PYENV_VERSION", "CONDA_DEFAULT_ENV"],
   prefixes: ["VIRTUAL_ENV", "CONDA_PREFIX"],
   managers: { PYENV_ROOT: ".pyenv" },
   userBases: { PYTHONUSERBASE: ".local" },

@@ -63,7 +63,7 @@ const xmlFiles = (directory: string): Array<string> =>
   entriesIfAny(directory).flatMap((entry) => {
     const path = `${directory}/${entry.name}`
     if (!entry.isDirectory()) return entry.name.endsWith(".xml") ? [path] : []
-    return neverSource.includes(entry.name) || installedFor(path) ? [] : xmlFiles(path)
+    return neverSource.includes(entry.name) || installedFor(path, true) ? [] : xmlFiles(path)
   })
 
 /** The JUnit XML beneath a folder that was written after `since`, a time on the file system's own clock. */

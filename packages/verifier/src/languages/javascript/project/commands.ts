@@ -13,6 +13,11 @@ export const commands: Commands = {
   readers: { jest, vitest: jest, "node:test": (report) => ({ tests: readNodeTest(report) }) },
   selects: (runner, { file }) => ["jest", "vitest", "node:test"].includes(runner) && file !== undefined,
   complaints: [
+    [
+      /^.*(This package doesn't seem to be present in your lockfile|doesn't seem to have been installed|Couldn't find the node_modules state file|Required package missing from disk)/m,
+      "missing-dependency",
+      "Run yarn install first."
+    ],
     [/^npm (error|ERR!) (could not determine executable|npx canceled|code ENOTCACHED).*/m, "missing-program"],
     [/^(npm (error|ERR!) |.*ERR_PNPM_NO_SCRIPT.*)Missing script: .*/m, "bad-arguments"],
     [

@@ -9,29 +9,42 @@ import { commands } from "./commands.js"
 import { defaults } from "./defaults.js"
 import { dependents } from "./dependents.js"
 import { arrange, surround } from "./modules.js"
+import * as PlugAndPlay from "./plugAndPlay.js"
+import { requirements } from "./requirements.js"
 
 const open: Project["open"] = (repository) =>
   Effect.gen(function* () {
     // Corepack keeps pnpm and Yarn under the home folder, which the sandbox replaces.
     const corepack = (yield* setting("COREPACK_HOME")) || Path.join(Os.homedir(), ".cache", "node", "corepack")
-    const installations = repository.dependencies.map(({ source }) => source)
+    const isMap = (path: string) => PlugAndPlay.MAPS.includes(Path.basename(path))
+    const dependencies = repository.dependencies.filter(({ path }) => !isMap(path))
+    const hasMap = dependencies.length < repository.dependencies.length || repository.files.some(isMap)
+    const yarn = hasMap ? yield* PlugAndPlay.globalFolder : undefined
+    const installations = dependencies.map(({ source }) => source)
     let importers: ReadonlyArray<string> | undefined
     return {
-      readable: [corepack],
-      env: () => ({ ...(Fs.existsSync(corepack) && { COREPACK_HOME: corepack }), npm_config_update_notifier: "false" }),
-      programs: { after: programFolders(repository, ".bin") },
+      readable: [corepack, ...(yarn === undefined ? [] : [Path.join(yarn, "cache")])],
+      env: () => ({
+        ...(Fs.existsSync(corepack) && { COREPACK_HOME: corepack }),
+        npm_config_update_notifier: "false",
+        YARN_ENABLE_TELEMETRY: "0"
+      }),
+      programs: { after: programFolders({ ...repository, dependencies }, ".bin") },
       arrange: (dependency, site) =>
-        arrange(dependency, site, site.mounted ? [] : (importers ??= dependents(site.root, installations))),
+        isMap(dependency.path)
+          ? PlugAndPlay.arrange(dependency, site, repository.shared)
+          : arrange(dependency, site, site.mounted ? [] : (importers ??= dependents(site.root, installations))),
       surround
     } satisfies Tools
   })
 
 export const project: Project = {
   caches: [".nyc_output", ".turbo", ".eslintcache"],
-  installed: ["node_modules"],
+  installed: ["node_modules", ...PlugAndPlay.MAPS],
   vendored: [".yarn", "bower_components"],
   offlineEnv: { npm_config_offline: "true" },
   open,
   defaults,
+  requirements,
   commands
 }

@@ -39,6 +39,13 @@ export const commands: Commands = {
   readers: { pytest: readPytest },
   selects: (runner, { file }) => runner === "pytest" && file !== undefined && Path.basename(file) !== "conftest.py",
   complaints: [
+    [
+      /^\S+: (exit \d+ .* (pip|uv pip) install .*|failed with \S+ is not allowed, use allowlist_externals.*)/m,
+      "missing-dependency",
+      "Make tox's environments first: tox --notest."
+    ],
+    [/^error: Failed to spawn: .*/m, "missing-program", "Run uv sync, or correct the command."],
+    [/^Command not found: \S+$/m, "missing-program", "Run poetry install, or correct the command."],
     [/^pyenv: \S+: command not found$/m, "missing-program"],
     [/^(\S[^\n:]*)?python[\d.]*: No module named \w+$/m, "missing-program"],
     [/^(\S[^\n:]*)?python[\d.]*: can't open file .*/m, "bad-arguments"],

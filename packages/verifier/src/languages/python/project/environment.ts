@@ -12,20 +12,33 @@ import type { Arrangement, SharedDependency, Site } from "../../project.js"
 export const redirection = asset("python/coder_redirect")
 
 /** The installation that an environment's interpreter belongs to, such as one that uv or pyenv manages. */
-const baseInterpreter = (environment: string): Array<string> => {
+export const baseInterpreter = (environment: string): Array<string> => {
   const real = orUndefined(() => Fs.realpathSync(Path.join(environment, "bin", "python")))
   const prefix = real === undefined ? undefined : Path.resolve(real, "..", "..")
   return prefix === undefined || within(prefix, Os.homedir()) || within(environment, prefix) ? [] : [prefix]
 }
 
 /** Loads the import redirection last of the `.pth` files, which are read in the order of their names. */
-const redirectHook = { name: "~coder.pth", text: `${redirection}\nimport coder_redirect\n` }
+const REDIRECT_HOOK = "~coder.pth"
+
+interface Lending {
+  /** Where commands see the original environment. */
+  readonly shownAt: string
+  /** The value of `CODER_REDIRECT`, for commands that do not get that variable. */
+  readonly redirect?: object | undefined
+}
+
+const hook = ({ redirect }: Lending): string => {
+  const fallback =
+    redirect && `import os; os.environ.setdefault("CODER_REDIRECT", ${JSON.stringify(JSON.stringify(redirect))})\n`
+  return `${redirection}\n${fallback ?? ""}import coder_redirect\n`
+}
 
 /**
  * A virtual environment of links whose interpreter redirects imports to the copy by itself, even when a command
  * replaces `PYTHONPATH` or starts Python with `-I`.
  */
-const virtualEnvironment = (source: string, here: string): Folder => {
+export const virtualEnvironment = (source: string, here: string, lending: Lending = { shownAt: source }): Folder => {
   const script = (path: string): Node | undefined => {
     const info = lstat(path)
     if (!info?.isFile() || info.size > 2 ** 16) return undefined
@@ -44,10 +57,11 @@ const virtualEnvironment = (source: string, here: string): Folder => {
       if (entry.isSymbolicLink()) return [entry.name, { kind: "link", target: Fs.readlinkSync(path) }]
       if (inner === "pyvenv.cfg" || /^bin\/python[\d.]*$/.test(inner))
         return [entry.name, { kind: "copy", source: path }]
-      return [entry.name, (parent === "bin" ? script(path) : undefined) ?? { kind: "link", target: path }]
+      const target = Path.join(lending.shownAt, inner)
+      return [entry.name, (parent === "bin" ? script(path) : undefined) ?? { kind: "link", target }]
     })
     if (parent.endsWith("/site-packages")) {
-      children.push([redirectHook.name, { kind: "text", text: redirectHook.text, mode: 0o644 }])
+      children.push([REDIRECT_HOOK, { kind: "text", text: hook(lending), mode: 0o644 }])
     }
     return folder(children, true)
   }

@@ -4,26 +4,37 @@ import * as Path from "node:path"
 import { attempt } from "../../../internal/disk.js"
 import { setting } from "../../../internal/setting.js"
 import { programFolders, translate } from "../../../internal/workspace/dependencies.js"
-import type { Project, Tools } from "../../project.js"
+import type { Project, SharedDependency, Tools } from "../../project.js"
 import { commands } from "./commands.js"
 import { defaults } from "./defaults.js"
 import { arrange, redirection } from "./environment.js"
+import { outside } from "./outside.js"
+import * as Tox from "./tox.js"
 import { warnings } from "./warnings.js"
+import { requirements } from "./requirements.js"
 
 const open: Project["open"] = (repository) =>
   Effect.gen(function* () {
-    const { root, dependencies } = repository
+    const { root } = repository
+    const isTox = ({ path }: SharedDependency) => Path.basename(path) === Tox.TOX
+    const dependencies = repository.dependencies.filter((each) => !isTox(each))
     const activated = yield* setting("VIRTUAL_ENV")
     const isConda = (yield* setting("CONDA_PREFIX")) && (yield* setting("CONDA_DEFAULT_ENV")) !== "base"
     const kept = repository.shared.map(({ source }) => source)
-    const environments = [...dependencies.map(({ source }) => source), ...(activated ? [activated] : [])]
     const isUsual = (path: string) => Number(/(^|\/)\.?venv$/.test(path))
     const usualFirst = dependencies.toSorted((a, b) => isUsual(b.path) - isUsual(a.path))
     const bins = programFolders({ ...repository, dependencies: usualFirst }, "bin")
+    const isChosen = Boolean(activated || isConda)
+    const hasOwn = dependencies.some(({ path }) => isUsual(path) && bins.includes(Path.join(root, path, "bin")))
+    const lent = isChosen || hasOwn ? undefined : yield* outside(repository)
+    const own = lent ? [Path.join(lent.prefix, "bin")] : bins.slice(0, 1)
+    const environments = [...dependencies.map(({ source }) => source), activated || [], lent?.prefix ?? []].flat()
     return {
       warnings: yield* attempt(`read ${root}`, () => warnings(root, environments)),
       readable: [redirection],
       env: (site) => ({
+        ...lent?.env,
+        ...(repository.dependencies.some(isTox) && Tox.installNothing),
         ...(activated && { VIRTUAL_ENV: translate(site, activated) }),
         ...(!site.mounted && { CODER_REDIRECT: JSON.stringify({ original: root, copy: site.top, kept }) }),
         // Bytecode is trusted by size and whole seconds, so it can outlive a quick edit.
@@ -31,19 +42,22 @@ const open: Project["open"] = (repository) =>
       }),
       pathLists: ({ mounted }) => ({ PYTHONPATH: mounted ? [] : [redirection] }),
       // Unless the user chose an environment, the machine's pytest would test the machine's packages.
-      programs: { before: activated || isConda ? [] : bins.slice(0, 1), after: bins },
-      arrange
+      programs: { before: isChosen ? [] : own, after: bins },
+      arrange: (dependency, site) =>
+        isTox(dependency) ? Tox.arrange(dependency, site, repository.files) : arrange(dependency, site)
     } satisfies Tools
   })
 
 export const project: Project = {
-  caches: ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".coverage"],
+  caches: ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nox", ".coverage"],
   markers: ["pyvenv.cfg"],
   isBuilt: (path) => path.endsWith(".pyc"),
   isInstalled: (folder) => ["pyvenv.cfg", "conda-meta"].some((marker) => Fs.existsSync(Path.join(folder, marker))),
+  installed: [Tox.TOX],
   vendored: ["__pypackages__"],
-  offlineEnv: { UV_NO_SYNC: "1" },
+  offlineEnv: { UV_NO_SYNC: "1", UV_OFFLINE: "1", PIP_RETRIES: "0" },
   open,
   defaults,
+  requirements,
   commands
 }

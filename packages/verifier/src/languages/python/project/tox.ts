@@ -1,0 +1,75 @@
+/**
+ * Lends a ready `.tox`. tox writes logs inside each environment, so a copy gets environments of links. Nothing can be
+ * installed there, so the project's own packages, which tox installed as fixed copies, become links to the copy's source.
+ */
+import * as Fs from "node:fs"
+import * as Path from "node:path"
+import { child, entries, orUndefined, within } from "../../../internal/disk.js"
+import { folder, type Node, place } from "../../../internal/workspace/layout.js"
+import type { Arrangement, SharedDependency, Site, Variables } from "../../project.js"
+import { baseInterpreter, virtualEnvironment } from "./environment.js"
+import { frozenPackages } from "./warnings.js"
+
+export const TOX = ".tox"
+
+export const installNothing: Variables = { TOX_SKIP_PKG_INSTALL: "1", TOX_SKIP_ENV_INSTALL: "1" }
+
+/** Where, inside a copy's `.tox`, the original is mounted. */
+const MOUNT_POINT = ".coder"
+
+const read = (...path: Array<string>): string => orUndefined(() => Fs.readFileSync(Path.join(...path), "utf8")) ?? ""
+
+/** Each top-level module or package that a distribution installed, with the place in the repository that it came from. */
+const sources = (distribution: string, files: ReadonlyArray<string>): ReadonlyMap<string, string | undefined> => {
+  const installed = read(distribution, "RECORD").match(/^\w[^,\n]*\.py(?=,)/gm) ?? []
+  return new Map(
+    Array.from(new Set(installed.map((path) => path.replace(/\/.*/, ""))), (top) => {
+      const own = installed.filter((path) => within(top, path))
+      const votes = new Map<string, number>()
+      for (const file of files.filter((path) => `/${path}/`.includes(`/${top}/`))) {
+        const path = own.find((each) => `/${file}`.endsWith(`/${each}`))
+        const above = path && file.slice(0, -path.length)
+        if (above !== undefined) votes.set(above, (votes.get(above) ?? 0) + 1)
+      }
+      const [best] = [...votes].sort(([a, forA], [b, forB]) => forB - forA || a.length - b.length)
+      return [top, best && best[0] + top]
+    })
+  )
+}
+
+export const arrange = ({ path, source }: SharedDependency, site: Site, files: ReadonlyArray<string>): Arrangement => {
+  const here = Path.join(site.seenAt, path)
+  const names = entries(source)
+    .map(({ name }) => name)
+    .filter((name) => Fs.existsSync(Path.join(source, name, "pyvenv.cfg")))
+  const mayBeOwn = (archive: string) => within(site.root, archive) || archive.includes(`/${TOX}/`)
+  const environment = (name: string): Node => {
+    const [from, to] = [Path.join(source, name), Path.join(here, name)]
+    // tox keeps our variables from its commands.
+    const redirect = site.mounted ? undefined : { original: site.root, copy: site.top, kept: [source] }
+    const shownAt = site.mounted ? Path.join(here, MOUNT_POINT, name) : from
+    const node = virtualEnvironment(from, to, { shownAt, redirect })
+    for (const scratch of ["log", "tmp", "dist", "file.lock", ".lock", ".pytest_cache"]) node.children.delete(scratch)
+    const info = read(from, ".tox-info.json").replaceAll(from, () => to)
+    if (info !== "") node.children.set(".tox-info.json", { kind: "text", text: info, mode: 0o644 })
+    for (const distribution of frozenPackages(site.root, from, mayBeOwn)) {
+      const tops = [...sources(distribution, files)]
+      // Such as somebody else's wheel that the repository keeps.
+      if (tops.every(([, origin]) => origin === undefined)) continue
+      for (const [top, origin] of tops) {
+        // A module with no source to be found is missing, rather than stale.
+        const target = Path.join(site.seenAt, origin ?? top)
+        place(node, Path.relative(from, Path.join(distribution, "..", top)), { kind: "link", target })
+      }
+    }
+    return node
+  }
+  const node = folder(
+    names.map((name) => [name, environment(name)]),
+    true
+  )
+  const readable = names.flatMap((name) => baseInterpreter(Path.join(source, name)))
+  if (!site.mounted) return { node, readable: [source, ...readable] }
+  node.children.set(MOUNT_POINT, folder())
+  return { node, mountAt: child(path, MOUNT_POINT), readable }
+}
