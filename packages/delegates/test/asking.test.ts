@@ -131,13 +131,15 @@ describe("a repair", () => {
 
   it("gets a batch of the findings whose code is shown", () => {
     const findings = Array.from({ length: 90 }, (_, at) => ({
-      id: `${at}`,
+      id: `a.py: bad ${at}`,
       kind: "error",
       message: `a.py:${at + 1}: bad`
     }))
     const files = [{ path: "a.py", reason: "", content: "[... lines 1-80 left out ...]\nx\n", truncated: true }]
     expect(checksSection(findings, files, 2000)).toMatch(/^```text\na.py:81: bad[^]*these 10 now. 80 more remain/)
     expect(checksSection(findings.slice(0, 27), files, 2000).match(/bad/g)).toHaveLength(27)
+    const tests = findings.map((finding) => ({ ...finding, id: "a.py::test_a" }))
+    expect(checksSection(tests, files, 2000)).toContain("FAILED a.py::test_a")
   })
 })
 
@@ -154,7 +156,7 @@ describe("a contradiction", () => {
       const { snapshot } = yield* project()
       const { proposer } = yield* setUp([CLAIM, CLAIM, FIX], { snapshot, briefing })
       const verifier = { verify: () => Effect.die("there is nothing to judge") }
-      const result = yield* Ladder.solve({ task: "", proposer, verifier })
+      const result = yield* Ladder.solve({ task: "", proposer: { ...proposer, concurrency: 4 }, verifier })
       expect(result).toMatchObject({ passed: false, gensSpent: 2, error: undefined })
       expect(result.note).toContain("f(1) must be 2 in one test, and 3 in the other. (it said so twice")
     }))

@@ -19,7 +19,8 @@ export interface Briefing {
   readonly files: ReadonlyArray<File>
   /** Likely code that `files` had no room for, one line a file: `src/cart.py: Cart.add 120-180, total 200-214`. */
   readonly outline?: string | undefined
-  readonly failures: ReadonlyArray<Failure>
+  /** `file` is the file or package folder that holds the test, if known. */
+  readonly failures: ReadonlyArray<Failure & { readonly file?: string | undefined }>
   /** What the failing tests ran, for building a later pack. */
   readonly executed?: ReadonlyArray<Executed> | undefined
 }

@@ -13,6 +13,7 @@ import * as FileKinds from "./internal/fileKinds.js"
 import * as Glob from "./internal/glob.js"
 import { testsOf } from "./internal/judging/runs.js"
 import type { PatchUnit } from "./PatchUnit.js"
+import { isForbidden } from "./unstable/Visibility.js"
 
 /** Options of {@link build}. */
 export interface Options {
@@ -56,13 +57,12 @@ export const build = (options: Options): Effect.Effect<ContextPack, VerifierErro
       ...(unit?.allowed_files ?? []).map((path) => ({ path: Glob.normalize(path), reason: "named by the unit" }))
     ]
     const testFiles = failures.flatMap((failure) => failure.file ?? [])
-    const forbidden = unit?.forbidden_files.filter((pattern) => !FileKinds.SECRET_GLOBS.includes(pattern)) ?? []
     const corpus = yield* Corpus.load(snapshot, {
       clues: [task, ...failures.flatMap(({ id, message }) => [id, message]), ...pinned.map(({ path }) => path)].join(
         "\n"
       ),
       near: [...testFiles, ...pinned.map(({ path }) => path)],
-      hidden: (path) => !testFiles.includes(path) && forbidden.some((pattern) => Glob.forbids(pattern, path))
+      hidden: (path) => !testFiles.includes(path) && unit !== undefined && isForbidden(unit, path)
     })
     const ranking = rank(corpus, { task, failures, pinned, executed: options.executed ?? [] })
     const isSmall =
@@ -99,5 +99,5 @@ export const briefing = (options: {
     const cut = files.filter((file) => file.truncated).map((file) => file.path)
     if (cut.length > 0) yield* Effect.logInfo(`Shown to the model in excerpts: ${listed(cut)}`)
     if (omitted.length > 0) yield* Effect.logInfo(`No room to show the model: ${listed(omitted)}`)
-    return { unit, files, outline, failures, executed }
+    return { unit, files, outline, failures: located, executed }
   })

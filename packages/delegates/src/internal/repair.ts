@@ -1,6 +1,7 @@
 /** What a repair starts from: the project as its parent left it. */
 import type { Briefing, File } from "@coder/patch-units/Briefing"
 import * as ContextPack from "@coder/patch-units/ContextPack"
+import { isForbidden } from "@coder/patch-units/unstable/Visibility"
 import type { Patch } from "@coder/verifier/Patch"
 import { decode } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
@@ -10,7 +11,7 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Order from "effect/Order"
 import type { Query } from "./lookup/queries.js"
-import { isFinding } from "./prompts/findings.js"
+import { fileOf, isFinding } from "./prompts/findings.js"
 
 const USUAL_BYTES = 80_000
 
@@ -24,8 +25,13 @@ export const refreshed = (
   Effect.gen(function* () {
     const { unit } = briefing
     const first = new Map(briefing.failures.map((failure) => [failure.id, failure]))
-    // Only the first failures say which file holds their test.
-    const located = failures.map((failure) => ({ ...first.get(failure.id), ...failure }))
+    const located = failures.map((failure) => {
+      // A candidate can print any place, so that must not bring a forbidden file into the pack.
+      const named = fileOf(failure)
+      const file = named === undefined || isForbidden(unit, named) ? undefined : named
+      // Only the first failures say which file holds their test.
+      return { file, ...first.get(failure.id), ...failure }
+    })
     const pack = yield* ContextPack.build({ ...briefing, snapshot, task: unit.goal, failures: located, maxBytes })
 
     // The caller may have chosen files that no ranking would.

@@ -112,7 +112,9 @@ export const make = <C, R>(options: Options<C, R>): Effect.Effect<Expander<C>, n
           yield* generate(proposer, request)
           return true
         }).pipe(Effect.uninterruptible, slots.withPermits(1))
-        const lanes = Math.min(wanted, options.concurrency, proposer.concurrency ?? Infinity)
+        // After one contradiction the next answer may end the search, so none is paid for beside it.
+        const atOnce = Journal.contradictions(yield* journal).length > 0 ? 1 : options.concurrency
+        const lanes = Math.min(wanted, atOnce, proposer.concurrency ?? Infinity)
         const lane = Effect.repeat(next, { while: (started) => started })
         yield* Effect.replicateEffect(lane, Math.max(1, Math.floor(lanes)), { concurrency: "unbounded", discard: true })
         const after = yield* journal

@@ -7,13 +7,20 @@ import { estimateTokens } from "../ask.js"
 import { clip } from "./fit.js"
 import { failureSection, sections } from "./sections.js"
 
-const PLACE = /^([^\s:][^:\n]*\.\w+):(\d+)\b/
+/** The first failure has a line of instruction above its place. */
+const PLACE = /^([^\s:][^:\n]*\.\w+):(\d+)\b/m
 const GAP = /^\[\.\.\. lines (\d+)-(\d+) left out \.\.\.\]$/gm
 /** About as many as one reply can mend. */
 const BATCH = 40
 const FINDING_TOKENS = 150
 
-export const isFinding = ({ message }: Failure): boolean => PLACE.test(message)
+/** The file of a finding. A test's message may start with a place too, but its id is not that file and a message. */
+export const fileOf = ({ id, message }: Failure): string | undefined => {
+  const path = PLACE.exec(message)?.[1]
+  return path !== undefined && id.includes(`${path}: `) ? path : undefined
+}
+
+export const isFinding = (failure: Failure): boolean => fileOf(failure) !== undefined
 
 const isShown = ({ message }: Failure, files: ReadonlyArray<File>): boolean => {
   const [, path, number] = PLACE.exec(message) ?? []
@@ -42,8 +49,7 @@ const batchSection = (findings: ReadonlyArray<Failure>, files: ReadonlyArray<Fil
 /** The failures of a repository's checks, within `tokens`. `files` are those that the prompt shows. */
 export const checksSection = (failures: ReadonlyArray<Failure>, files: ReadonlyArray<File>, tokens: number): string => {
   const [others, findings] = Arr.partition(failures, isFinding)
-  // One failure that starts with a place may be a compiler's whole output.
-  if (findings.length < 2) return failureSection(failures, Math.min(1500, tokens))
+  if (findings.length === 0) return failureSection(failures, Math.min(1500, tokens))
   const tests = failureSection(others, Math.min(1500, tokens / 2))
   return sections(tests, batchSection(findings, files, Math.min(3000, tokens - estimateTokens(tests))))
 }

@@ -4,6 +4,7 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
+import { holdsPrivateKey } from "../../unstable/Visibility.js"
 import * as FileKinds from "../fileKinds.js"
 import { readText } from "../text.js"
 import * as Document from "./document.js"
@@ -27,8 +28,6 @@ const MAX_TOTAL_BYTES = 32_000_000
 const MAX_FILES = 4000
 
 const { GENERATED } = Languages.Others
-
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]{40}/
 
 /** What was worked out for a folder's files. A repair's snapshot differs in few of them, so its pack is cheap. */
 interface Memory {
@@ -96,7 +95,7 @@ export const load = (snapshot: Snapshot, options: Options): Effect.Effect<Corpus
     const index = new Map<string, Array<Document.Definition>>()
     for (const [path, text] of yield* readText(snapshot, chosen.toSorted())) {
       const known = memory.documents.get(path)
-      if (known?.text !== text && PRIVATE_KEY.test(text)) continue
+      if (known?.text !== text && holdsPrivateKey(text)) continue
       const document = known?.text === text ? known : Document.make(path, text)
       memory.documents.set(path, document)
       documents.set(path, document)
