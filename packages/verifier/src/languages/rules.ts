@@ -76,6 +76,10 @@ export interface ContentRules {
   readonly hasInlineTests?: boolean
   /** Other files that `objection` has to read. */
   readonly related?: (path: string) => Words
+  /** Whether the `related` files say that this one is all tests. */
+  readonly isTestModule?: (path: string, related: Edit["related"]) => boolean
+  /** The code of one version of a file, with the inline tests of another. */
+  readonly withTestsOf?: (source: string, other: string) => string
   /** Why an edit is refused, in words that follow its path: `is protected: ...`. */
   readonly objection?: (edit: Edit) => string | undefined
   /** Examples in documentation (a global pattern), and whether the baseline runs those of a file. */

@@ -92,12 +92,17 @@ export const create = (home: string): Effect.Effect<Git, VerifierError> =>
  * Asks the user's own repository a question, with their configuration, since that says what is ignored. The answer is
  * undefined if git has none. A file-system monitor is the one hook that such a question could start.
  */
-export const ask = (cwd: string, args: ReadonlyArray<string>): Effect.Effect<Buffer | undefined, VerifierError> =>
+export const ask = (
+  cwd: string,
+  args: ReadonlyArray<string>,
+  { env, stdin }: Pick<Host.RunOptions, "env" | "stdin"> = {}
+): Effect.Effect<Buffer | undefined, VerifierError> =>
   Effect.gen(function* () {
     const { exitCode, stdout, stderr } = yield* Host.run({
       argv: ["git", "--no-optional-locks", "-c", "core.fsmonitor=", ...args],
       cwd,
-      env: unset(/^GIT_(?!EXEC_PATH$|CONFIG_|CEILING_DIRECTORIES$)/)
+      env: { ...unset(/^GIT_(?!EXEC_PATH$|CONFIG_|CEILING_DIRECTORIES$)/), ...env },
+      stdin
     })
     if (exitCode === 0) return stdout
     // Git's own cure, which is the same in every locale. Going on would copy the folder as if it were no repository.

@@ -26,6 +26,18 @@ const refusal = (origin: Origin, path: string): string | undefined => {
   return owner === undefined ? undefined : `${owner} is installed or built, not part of the project`
 }
 
+/** What lies behind a snapshot, for the operations that its public interface lacks. */
+export interface Backing {
+  readonly origin: Origin
+  readonly blobs: Effect.Effect<ReadonlyMap<string, Trees.Blob>, VerifierError>
+  readonly derive: (tree: string) => Snapshot
+}
+
+const backings = new WeakMap<Snapshot, Backing>()
+
+export const backingOf = (snapshot: Snapshot): Effect.Effect<Backing> =>
+  Effect.orDie(Effect.fromNullable(backings.get(snapshot)))
+
 export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
   const { git, location } = origin
   const fromRoot = (path: string) => Path.posix.join(location.prefix, path)
@@ -127,5 +139,6 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
     copy,
     writeBack: (patch) => Effect.flatMap(applied(patch.diff), ({ changes }) => writeBack(git, location, changes))
   }
+  backings.set(self, { origin, blobs, derive })
   return self
 }

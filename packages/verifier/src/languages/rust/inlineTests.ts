@@ -120,6 +120,23 @@ export const weakening = (before: string, after: string): string | undefined => 
     : undefined
 }
 
+/** Where the file's outermost tests and test modules lie, each with the documentation and blanks before it. */
+const testSpans = (source: string): ReadonlyArray<readonly [number, number]> => {
+  const items = itemsOf(tokenize(source) ?? [])
+  const end = (item: Item | undefined): number => item?.tokens.at(-1)?.span.to ?? 0
+  return items.flatMap((item, index) =>
+    item.rest.length > 0 && isForTests(item) ? [[end(items[index - 1]), end(item)] as const] : []
+  )
+}
+
+/** The code of `source` with the inline tests of `other`. Tests inside a module of ordinary code stay as they are. */
+export const withTestsOf = (source: string, other: string): string => {
+  const [own, wanted] = [testSpans(source), testSpans(other).map((span) => other.slice(...span))]
+  if (own.map((span) => source.slice(...span)).join("") === wanted.join("")) return source
+  const code = own.reduceRight((text, [from, to]) => text.slice(0, from) + text.slice(to), source)
+  return `${code.trimEnd()}${wanted.map((text) => (/^\s*\n/.test(text) ? text : `\n${text}`)).join("")}\n`
+}
+
 /** The names of modules that are declared for tests only and kept in files of their own. */
 export const testModules = (source: string): ReadonlyArray<string> =>
   testParts(itemsOf(tokenize(source) ?? [])).flatMap(({ item }) => moduleName(item) ?? [])

@@ -1,6 +1,6 @@
 import { posix } from "node:path"
 import type { Edit, Rules } from "../rules.js"
-import { testModules, testNames, weakening } from "./inlineTests.js"
+import { testModules, testNames, weakening, withTestsOf } from "./inlineTests.js"
 
 const modulePath = (path: string): string => path.replace(/(\/mod)?\.rs$/, "")
 
@@ -10,11 +10,12 @@ const parents = (path: string): ReadonlyArray<string> => {
   return [`${folder}.rs`, ...["lib.rs", "main.rs", "mod.rs"].map((name) => posix.join(folder, name))]
 }
 
+const isTestModule = (path: string, related: Edit["related"]): boolean =>
+  [...related.values()].some((parent) => testModules(parent).includes(posix.basename(modulePath(path))))
+
 const objection = ({ path, before, after, related }: Edit): string | undefined => {
   if (before === undefined) return undefined
-  const name = posix.basename(modulePath(path))
-  if ([...related.values()].some((parent) => testModules(parent).includes(name)))
-    return "is protected: it is a test module"
+  if (isTestModule(path, related)) return "is protected: it is a test module"
   const how = weakening(before, after)
   return how === undefined ? undefined : `holds protected tests, and the patch ${how}`
 }
@@ -37,6 +38,8 @@ export const rules: Rules = {
     skip: /#\[ignore/,
     hasInlineTests: true,
     related: parents,
+    isTestModule,
+    withTestsOf,
     objection,
     doctests: {
       examples: /^[ \t]*\/\/[/!] ?```.*\n(?:[ \t]*\/\/[/!](?! ?```).*\n)*[ \t]*\/\/[/!] ?```/gm,

@@ -6,6 +6,8 @@ export interface Token {
   /** As written. For a group, its opening bracket. */
   readonly text: string
   readonly inner: ReadonlyArray<Token>
+  /** Where it lies in the source, with all that it encloses. */
+  readonly span: { readonly from: number; to: number }
 }
 
 export type Tokens = ReadonlyArray<Token>
@@ -19,11 +21,13 @@ export const tokenize = (source: string): Tokens | undefined => {
   for (const { 0: piece, index } of pieces) {
     if (")]}".includes(piece) && open.length > 1) {
       open.pop()
+      const group = open.at(-1)?.at(-1)
+      if (group !== undefined) group.span.to = index + 1
       continue
     }
     const inner: Array<Token> = []
     const text = piece.startsWith('"') ? source.slice(index, index + piece.length) : piece.replace(/^r#/, "")
-    open.at(-1)?.push({ text, inner })
+    open.at(-1)?.push({ text, inner, span: { from: index, to: index + piece.length } })
     if ("([{".includes(piece)) open.push(inner)
     if (open.length > MAX_DEPTH) return undefined
   }

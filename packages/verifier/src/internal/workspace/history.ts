@@ -1,0 +1,63 @@
+/** Reads the commits of the user's repository, and never writes to it. */
+import * as Effect from "effect/Effect"
+import * as Os from "node:os"
+import * as Path from "node:path"
+import { VerifierError } from "../../Verifier.js"
+import { ask } from "./git.js"
+import { locate } from "./location.js"
+
+/** A commit of the repository whose top is `root`. */
+export interface Commit {
+  readonly root: string
+  readonly id: string
+}
+
+/** An index of our own must not start a hook, or leave its shared half in the user's repository. */
+const SETTINGS = [`core.hooksPath=${Os.devNull}`, "core.splitIndex=false", "index.sparse=false"]
+
+/** As `ask`, but a partial clone fetches nothing, and no replacement stands in for a commit. */
+export const askHistory = (
+  root: string,
+  args: ReadonlyArray<string>,
+  { index, stdin }: { readonly index?: string; readonly stdin?: string } = {}
+): Effect.Effect<Buffer | undefined, VerifierError> =>
+  ask(root, [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
+    env: { GIT_INDEX_FILE: index, GIT_NO_LAZY_FETCH: "1", GIT_NO_REPLACE_OBJECTS: "1" },
+    stdin
+  })
+
+const refuse = (message: string): VerifierError => new VerifierError({ reason: "config", message })
+
+const answer = (root: string, ...args: ReadonlyArray<string>): Effect.Effect<string | undefined, VerifierError> =>
+  Effect.map(askHistory(root, args), (output) => output?.toString().trim())
+
+/** The commit that a branch, tag or other revision names, in the repository that holds `directory`. */
+export const resolve = (directory: string, ref: string): Effect.Effect<Commit, VerifierError> =>
+  Effect.gen(function* () {
+    const base = `The base ${JSON.stringify(ref)}`
+    const cure = "Name a branch, a tag or a commit, such as HEAD."
+    if (ref.startsWith("-")) return yield* refuse(`${base} looks like an option. ${cure}`)
+    if (/\p{Cc}/u.test(ref)) return yield* refuse(`${base} holds a control character. ${cure}`)
+    const { root, isRepository } = yield* locate(directory)
+    if (!isRepository) return yield* refuse(`${base} needs a git repository, and ${root} is not part of one.`)
+    // In one step, the suffix would become part of a search such as `:/text`.
+    const object = yield* answer(root, "rev-parse", "--verify", "--quiet", ref)
+    const id = object && (yield* answer(root, "rev-parse", "--verify", "--quiet", `${object}^{commit}`))
+    if (id !== undefined && /^[\da-f]+$/.test(id)) return { root, id }
+    if ((yield* answer(root, "rev-parse", "--is-shallow-repository")) === "true") {
+      return yield* refuse(
+        `${base} is not in this shallow clone. Run \`git fetch --unshallow\`, or check out with fetch-depth: 0.`
+      )
+    }
+    const isEmpty = (yield* answer(root, "rev-list", "--all", "--max-count=1")) === ""
+    return yield* refuse(`${base} is not a commit of ${root}. ${isEmpty ? "It has no commit yet." : cure}`)
+  })
+
+/** The bytes that a commit stores for a file, given by its absolute path. Undefined if it has none. */
+export const read = ({ root, id }: Commit, file: string): Effect.Effect<Uint8Array | undefined, VerifierError> =>
+  Effect.map(
+    askHistory(root, ["cat-file", "--batch=%(objecttype)", "--follow-symlinks"], {
+      stdin: `${id}:${Path.relative(root, file).replaceAll(Path.sep, "/")}\n`
+    }),
+    (output) => (output?.toString("latin1", 0, 5) === "blob\n" ? output.subarray(5, -1) : undefined)
+  )

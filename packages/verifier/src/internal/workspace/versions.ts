@@ -1,0 +1,117 @@
+/** Other versions of a snapshot: that of a commit, and one with some files of another. */
+import * as Effect from "effect/Effect"
+import { randomUUID } from "node:crypto"
+import * as Fs from "node:fs"
+import * as Path from "node:path"
+import { VerifierError } from "../../Verifier.js"
+import type { Snapshot } from "../../Workspace.js"
+import { attempt, child, lstat } from "../disk.js"
+import { fields, type Git, terminated } from "./git.js"
+import { askHistory, type Commit } from "./history.js"
+import { backingOf } from "./snapshot.js"
+import * as Trees from "./trees.js"
+
+const record = (path: string, { mode, id }: Pick<Trees.Blob, "mode" | "id">): string => `${mode} ${id}\t${path}`
+
+const enter = (git: Git, index: string, records: ReadonlyArray<string>): Effect.Effect<unknown, VerifierError> =>
+  git.run(["update-index", "-z", "--index-info"], { index, stdin: terminated(records) })
+
+const SUBMODULE = "160000"
+
+/** The files that a sparse checkout leaves out. Nobody deleted them. */
+const leftOut = (root: string): Effect.Effect<ReadonlySet<string>, VerifierError> =>
+  Effect.gen(function* () {
+    const isSparse = (yield* askHistory(root, ["config", "--bool", "core.sparseCheckout"]))?.includes("true")
+    const listed = isSparse === true ? yield* askHistory(root, ["ls-files", "-z", "-t"]) : undefined
+    return new Set(listed && fields(listed).flatMap((entry) => (entry.startsWith("S ") ? [entry.slice(2)] : [])))
+  })
+
+/** The files that git would check out through a program, such as Git LFS, which may download and write. */
+const filtered = (root: string, index: string, paths: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const drivers = yield* askHistory(root, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."])
+    if (drivers === undefined) return new Set<string>()
+    const names = new Set(fields(drivers).map((key) => key.slice("filter.".length, key.lastIndexOf("."))))
+    const ask = (...options: ReadonlyArray<string>) =>
+      askHistory(root, ["check-attr", ...options, "-z", "--stdin", "filter"], { index, stdin: terminated(paths) })
+    const answers = [yield* ask("--cached"), yield* ask()].flatMap((output) => (output ? fields(output) : []))
+    return new Set(answers.filter((_, at) => at % 3 === 0 && names.has(answers[at + 2] ?? "")))
+  })
+
+interface Recording {
+  readonly git: Git
+  /** The index that receives the files. */
+  readonly index: string
+  /** The files of the folder as it is now. */
+  readonly present: ReadonlyMap<string, Trees.Blob>
+}
+
+/** Records a commit's files beneath `prefix`. Git checks out those that differ, so line ends are as the user has them. */
+const recordCommit = (into: Recording, { root, id }: Commit, prefix: string): Effect.Effect<void, VerifierError> =>
+  Effect.gen(function* () {
+    const { git, present } = into
+    const workTree = Path.join(git.home, `commit-${randomUUID()}`)
+    const index = `${workTree}.index`
+    const need = (args: ReadonlyArray<string>, stdin = "") =>
+      Effect.flatMap(askHistory(root, args, { index, stdin }), (output) => {
+        const message = `The files of commit ${id} cannot be read from ${root}. If it is a partial or shallow clone, fetch them.`
+        return output === undefined ? new VerifierError({ reason: "config", message }) : Effect.succeed(output)
+      })
+    const absent = yield* leftOut(root)
+    const entries = fields(yield* need(["ls-tree", "-r", "-z", id])).flatMap((entry) => {
+      const tab = entry.indexOf("\t")
+      const [mode = "", , object = ""] = entry.slice(0, tab).split(" ")
+      const path = entry.slice(tab + 1)
+      const now = present.get(child(prefix, path))
+      const isUnseen = now === undefined && (absent.has(path) || path.includes("\uFFFD"))
+      return isUnseen ? [] : [{ path, mode, object, now }]
+    })
+    const files = entries.filter(({ mode }) => mode !== SUBMODULE)
+    const differing = files.filter(({ object, now }) => now?.id !== object).map(({ path }) => path)
+    const wanted = new Set(differing)
+    if (differing.length > 0) {
+      yield* need(["read-tree", id])
+      for (const path of yield* filtered(root, index, differing)) wanted.delete(path)
+      yield* attempt("check out the base", () => Fs.mkdirSync(workTree))
+      const target = `--prefix=${Path.join(workTree, prefix)}/`
+      yield* need(["checkout-index", target, "-z", "--stdin"], terminated(wanted))
+      const paths = [...wanted].map((path) => child(prefix, path))
+      yield* Trees.add(git, paths, { index: into.index, workTree })
+    }
+    const kept = files.flatMap(({ path, now }) => (now && !wanted.has(path) ? [record(child(prefix, path), now)] : []))
+    yield* enter(git, into.index, kept)
+    for (const { path, mode, object } of entries) {
+      if (mode !== SUBMODULE || lstat(Path.join(root, path, ".git")) === undefined) continue
+      yield* recordCommit(into, { root: Path.join(root, path), id: object }, child(prefix, path))
+    }
+  })
+
+/** The snapshot of a commit. It shares the copies, installed dependencies and ignored files of `current`. */
+export const snapshotAt = (current: Snapshot, commit: Commit): Effect.Effect<Snapshot, VerifierError> =>
+  Effect.gen(function* () {
+    const { origin, blobs, derive } = yield* backingOf(current)
+    const { git } = origin
+    const present = yield* blobs
+    return derive(yield* Trees.build(git, (index) => recordCommit({ git, index, present }, commit, "")))
+  })
+
+/** `snapshot` with these paths as `other` has or lacks them, modes and links included. */
+export const withFilesOf = (
+  snapshot: Snapshot,
+  other: Snapshot,
+  paths: ReadonlyArray<string>
+): Effect.Effect<Snapshot, VerifierError> =>
+  Effect.gen(function* () {
+    if (paths.length === 0) return snapshot
+    const { origin, derive } = yield* backingOf(snapshot)
+    const { git, location } = origin
+    const theirs = yield* (yield* backingOf(other)).blobs
+    const nothing = { mode: "0", id: "0".repeat(snapshot.tree.length) }
+    const records = paths
+      .map((path) => Path.posix.join(location.prefix, path))
+      .map((path) => record(path, theirs.get(path) ?? nothing))
+    const tree = yield* Trees.build(git, (index) =>
+      Effect.zipRight(git.run(["read-tree", snapshot.tree], { index }), enter(git, index, records))
+    )
+    return derive(tree)
+  })
