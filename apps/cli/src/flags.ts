@@ -54,6 +54,7 @@ export const withShared = <Args extends Array<unknown>, Own extends Record<strin
     .optionsGroup("Tests:")
     .option("--test-timeout <seconds>", "for all the tests of one candidate (default: 60)", amount)
     .option("--per-test-timeout <seconds>", "for each test (default: a sixth of that)", amount)
+    .option("--strict", "fail code that passes with a concern")
     .option("--python <path>", "the interpreter for pytest", word)
 
 export type FlagsOf<C extends { opts: () => unknown }> = ReturnType<C["opts"]>

@@ -9,6 +9,10 @@ const support = () =>
 const folder = () => new Option("--dir <folder>", "the repository (default: the working folder)").argParser(word)
 const checks = () =>
   new Option("--verify <command...>", "the checks, each in quotes (default: from the config, or the project's files)")
+const base = () =>
+  new Option("--base <ref>", "judge the change since this git commit, whose own tests must pass too").argParser(word)
+const deliberate = () =>
+  new Option("--allow <file>", "with --base, accept a deliberate change to this file (repeatable)").argParser(each)
 
 export const solve = withShared(
   new Command("solve")
@@ -71,6 +75,9 @@ export const verify = withShared(
     .addOption(
       new Option("--proof <file>", "run a proof.json from `coder fix --report` again").argParser(word).conflicts("hook")
     )
+    .addOption(base().conflicts("proof"))
+    .addOption(deliberate())
+    .option("--report <folder>", "write verify.json and verify.md here", word)
     .option("--hook", "act as a Claude Code Stop hook: read the event on stdin, and block while a check fails")
     .option("--rounds <n>", "with --hook, how often in a row to block (default: 3)", count(1))
 )
@@ -100,6 +107,8 @@ export const mcp = withShared(
       new Option("--dir <folder>", "the root, which callers cannot leave (default: the working folder)").argParser(word)
     )
     .addOption(checks())
+    .addOption(base())
+    .addOption(deliberate())
     .option("--allow-apply", "let callers write a patch that passed to the folder")
     .option("--allow-commands", "let callers choose the checks to run")
     .option("--jobs <n>", "calls at once; the rest wait (default: 4)", count(1))

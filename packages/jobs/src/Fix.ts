@@ -13,7 +13,8 @@ import * as Schema from "effect/Schema"
 import type { Delegates } from "./Delegate.js"
 import { execute } from "./internal/execute.js"
 import { brokenOffReport, FixReport, fixReport } from "./internal/fixReport.js"
-import { snapshotWithoutReport, writeProof } from "./internal/proof.js"
+import { PROOF_FILES, writeProof } from "./internal/proof.js"
+import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import { unitsOf } from "./internal/units.js"
 import type { JobError } from "./JobError.js"
 import { describe } from "./unstable/Errors.js"
@@ -95,7 +96,7 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     const budget = yield* Layer.build(Search.budget(job.search))
     const started = yield* Clock.currentTimeMillis
     if (job.reportFolder !== undefined) yield* makeFolder(job.reportFolder)
-    const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder)
+    const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES)
     const units = yield* unitsOf(job, snapshot)
 
     const { searches, outcome } = yield* Effect.provide(execute({ job, units, snapshot }, delegates), budget)

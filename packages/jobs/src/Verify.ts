@@ -1,24 +1,35 @@
 /** Runs a folder's checks on a sandboxed copy, as `coder verify` does. */
 import * as Verification from "@coder/sentinel/Verification"
+import * as Commits from "@coder/verifier/unstable/Commits"
 import { withPython } from "@coder/verifier/unstable/Languages"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import * as Workspace from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { defaultCommand } from "./internal/defaultCommand.js"
+import { snapshotWithoutReport } from "./internal/reportFolder.js"
+import { REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
 import { VerifyReport, verifyReport } from "./internal/verifyReport.js"
 import type { JobError } from "./JobError.js"
 import * as Errors from "./unstable/Errors.js"
+import { makeFolder } from "./unstable/Files.js"
 import * as Inputs from "./unstable/Inputs.js"
-import { Text } from "./unstable/Values.js"
+import { Flag, Text } from "./unstable/Values.js"
 
 /** The shape of the input. */
 export const Input = Schema.Struct({
   ...Inputs.repository,
   /** The path of a `proof.json` to run again, in place of commands. The folder may hold its base or its result. */
-  proof: Schema.optional(Text)
+  proof: Schema.optional(Text),
+  /** A git commit. The difference between it and the folder is judged: its tests must pass too, as it has them. */
+  base: Schema.optional(Text),
+  /** With `base`: the files, folders and globs whose change is deliberate. */
+  allow: Schema.optional(Schema.Array(Text)),
+  /** With `base`: a concern fails the change. */
+  strict: Schema.optional(Flag),
+  /** Where to write `verify.json` and `verify.md`. They are not part of the change. */
+  reportFolder: Schema.optional(Text)
 })
 
 /** What to check, as plain data. Without `commands`, the project's config files name one. */
@@ -30,24 +41,39 @@ export const Result = VerifyReport
 /** What `coder verify --json` prints. */
 export type Result = typeof Result.Type
 
-/**
- * Runs the commands in order, until one fails. One that cannot work, whatever the code says, gives a result with an `error`.
- *
- * @example Verify.run({ directory: ".", commands: ["pytest -q"] })
- */
-export const run = (input: Input): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
+const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
   Effect.gen(function* () {
-    const { directory, proof, python, ...job } = yield* Inputs.read(Input, input)
+    const { directory, proof, python, allow = [], strict = false } = job
     const commands = (yield* Inputs.argvs(job.commands)).map((argv) => withPython(argv, python))
     const timeout = Duration.seconds(job.timeout)
+    if (job.base === undefined && allow.length > 0) return yield* Errors.usage("--allow needs --base, such as HEAD.")
     if (proof !== undefined) {
       if (commands.length > 0) return yield* Errors.usage("give commands or --proof, not both: a proof has its own.")
-      // A Stop hook runs this job often, and never needs the code of patch units.
+      if (job.base !== undefined) return yield* Errors.usage("give --base or --proof, not both: a proof has its own.")
+      // A Stop hook runs this job often, and loads the code of patch units only if it needs it.
       const { rerunProof } = yield* Effect.promise(() => import("./internal/proof.js"))
       return yield* rerunProof({ file: proof, directory, timeout })
     }
-    const snapshot = yield* Workspace.snapshot(directory)
+    const commit = job.base === undefined ? undefined : yield* Commits.resolve(directory, job.base)
+    const snapshot = yield* snapshotWithoutReport(directory, job.reportFolder, Object.values(REPORT_FILES))
+    if (commit !== undefined) {
+      const { verifyChange } = yield* Effect.promise(() => import("./internal/verifyChange.js"))
+      return yield* verifyChange({ changed: snapshot, commit, commands, python, timeout, allow, strict })
+    }
     const chosen =
       commands.length > 0 ? commands : [withPython(yield* defaultCommand(snapshot, Errors.nothingToVerify), python)]
     return verifyReport(yield* Verification.run(snapshot, { commands: chosen, timeout }))
   }).pipe(Effect.scoped)
+
+/**
+ * Runs the commands in order, until one fails. One that cannot work, whatever the code says, gives a result with an `error`.
+ *
+ * @example Verify.run({ directory: ".", commands: ["pytest -q"], base: "HEAD" })
+ */
+export const run = (input: Input): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
+  Effect.gen(function* () {
+    const job = yield* Inputs.read(Input, input)
+    if (job.reportFolder === undefined) return yield* check(job)
+    yield* makeFolder(job.reportFolder)
+    return yield* writeReport(job.reportFolder, yield* check(job))
+  })

@@ -1,5 +1,6 @@
 import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Pytest from "@coder/verifier/Pytest"
+import * as Commits from "@coder/verifier/unstable/Commits"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -18,7 +19,18 @@ export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
     const settings = yield* Settings.load(flags)
     const fs = yield* FileSystem
     const root = yield* Effect.mapError(fs.realPath(flags.dir ?? "."), ({ message }) => Errors.usage(message))
+    if (flags.allow !== undefined && flags.base === undefined)
+      return yield* Errors.usage("--allow needs --base, such as HEAD.")
+    const judgeAt = (commit: Commits.Commit) =>
+      Effect.gen(function* () {
+        const atBase = yield* Settings.load(flags, commit)
+        return { commit, settings: atBase, commands: yield* Settings.commands(atBase, flags.verify) }
+      })
     const direct = tools({
+      // Resolved once, so that a caller's later commits do not move it.
+      base: flags.base === undefined ? undefined : yield* judgeAt(yield* Commits.resolve(root, flags.base)),
+      judgeAt,
+      allow: flags.allow,
       root,
       settings,
       commands: yield* Settings.commands(settings, flags.verify),

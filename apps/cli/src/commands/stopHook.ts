@@ -8,6 +8,7 @@ import { LIMITS, readText } from "@coder/jobs/unstable/Files"
 import { variable } from "@coder/jobs/unstable/Values"
 import type * as Verify from "@coder/jobs/Verify"
 import * as Host from "@coder/verifier/Host"
+import { describe } from "@coder/verifier/unstable/Concerns"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -24,7 +25,11 @@ const Event = Schema.Struct({
   cwd: Schema.optional(Schema.String),
   permission_mode: Schema.optional(Schema.String),
   /** Whether the agent is still going because a Stop hook blocked it. */
-  stop_hook_active: Schema.optional(Schema.Boolean)
+  stop_hook_active: Schema.optional(Schema.Boolean),
+  /** Work that is still going on, and that will wake the agent when it ends. */
+  background_tasks: Schema.optional(
+    Schema.NullOr(Schema.Array(Schema.Record({ key: Schema.String, value: Schema.Unknown })))
+  )
 })
 type Event = typeof Event.Type
 
@@ -35,6 +40,16 @@ interface Answer {
   readonly systemMessage?: string
 }
 
+/** A shell or a monitor may be a server that never ends, so waiting for those would turn the hook off. */
+const EDITORS: ReadonlySet<unknown> = new Set(["subagent", "workflow", "teammate"])
+const ENDED: ReadonlySet<unknown> = new Set(["completed", "failed", "killed", "idle"])
+
+/** A subagent that is stopping is still listed itself. */
+const isStillEditing = ({ background_tasks, agent_id }: Event): boolean =>
+  (background_tasks ?? []).some(
+    ({ id, type, status }) => EDITORS.has(type) && !ENDED.has(status) && (agent_id === undefined || id !== agent_id)
+  )
+
 const readEvent: Effect.Effect<Event, JobError> = Effect.suspend(() => {
   const wrong = Errors.usage("--hook reads a Stop event from stdin, as a JSON object. Run it as a Claude Code hook.")
   if (process.stdin.isTTY) return wrong
@@ -44,13 +59,13 @@ const readEvent: Effect.Effect<Event, JobError> = Effect.suspend(() => {
 })
 
 /** The event's `cwd` follows the agent's `cd`, and CLAUDE_PROJECT_DIR does not follow it into a worktree. */
-const projectAround = (cwd: string): Effect.Effect<string, never, FileSystem> =>
+const projectAround = (cwd: string, markers: ReadonlyArray<string>): Effect.Effect<string, never, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const project = yield* variable("CLAUDE_PROJECT_DIR")
     for (let folder = cwd; folder !== Path.dirname(folder); folder = Path.dirname(folder)) {
       const has = (name: string) => Effect.isSuccess(fs.access(Path.join(folder, name)))
-      if (folder === project || (yield* Effect.exists(["coder.yaml", ".git"], has))) return folder
+      if (folder === project || (yield* Effect.exists(markers, has))) return folder
     }
     return project ?? cwd
   })
@@ -74,35 +89,66 @@ const blockCounter = ({ session_id, agent_id, stop_hook_active }: Event) =>
     }
   })
 
+const SHOWN_CONCERNS = 5
+
+/** Concerns do not block, so the user is the one to hear of them. */
+const consent = ({ concerns = [] }: Verify.Result): Answer => {
+  if (concerns.length === 0) return {}
+  const lines = concerns.slice(0, SHOWN_CONCERNS).map((concern) => plain(describe(concern)))
+  return {
+    systemMessage: [`coder verify: the checks pass, with ${plural(concerns.length, "concern")}.`, ...lines].join("\n")
+  }
+}
+
+const advice = ({ base = "" }: Verify.Result): string =>
+  `Put back what was weakened (\`git diff ${base.slice(0, 12)}\` shows the change), and fix the code. New tests are welcome. ` +
+  "If the task really needs an existing test to change, keep the change and tell the user which file and why: only they can allow it."
+
 const answer = (event: Event, report: Verify.Result, rounds: number): Effect.Effect<Answer, never, FileSystem> =>
   Effect.gen(function* () {
     const counter = yield* blockCounter(event)
-    if (report.passed) return yield* Effect.as(counter.clear, {})
+    if (report.passed) return yield* Effect.as(counter.clear, consent(report))
     // With nowhere to count, the event's own flag still bounds it to one round.
     const again = counter.blocks < rounds && ((yield* counter.add) || event.stop_hook_active !== true)
+    const checksPass = report.commands.every(({ passed }) => passed)
     if (!again) {
-      const command = plain(report.commands.at(-1)?.command ?? "")
+      const command = plain((checksPass ? report.failing[0] : report.commands.at(-1)?.command) ?? "")
       const tried = plural(Math.max(1, counter.blocks), "round")
-      return { systemMessage: `coder verify: \`${command}\` still fails after ${tried}. The work is NOT verified.` }
+      const problem = checksPass
+        ? `the change still does not hold against the base (${command})`
+        : `\`${command}\` still fails`
+      return { systemMessage: `coder verify: ${problem} after ${tried}. The work is NOT verified.` }
     }
     const failing = report.output.slice(report.output.lastIndexOf("\nVERIFY_RESULT: PASS") + 1)
+    const [problem, cure] = checksPass
+      ? ["The checks pass, but the change does not hold against its base", advice(report)]
+      : ["The project's checks fail", "Fix the cause; do not weaken the tests or the checks."]
     return {
       decision: "block",
       reason:
-        `The project's checks fail, so the work is not done (round ${counter.blocks + 1} of ${rounds}). ` +
-        `Fix the cause; do not weaken the tests or the checks.\n\n${failing.replace(/^VERIFY_RESULT: PASS.*\n\n/, "")}`
+        `${problem}, so the work is not done (round ${counter.blocks + 1} of ${rounds}). ` +
+        `${cure}\n\n${failing.replace(/^VERIFY_RESULT: PASS.*\n\n/, "")}`
     }
   })
 
 export const stopHook = (
-  flags: { readonly dir?: string | undefined; readonly rounds?: number | undefined },
+  flags: {
+    readonly dir?: string | undefined
+    readonly rounds?: number | undefined
+    readonly base?: string | undefined
+  },
   check: (directory: string) => Effect.Effect<Verify.Result, Errors.AnyError, FileSystem>
 ): Handler =>
   Effect.gen(function* () {
     const event = yield* readEvent
     // An agent that is only planning may not edit, so sending it back cannot help.
     if (event.permission_mode === "plan") return {}
-    const report = yield* check(flags.dir ?? (yield* projectAround(Path.resolve(event.cwd ?? "."))))
+    if (isStillEditing(event)) {
+      return { systemMessage: "coder verify: background tasks may still be editing, so nothing is verified yet." }
+    }
+    // With a base, a coder.yaml that the agent put in a subfolder must not move the checks there.
+    const markers = flags.base === undefined ? ["coder.yaml", ".git"] : [".git"]
+    const report = yield* check(flags.dir ?? (yield* projectAround(Path.resolve(event.cwd ?? "."), markers)))
     if (report.error !== undefined) return yield* Errors.config(report.error.message)
     return yield* answer(event, report, flags.rounds ?? 3)
   }).pipe(

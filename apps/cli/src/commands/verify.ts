@@ -1,5 +1,6 @@
 import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Verify from "@coder/jobs/Verify"
+import * as Commits from "@coder/verifier/unstable/Commits"
 import * as Effect from "effect/Effect"
 import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"
@@ -13,13 +14,24 @@ type Flags = FlagsOf<typeof usage.verify>
 
 const check = (given: ReadonlyArray<string>, flags: Flags) =>
   Effect.gen(function* () {
-    const settings = yield* Settings.load(flags)
     const { proof, dir: directory = "." } = flags
+    const commit = flags.base === undefined ? undefined : yield* Commits.resolve(directory, flags.base)
+    const settings = yield* Settings.load(flags, commit)
     // A proof has its own commands, so the config's do not count.
     const commands = proof === undefined ? yield* Settings.commands(settings, given) : given
     // A hook fires in every project, so it runs only what somebody chose.
-    if (flags.hook && proof === undefined && commands.length === 0) return yield* Errors.nothingToVerify()
-    const job = { directory, commands, proof, python: settings.python, timeout: settings.verifyTimeout }
+    if (flags.hook && commit === undefined && commands.length === 0) return yield* Errors.nothingToVerify()
+    const job = {
+      directory,
+      commands,
+      proof,
+      python: settings.python,
+      timeout: settings.verifyTimeout,
+      base: commit?.id,
+      allow: flags.allow,
+      strict: settings.strict,
+      reportFolder: flags.report
+    }
     return yield* Effect.provide(Verify.run(job), Settings.layer(settings))
   })
 

@@ -1,14 +1,14 @@
 /** Finds and reads `coder.yaml`. */
 import type { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
-import { LIMITS, readText } from "@coder/jobs/unstable/Files"
+import { LIMITS, readText, textOf } from "@coder/jobs/unstable/Files"
 import { variable } from "@coder/jobs/unstable/Values"
+import * as Commits from "@coder/verifier/unstable/Commits"
 import { decode, near } from "@coder/verifier/unstable/Decode"
 import { plainLines } from "@coder/verifier/unstable/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Os from "node:os"
@@ -86,19 +86,55 @@ const read = (path: string, foreign: boolean): Effect.Effect<ConfigFile, JobErro
     return { path: Path.resolve(path), text, foreign, config: yield* parse(path, text) }
   })
 
-/** The named file; else the nearest above `dir` or the working folder; else the user's own. */
-export const find = (where: {
-  readonly config?: string | undefined
-  readonly dir?: string | undefined
-}): Effect.Effect<ConfigFile | undefined, JobError, FileSystem> =>
+/** A file of the repository as the commit has it. Trust was given to the text on disk, whose line ends may differ. */
+const readAt = (commit: Commits.Commit, path: string, foreign: boolean) =>
+  Effect.gen(function* () {
+    const bytes = yield* Commits.read(commit, path)
+    if (bytes === undefined) return undefined
+    const stored = yield* Effect.mapError(textOf("config", path, bytes, LIMITS.config), ({ message }) =>
+      Errors.config(message)
+    )
+    const onDisk = yield* Effect.orElseSucceed(readText("config", path, LIMITS.config), () => "")
+    const text = plainLines(onDisk) === plainLines(stored) ? onDisk : stored
+    return { path, text, foreign, config: yield* parse(`${path} at the base`, text) } satisfies ConfigFile
+  })
+
+/**
+ * The named file; else the nearest above `dir` or the working folder; else the user's own. With a `commit`, a file in
+ * its repository counts as the commit has it, so that a change cannot pick its own judge.
+ */
+export const find = (
+  where: { readonly config?: string | undefined; readonly dir?: string | undefined },
+  commit?: Commits.Commit
+): Effect.Effect<ConfigFile | undefined, JobError, FileSystem> =>
   Effect.gen(function* () {
     if (where.dir !== undefined) yield* checkFolder(where.dir)
-    if (where.config !== undefined) return yield* read(where.config, false)
     const fs = yield* FileSystem
+    /** The path with the links to its folder resolved, if that lies in the commit's repository. */
+    const inRepository = (path: string): Effect.Effect<string | undefined> =>
+      fs.realPath(Path.dirname(path)).pipe(
+        Effect.map((folder) => Path.join(folder, Path.basename(path))),
+        Effect.map((real) =>
+          commit !== undefined && real.startsWith(Path.join(commit.root, Path.sep)) ? real : undefined
+        ),
+        Effect.orElseSucceed(() => undefined)
+      )
+    const stored = (path: string | undefined, foreign: boolean) =>
+      commit === undefined || path === undefined
+        ? Effect.succeed(undefined)
+        : Effect.mapError(readAt(commit, path, foreign), ({ message }) => Errors.config(message))
+    if (where.config !== undefined) {
+      return (yield* stored(yield* inRepository(where.config), false)) ?? (yield* read(where.config, false))
+    }
     const own = Path.join(yield* userFolder, NAME)
     const nearby = [where.dir ?? ".", "."].flatMap((start) => ancestors(Path.resolve(start)))
-    const found = yield* Effect.findFirst([...nearby.map((folder) => Path.join(folder, NAME)), own], (path) =>
-      Effect.orElseSucceed(fs.exists(path), () => false)
-    )
-    return Option.isNone(found) ? undefined : yield* read(found.value, found.value !== own)
+    for (const path of new Set([...nearby.map((folder) => Path.join(folder, NAME)), own])) {
+      const real = yield* inRepository(path)
+      const file = yield* stored(real, path !== own)
+      if (file !== undefined) return file
+      if (!(yield* Effect.orElseSucceed(fs.exists(path), () => false))) continue
+      if (real === undefined) return yield* read(path, path !== own)
+      yield* Effect.logWarning(`${path} is not in the base, so it does not count. Commit it, or name it with --config.`)
+    }
+    return undefined
   })

@@ -19,6 +19,7 @@ const CODER = {
   concurrency: count(1),
   test_timeout: Amount,
   per_test_timeout: Amount,
+  strict: Flag,
   solution_name: Text,
   fusion_delegate: Text,
   fusion_k: count(0)

@@ -6,6 +6,7 @@ import * as Search from "@coder/jobs/unstable/Search"
 import { seconds } from "@coder/jobs/unstable/Values"
 import * as Sandbox from "@coder/verifier/Sandbox"
 import * as Timeout from "@coder/verifier/Timeout"
+import type { Commit } from "@coder/verifier/unstable/Commits"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -19,6 +20,7 @@ export interface Settings {
   readonly search: Search.Settings
   readonly testTimeout: number
   readonly perTestTimeout: number | undefined
+  readonly strict: boolean
   readonly solutionName: string | undefined
   readonly python: string | undefined
   /** Seconds for each command of a repository. */
@@ -58,6 +60,7 @@ export const merge = (flags: SharedFlags, file: ConfigFile | undefined): Setting
     }),
     testTimeout: flags.testTimeout ?? coder.test_timeout ?? 60,
     perTestTimeout: flags.perTestTimeout ?? coder.per_test_timeout,
+    strict: flags.strict ?? coder.strict ?? false,
     solutionName: coder.solution_name,
     python: flags.python,
     verifyTimeout: flags.testTimeout ?? verify.timeout,
@@ -67,10 +70,11 @@ export const merge = (flags: SharedFlags, file: ConfigFile | undefined): Setting
 
 /** Finds the config, from `dir` first if the command has one, and asks for trust if it loosens the sandbox. */
 export const load = (
-  flags: SharedFlags & { readonly dir?: string | undefined }
+  flags: SharedFlags & { readonly dir?: string | undefined },
+  commit?: Commit
 ): Effect.Effect<Settings, JobError, FileSystem> =>
   Effect.gen(function* () {
-    const file = yield* find(flags)
+    const file = yield* find(flags, commit)
     if (file !== undefined) yield* Trust.ensure(file, Trust.sandboxRisks(file))
     return merge(flags, file)
   })

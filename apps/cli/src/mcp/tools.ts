@@ -13,6 +13,7 @@ import { Amount, count, Flag, Text, Words } from "@coder/jobs/unstable/Values"
 import * as Verify from "@coder/jobs/Verify"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Proof from "@coder/patch-units/Proof"
+import * as Commits from "@coder/verifier/unstable/Commits"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
@@ -20,12 +21,24 @@ import * as Path from "node:path"
 import * as Settings from "../config/settings.js"
 import * as Tool from "./tool.js"
 
+/** A commit, with the settings and checks that it has. */
+export interface Judge {
+  readonly commit: Commits.Commit
+  readonly settings: Settings.Settings
+  readonly commands: ReadonlyArray<ReadonlyArray<string>>
+}
+
 /** What the person who started the server decided. */
 export interface Operator {
   readonly root: string
   readonly settings: Settings.Settings
   readonly delegates: Delegates
   readonly commands: ReadonlyArray<ReadonlyArray<string>>
+  /** What `verify` judges against, if the operator fixed that. */
+  readonly base: Judge | undefined
+  readonly judgeAt: (commit: Commits.Commit) => Effect.Effect<Judge, JobError, FileSystem>
+  /** The files that may differ from their form at the base. */
+  readonly allow: ReadonlyArray<string> | undefined
   readonly allowApply: boolean
   readonly allowCommands: boolean
   /** Bounds the calls at work. */
@@ -185,18 +198,49 @@ const planTool = ({ root, commands, slots }: Operator) =>
       )
   })
 
-const verifyTool = ({ root, commands, settings, slots }: Operator) =>
+/** A caller may ask for a base, but never for other checks than the operator's, nor another base than theirs. */
+const judgeFor = (operator: Operator, ref: string | undefined) =>
+  Effect.gen(function* () {
+    const { root, settings, commands, base } = operator
+    const commit = ref === undefined ? base?.commit : yield* Commits.resolve(root, ref)
+    if (base !== undefined) {
+      if (commit?.id === base.commit.id) return base
+      return yield* Errors.usage(`this server judges against ${base.commit.id}. Leave out \`base\`.`)
+    }
+    const atBase = commit === undefined ? [] : (yield* operator.judgeAt(commit)).commands
+    if (atBase.length === 0 || JSON.stringify(atBase) === JSON.stringify(commands))
+      return { commit, settings, commands }
+    return yield* Errors.usage("that commit has other checks than this server. Its operator can start it with --base.")
+  })
+
+const verifyTool = (operator: Operator) =>
   Tool.make({
     name: "verify",
     description:
       "Runs the project's configured checks, in order, on a sandboxed copy of its current files. " +
       "Call it before you say that work is done. The last VERIFY_RESULT line of `output` is the verdict.",
-    input: Schema.Struct({}),
+    input: Schema.Struct({
+      base: option(Text, "A git commit. Its own tests must pass too, as it has them. The operator may have fixed one"),
+      strict: option(Flag, "With a base, makes a concern a failure. It cannot be turned off")
+    }),
     output: Verify.Result,
-    run: () =>
-      Verify.run({ directory: root, commands, python: settings.python, timeout: settings.verifyTimeout }).pipe(
-        slots.withPermits(1)
-      )
+    run: (input) =>
+      Effect.gen(function* () {
+        const { root: directory, slots, allow } = operator
+        const { commit, settings, commands } = yield* judgeFor(operator, input.base)
+        const strict = settings.strict || input.strict
+        const job = {
+          directory,
+          commands,
+          allow,
+          strict,
+          base: commit?.id,
+          python: settings.python,
+          timeout: settings.verifyTimeout
+        }
+        const run = slots.withPermits(1)(Verify.run(job))
+        return yield* settings === operator.settings ? run : Effect.provide(run, Settings.layer(settings))
+      })
   })
 
 export const tools = (operator: Operator): ReadonlyArray<Tool.Tool> =>

@@ -2,37 +2,20 @@
 import * as Proof from "@coder/patch-units/Proof"
 import * as Verification from "@coder/sentinel/Verification"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import * as Workspace from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
 import type { JobError } from "../JobError.js"
 import * as Errors from "../unstable/Errors.js"
 import { LIMITS, readJson, writeText } from "../unstable/Files.js"
+import { snapshotWithoutReport } from "./reportFolder.js"
 import { type VerifyReport, verifyReport } from "./verifyReport.js"
 
 const FILES = { json: "proof.json", markdown: "proof.md", patch: "patch.diff" } as const
 
-/** A report kept inside the repository must not change the tree that it is about. */
-export const snapshotWithoutReport = (
-  directory: string,
-  reportFolder: string | undefined,
-  names: ReadonlyArray<string> = Object.values(FILES)
-): Effect.Effect<Workspace.Snapshot, VerifierError, FileSystem | Scope.Scope> =>
-  Effect.gen(function* () {
-    const snapshot = yield* Workspace.snapshot(directory)
-    if (reportFolder === undefined) return snapshot
-    const fs = yield* FileSystem
-    const folder = yield* Effect.orElseSucceed(fs.realPath(reportFolder), () => Path.resolve(reportFolder))
-    const own = names.map((name) =>
-      Path.relative(snapshot.directory, Path.join(folder, name)).replaceAll(Path.sep, "/")
-    )
-    const present = (yield* snapshot.files).filter(({ path }) => own.includes(path))
-    return present.length === 0 ? snapshot : yield* snapshot.edited(new Map(present.map(({ path }) => [path, null])))
-  })
+export const PROOF_FILES: ReadonlyArray<string> = Object.values(FILES)
 
 export const writeProof = (folder: string, proof: Proof.Proof): Effect.Effect<void, JobError, FileSystem> =>
   Effect.all(

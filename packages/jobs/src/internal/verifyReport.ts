@@ -4,7 +4,7 @@ import * as Check from "@coder/verifier/Check"
 import * as Results from "@coder/verifier/unstable/Results"
 import * as Schema from "effect/Schema"
 import { ErrorReport } from "../unstable/Errors.js"
-import { VerdictReport, verdictReport } from "../unstable/Reports.js"
+import { Concerns, VerdictReport, verdictReport } from "../unstable/Reports.js"
 
 export const VerifyReport = Schema.Struct({
   ...VerdictReport.fields,
@@ -18,6 +18,11 @@ export const VerifyReport = Schema.Struct({
     })
   ).annotations({ description: "Those that ran. The first failure ends the run" }),
   output: Schema.String.annotations({ description: "One VERIFY_RESULT block for each command" }),
+  base: Schema.optional(Schema.String).annotations({ description: "The commit that the change was judged against" }),
+  red_to_green: Schema.optional(Schema.Array(Schema.String)).annotations({
+    description: "With a base: the tests, old or new, that pass now and fail on the base's source"
+  }),
+  concerns: Schema.optional(Concerns),
   error: Schema.optional(ErrorReport)
 })
 export type VerifyReport = typeof VerifyReport.Type
@@ -47,6 +52,7 @@ export const verifyReport = ({ passed, text, results }: Verification.Verificatio
       timed_out: timedOut
     })),
     output: text,
+    concerns: [],
     ...(broken === null ? {} : { error: { kind: "config", message: broken } })
   }
 }

@@ -20,6 +20,14 @@ const reason = (error: unknown): string => {
   return known?.[0] === "EISDIR" ? "it is a folder, not a file" : (known?.[1] ?? String(error))
 }
 
+/** As {@link readText}, for bytes that are already at hand. */
+export const textOf = (what: string, path: string, bytes: Uint8Array, limit: number): Effect.Effect<string, JobError> =>
+  Effect.gen(function* () {
+    if (bytes.length > limit) return yield* usage(`the ${what} ${path} is over the limit of ${limit / MIB} MiB.`)
+    if (!isText(bytes)) return yield* usage(`the ${what} ${path} is not UTF-8 text. Save it as UTF-8.`)
+    return decode(bytes)
+  })
+
 /** Reads UTF-8 text without its byte-order mark. `-` is standard input, and `what` names the file in errors. */
 export const readText = (what: string, path: string, limit: number): Effect.Effect<string, JobError> =>
   Effect.gen(function* () {
@@ -27,9 +35,7 @@ export const readText = (what: string, path: string, limit: number): Effect.Effe
       try: (signal) => buffer(createReadStream(path, { end: limit, signal, ...(path === "-" ? { fd: 0 } : {}) })),
       catch: (error) => usage(`cannot read the ${what} ${path}: ${reason(error)}. Check the path.`)
     })
-    if (bytes.length > limit) return yield* usage(`the ${what} ${path} is over the limit of ${limit / MIB} MiB.`)
-    if (!isText(bytes)) return yield* usage(`the ${what} ${path} is not UTF-8 text. Save it as UTF-8.`)
-    return decode(bytes)
+    return yield* textOf(what, path, bytes, limit)
   })
 
 export const readJson = (what: string, path: string, limit: number): Effect.Effect<unknown, JobError> =>

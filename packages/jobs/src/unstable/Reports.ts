@@ -15,6 +15,10 @@ const Figure = Schema.NullOr(Schema.Number)
 
 const UsageReport = Schema.Struct({ input_tokens: Figure, output_tokens: Figure, cost_usd: Figure })
 
+export const Concerns = Schema.Array(
+  Schema.Struct({ kind: Schema.String, file: Schema.String, line: Schema.Number, message: Schema.String })
+).annotations({ description: "Signs that code which passed may not do the job" })
+
 export const VerdictReport = Schema.Struct({
   passed: Schema.NullOr(Schema.Boolean).annotations({ description: "Null when nothing was checked" }),
   failing: Ids,

@@ -1,21 +1,9 @@
 /** A proof for people to read. Whatever came from a user, a model or a test is escaped or fenced. */
 import * as Check from "@coder/verifier/Check"
-import { fenced } from "@coder/verifier/unstable/Text"
+import { block, list, text } from "../unstable/Markdown.js"
 import type { Proof, ProofCommand, ProofUnit } from "./proofSchema.js"
 
 const SHOWN_IDS = 30
-
-const oneLine = (value: string): string =>
-  value.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu, " ").trim()
-
-const ENTITIES: Readonly<Record<string, string>> = { "<": "&lt;", ">": "&gt;", "&": "&amp;" }
-
-const text = (value: string): string =>
-  oneLine(value)
-    .replace(/[\\`*[\]|~#$@]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, "\\$&")
-    .replace(/[<>&]/g, (character) => ENTITIES[character] ?? "")
-
-const block = (value: string, tag: string): string => fenced(value.replace(/[^\P{Cc}\n\t]/gu, "").trimEnd(), tag)
 
 const counts = (tests: ProofCommand["tests_after"]): string =>
   tests === null ? "-" : `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`
@@ -33,13 +21,6 @@ const commandTable = (commands: ReadonlyArray<ProofCommand>): ReadonlyArray<stri
   return rows.length === 0
     ? []
     : [[header, header.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n")]
-}
-
-const list = (title: string, items: ReadonlyArray<string>, limit = Infinity): ReadonlyArray<string> => {
-  const more = items.length > limit ? [`- and ${items.length - limit} more`] : []
-  return items.length === 0
-    ? []
-    : [`${title}:`, [...items.slice(0, limit).map((item) => `- ${text(item)}`), ...more].join("\n")]
 }
 
 const spending = ({ generations, input_tokens, output_tokens, cost_usd }: ProofUnit["spend"]): string =>

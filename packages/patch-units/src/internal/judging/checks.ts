@@ -32,7 +32,11 @@ export interface Checked {
 const pairs = (baseline: Baseline, results: ReadonlyArray<Result>): ReadonlyArray<readonly [Result, Result]> =>
   baseline.results.flatMap((before, index) => (results[index] === undefined ? [] : [[before, results[index]] as const]))
 
-const rewritten = ({ baseline, patch }: Options, touched: ReadonlyArray<string>): ReadonlyArray<Finding> =>
+/** The tests and patched files that the commands rewrote as they ran. */
+export const rewritten = (
+  { baseline, patch }: Pick<Options, "baseline" | "patch">,
+  touched: ReadonlyArray<string>
+): ReadonlyArray<Finding> =>
   touched
     .filter((path) => !baseline.touched.includes(path))
     .filter(
