@@ -3,12 +3,14 @@ import type { Executed } from "@coder/verifier/Check"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Baseline from "./Baseline.js"
 import type { Briefing, File } from "./Briefing.js"
 import * as Corpus from "./internal/context/corpus.js"
 import { pack } from "./internal/context/packing.js"
 import { rank } from "./internal/context/ranking.js"
+import * as Tracing from "./internal/context/tracing.js"
 import * as FileKinds from "./internal/fileKinds.js"
 import * as Glob from "./internal/glob.js"
 import { testsOf } from "./internal/judging/runs.js"
@@ -23,7 +25,7 @@ export interface Options {
   readonly failures?: ReadonlyArray<Failure & { readonly file?: string | undefined }> | undefined
   /** Its context pack and the files that it names rank high. What it forbids is not read, unless a failing test is there. */
   readonly unit?: PatchUnit | undefined
-  /** What the failing tests ran. */
+  /** What the failing tests ran, from {@link trace}. */
   readonly executed?: ReadonlyArray<Executed> | undefined
   /** For all the files' text and the outline together. Default: 80,000. */
   readonly maxBytes?: number | undefined
@@ -38,6 +40,7 @@ export interface ContextPack {
   readonly outline?: string | undefined
 }
 
+const MAX_BYTES = 80_000
 const MAX_FAILURES = 200
 const MAX_TASK_LENGTH = 20_000
 /** Ranking says little about a handful of small files, so they are all shown. */
@@ -49,7 +52,7 @@ const SMALL_PROJECT_BYTES = 24_000
  */
 export const build = (options: Options): Effect.Effect<ContextPack, VerifierError> =>
   Effect.gen(function* () {
-    const { snapshot, unit, maxBytes = 80_000 } = options
+    const { snapshot, unit, maxBytes = MAX_BYTES } = options
     const task = options.task.slice(0, MAX_TASK_LENGTH)
     const failures = (options.failures ?? []).slice(0, MAX_FAILURES)
     const pinned = [
@@ -72,6 +75,21 @@ export const build = (options: Options): Effect.Effect<ContextPack, VerifierErro
     return { files, omitted: [...corpus.unread, ...omitted], ...(outline !== "" && { outline }) }
   }).pipe(Effect.withSpan("ContextPack.build"))
 
+/**
+ * Runs up to ten red tests again, alone and in the sandbox, and gives the lines that they ran. It runs nothing where all
+ * the source fits in a pack, where the runner cannot leave the other tests out, or in a language that cannot be traced.
+ */
+export const trace = (options: {
+  readonly baseline: Baseline.Baseline
+  readonly maxBytes?: number | undefined
+}): Effect.Effect<ReadonlyArray<Executed>, VerifierError, FileSystem> =>
+  Effect.gen(function* () {
+    const { baseline, maxBytes = MAX_BYTES } = options
+    const files = yield* baseline.snapshot.files
+    const sources = files.filter(({ path }) => FileKinds.isSource(path) && !FileKinds.belongsToTests(path))
+    return sources.reduce((sum, { bytes }) => sum + bytes, 0) <= maxBytes ? [] : yield* Tracing.trace(baseline)
+  }).pipe(Effect.withSpan("ContextPack.trace"))
+
 const listed = (paths: ReadonlyArray<string>): string =>
   paths.slice(0, 4).join(", ") + (paths.length > 4 ? ` and ${paths.length - 4} less likely` : "")
 
@@ -79,7 +97,7 @@ const listed = (paths: ReadonlyArray<string>): string =>
 export const briefing = (options: {
   readonly unit: PatchUnit
   readonly baseline: Baseline.Baseline
-  /** What the failing tests ran. */
+  /** What the failing tests ran, from {@link trace}. */
   readonly executed?: ReadonlyArray<Executed> | undefined
   readonly maxBytes?: number | undefined
 }): Effect.Effect<Briefing, VerifierError> =>

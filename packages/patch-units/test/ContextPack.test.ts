@@ -1,7 +1,8 @@
+import * as Check from "@coder/verifier/Check"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import * as ContextPack from "../src/ContextPack.js"
-import { project, run, unit } from "./project.js"
+import { CALC, project, PYTEST, run, unit } from "./project.js"
 
 const filler = (name: string, count: number): string =>
   Array.from({ length: count }, (_, index) => `def ${name}_${index}(value):\n    return value * ${index}\n\n`).join("")
@@ -211,5 +212,42 @@ describe("definitions", () => {
     )
     expect(found.map(paths)).toEqual([["a.py"], ["b.py"], ["a.py"]])
     expect(found[2]).toEqual(found[0])
+  })
+})
+
+describe("a trace", () => {
+  const traced = (files: Record<string, string>) =>
+    run(
+      Effect.gen(function* () {
+        const snapshot = yield* project(files)
+        const timeout = "1 minute"
+        const results = [yield* Check.run(yield* snapshot.copy(), PYTEST, { timeout })]
+        const options = { baseline: { snapshot, results, targets: [], timeout, touched: [] }, maxBytes: 6000 } as const
+        const executed = yield* ContextPack.trace(options)
+        const shown = (given: typeof executed) =>
+          Effect.map(ContextPack.briefing({ ...options, unit: unit({ goal: "" }), executed: given }), (briefing) =>
+            briefing.files.map(({ content }) => content).join("")
+          )
+        return { executed, plain: yield* shown([]), informed: yield* shown(executed) }
+      })
+    )
+
+  it("finds code that no name leads to, and tells the failing statement from the others", async () => {
+    const { executed, plain, informed } = await traced({
+      "ops.py": filler("op", 900),
+      "api.py": 'import ops\n\ndef call(n):\n    return getattr(ops, "op_%d" % (n * 2))(1)\n',
+      "test_api.py":
+        "import api\n\ndef test_green():\n    api.call(1)\n\ndef test_red():\n    api.call(2)\n    assert api.call(300) == 0\n"
+    })
+    expect(executed.filter(({ file }) => file === "ops.py")).toEqual([
+      { file: "ops.py", lines: [1802], failed: true, depth: 1 },
+      { file: "ops.py", lines: [14], failed: false, depth: 1 }
+    ])
+    expect(plain).not.toContain("def op_600(")
+    expect(informed).toContain("def op_600(")
+  })
+
+  it("is not made where all the source fits", async () => {
+    expect((await traced(CALC)).executed).toEqual([])
   })
 })

@@ -52,7 +52,8 @@ const searchUnit = (
     const standing = red === 0 ? "the checks pass" : `${red} ${red === 1 ? "check" : "checks"} failing`
     yield* Effect.logInfo(`${job.plan === undefined ? "Baseline" : `Unit ${unit.patch_id}`}: ${standing}.`)
     const maxBytes = contextBytes(job, delegates)
-    const briefing = yield* ContextPack.briefing({ unit, baseline, maxBytes })
+    const executed = yield* ContextPack.trace({ baseline, maxBytes })
+    const briefing = yield* ContextPack.briefing({ unit, baseline, executed, maxBytes })
     const proposer = (delegate: Delegate) => {
       if (!isModel(delegate)) return delegate.patch({ snapshot, briefing })
       if (job.agent === undefined) return Edits.proposer({ model: delegate, snapshot, briefing, maxBytes })

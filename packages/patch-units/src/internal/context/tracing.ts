@@ -1,0 +1,31 @@
+/** Runs the red tests once more, alone, to see which lines they reach. */
+import * as Check from "@coder/verifier/Check"
+import { canSelect, canTrace } from "@coder/verifier/unstable/Results"
+import type { VerifierError } from "@coder/verifier/Verifier"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Baseline from "../../Baseline.js"
+
+const MAX_TESTS = 10
+/** A trace is only a hint, so it is not waited for long. The tests that ended by then still count. */
+const MAX_WAIT = Duration.seconds(30)
+
+/** Empty where no language can trace the tests, or where they cannot be run without the whole suite. */
+export const trace = (
+  baseline: Baseline.Baseline
+): Effect.Effect<ReadonlyArray<Check.Executed>, VerifierError, FileSystem> =>
+  Effect.gen(function* () {
+    const wanted = new Set(Baseline.failures(baseline).map(({ id }) => id))
+    for (const result of baseline.results) {
+      const red = (result.tests ?? [])
+        .filter(({ id, status }) => status === "failed" && wanted.has(id))
+        .slice(0, MAX_TESTS)
+      if (result.timedOut || !canTrace(red) || !canSelect(result, red)) continue
+      const timeout = Duration.min(baseline.timeout, MAX_WAIT)
+      const copy = yield* baseline.snapshot.copy()
+      const { executed = [] } = yield* Check.run(copy, result.argv, { timeout, only: red, trace: red })
+      return executed
+    }
+    return []
+  }).pipe(Effect.scoped)
