@@ -22,7 +22,7 @@ const cause = (...messages: Array<string>) =>
       {
         directory: "/nowhere/shop",
         files: Effect.succeed(Object.keys(files).map((path) => ({ path, bytes: 1, mode: "100644" }))),
-        read: (paths) => Effect.succeed(new Map(paths.map((path) => [path, Buffer.from(files[path]!)])))
+        read: (paths) => Effect.succeed(new Map(paths.map((path) => [path, Buffer.from(files[path] ?? "")])))
       },
       [
         {

@@ -14,7 +14,7 @@ afterEach(() => vi.unstubAllEnvs())
 /** Makes an environment, and returns its `site-packages`. */
 const environment = (prefix: string): string => {
   execFileSync("python3", ["-m", "venv", "--without-pip", prefix])
-  return Path.join(prefix, "lib", Fs.readdirSync(Path.join(prefix, "lib"))[0]!, "site-packages")
+  return Path.join(prefix, "lib", Fs.readdirSync(Path.join(prefix, "lib"))[0] ?? "", "site-packages")
 }
 
 const python = () => repository({ "pyproject.toml": "", "src/calc/__init__.py": "ONE = 'old'\n" })

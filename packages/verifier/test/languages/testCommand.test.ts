@@ -8,7 +8,9 @@ const found = (files: Record<string, string>) => {
   const choice = testCommand({
     files: Effect.succeed(Object.keys(files).map((path) => ({ path, bytes: 1, mode: "100644" }))),
     read: (paths) =>
-      Effect.succeed(new Map(paths.filter((path) => path in files).map((path) => [path, Buffer.from(files[path]!)])))
+      Effect.succeed(
+        new Map(paths.filter((path) => path in files).map((path) => [path, Buffer.from(files[path] ?? "")]))
+      )
   })
   return Either.match(Effect.runSync(choice), {
     onRight: ({ argv }) => argv.join(" "),

@@ -5,7 +5,7 @@ import { type Configured, type Defaults, LEVELS_ABOVE, type Suggestion } from ".
 
 const MANIFEST = "package.json"
 
-const MANAGERS: Readonly<Record<string, string>> = {
+export const MANAGERS: Readonly<Record<string, string>> = {
   "pnpm-lock.yaml": "pnpm",
   "yarn.lock": "yarn",
   "bun.lock": "bun",

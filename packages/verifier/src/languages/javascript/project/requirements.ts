@@ -1,6 +1,7 @@
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Requirements } from "../../requirements.js"
+import { MANAGERS } from "./defaults.js"
 
 const Packages = Schema.optional(Schema.Record({ key: Schema.String, value: Schema.String }))
 
@@ -23,5 +24,5 @@ export const requirements: Requirements = {
     if (Object.hasOwn(dependencies, name)) return "required"
     return Object.hasOwn(devDependencies, name) ? "optional" : undefined
   },
-  cure: () => "Install the project's dependencies first, as with npm install."
+  cure: (files) => `Run ${Object.entries(MANAGERS).find(([lock]) => files.includes(lock))?.[1] ?? "npm"} install first.`
 }

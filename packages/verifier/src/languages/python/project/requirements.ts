@@ -60,5 +60,5 @@ export const requirements: Requirements = {
   },
   provides: (name, path) => `/${path.replace(/\.py[ix]?$/, "")}/`.includes(`/${name}/`),
   cure: (files) =>
-    `Install it (${INSTALLERS.find(([file]) => files.includes(file))?.[1] ?? "pip install"}), or activate the environment that has it.`
+    `Install it (${INSTALLERS.find(([file]) => files.includes(file))?.[1] ?? "with pip"}), or activate the environment that has it.`
 }
