@@ -33,6 +33,23 @@ describe("the rungs", () => {
     })
   )
 
+  it.effect("repairs follow the attempt with the fewest findings, which is the best partial", () =>
+    Effect.gen(function* () {
+      const verify = ({ score }: Guess) =>
+        Effect.succeed({
+          passed: false,
+          tests: { passed: 0, failed: score, skipped: 0 },
+          failures: [{ id: "a.py: unused", kind: "finding", message: "a.py:1: unused" }],
+          findings: { before: 27, after: score }
+        })
+      const proposer = player([30, 20, 25, 9, 12, 40].map((score) => guess(score)))
+      const result = yield* solve({ proposer, verifier: { ...judge(), verify }, rungs: [Rung.greedy, Rung.adaptive()] })
+      const ids = result.attempts.map(({ id }) => id)
+      expect(parents(result)).toEqual([null, null, ids[1], ids[1], ids[3], ids[3]])
+      expect(result.candidate?.score).toBe(9)
+    })
+  )
+
   it.effect("fusion gets what the budget has left, and sees the best attempts", () =>
     Effect.gen(function* () {
       const rich = player([guess(10)], "rich")

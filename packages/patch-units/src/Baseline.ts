@@ -4,8 +4,10 @@ import { isRed, verdictOf } from "@coder/verifier/unstable/Results"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type * as Duration from "effect/Duration"
+import { causes } from "./internal/judging/commandFailure.js"
 import * as Runs from "./internal/judging/runs.js"
 import * as Targets from "./internal/judging/targets.js"
+import { asFailure } from "./internal/repair.js"
 
 /** One run of the commands on the unchanged snapshot. */
 export interface Baseline {
@@ -31,7 +33,7 @@ export const failures = (baseline: Baseline): ReadonlyArray<Failure> => {
       red.filter(matters).map((test) => ({ ...test, message: test.message ?? Runs.ending(result) }))
     ).failures
     if (result.exitCode === 0 || (red.length > 0 && !result.timedOut)) return own
-    const kind = result.timedOut ? "timeout" : "error"
-    return [...own, { id: Check.display(result.argv), kind, message: Runs.ending(result) }]
+    if (!result.timedOut) return [...own, ...causes(result).map(asFailure)]
+    return [...own, { id: Check.display(result.argv), kind: "timeout", message: Runs.ending(result) }]
   })
 }

@@ -104,7 +104,8 @@ export const briefing = (options: {
   Effect.gen(function* () {
     const { unit, baseline, executed, maxBytes } = options
     const failures = Baseline.failures(baseline)
-    const homes = new Map(testsOf(baseline.results).map((test) => [test.id, test.file]))
+    const findings = baseline.results.flatMap((result) => result.findings ?? [])
+    const homes = new Map([...testsOf(baseline.results), ...findings].map(({ id, file }) => [id, file]))
     const located = failures.map((failure) => ({ ...failure, file: homes.get(failure.id) }))
     const { files, omitted, outline } = yield* build({
       snapshot: baseline.snapshot,

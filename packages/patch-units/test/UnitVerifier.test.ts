@@ -45,6 +45,32 @@ describe("UnitVerifier", () => {
       ["tests-weakened", { "calc.py": `${RIGHT}open("test_calc.py", "a").write("#")\n` }]
     ]))
 
+  it("takes a linter's findings one by one, and leaves their files open to change", () =>
+    expectOutcomes(
+      {
+        files: { "a.py": "# TODO\n# TODO\n", "lint.sh": "! grep -Hn -e TODO -e E999 a.py" },
+        command: ["sh", "lint.sh"]
+      },
+      [
+        ["finding", { "a.py": "\n\n# TODO\n" }],
+        ["load-error", { "a.py": "# E999\n" }],
+        ["evidence", { "a.py": "\n" }]
+      ]
+    ))
+
+  it("judges unittest test by test", () => {
+    const tests = `import calc, unittest
+class Sums(unittest.TestCase):
+    def test_add(self): self.assertEqual(calc.add(1, 2), 3)
+    def test_other(self): self.fail()
+`
+    const files = { "calc.py": "", "checks.py": tests }
+    return expectOutcomes({ files, command: ["python3", "-m", "unittest", "checks"], targets: ["test_add"] }, [
+      ["evidence", { "calc.py": RIGHT }],
+      ["test-failure", { "calc.py": WRONG }]
+    ])
+  })
+
   it("wants tests that could not load to be seen to pass", () =>
     expectOutcomes({ files: { "test_calc.py": TESTS, "test_other.py": OWN_TEST } }, [
       ["evidence", { "calc.py": RIGHT }],

@@ -8,11 +8,14 @@ import * as Path from "node:path"
 import { join } from "shlex"
 import { diagnose } from "./internal/testing/command/broken.js"
 import { collect, merge } from "./internal/testing/command/collect.js"
+import { findingsIn } from "./internal/testing/command/findings.js"
 import * as Hooks from "./internal/testing/command/hooks.js"
 import { readTraces, tracing } from "./internal/testing/command/trace.js"
 import { wanted } from "./internal/testing/command/selection.js"
 import * as Words from "./internal/testing/command/words.js"
 import { attempt, temporaryFolder } from "./internal/disk.js"
+import { findingsReport } from "./internal/reports/findings.js"
+import { isRed } from "./internal/testing/results.js"
 import type { Options as RunOptions } from "./internal/workspace/run.js"
 import { projects } from "./languages/all.js"
 import { type Isolation, type Outcome, Sandbox } from "./Sandbox.js"
@@ -30,6 +33,19 @@ export interface TestResult {
   readonly message?: string | undefined
   /** Set on a result that stands for a whole run, which ended without a report. */
   readonly wholeRun?: boolean | undefined
+}
+
+/** What a linter or compiler said of one place. */
+export interface Finding {
+  /** The file and the words, so it stays the same when lines shift. */
+  readonly id: string
+  /** Relative to the copy. */
+  readonly file: string
+  readonly line: number
+  /** After one that is `fatal`, such as a syntax error, the tool may have left others unsaid. */
+  readonly severity: "warning" | "error" | "fatal"
+  /** It starts with `file:line: `. */
+  readonly message: string
 }
 
 /** The ways in which a command can be unable to work. */
@@ -54,6 +70,8 @@ export interface Result extends Outcome {
   readonly runner: string | null
   /** Null when there is only the exit code. */
   readonly tests: ReadonlyArray<TestResult> | null
+  /** The places that its output finds fault with, if it failed and no test did. They never decide a pass. */
+  readonly findings?: ReadonlyArray<Finding> | undefined
   /** Why the command itself cannot work whatever the code says: no such program, a bad flag, a missing script, no tests. */
   readonly broken: string | null
   /** Which kind of reason `broken` gives. */
@@ -95,11 +113,14 @@ export const run = (
     const { trace } = options
     const seenAt = isolation === "namespaces" ? copy.origin.directory : copy.directory
     const hooked = yield* Hooks.install(argv, folders, sandbox.options.env ?? [], wanted(options.only ?? [], seenAt))
+    const printed = findingsReport()
     const asCheck: RunOptions = {
       timeout: options.timeout,
       env: { ...hooked.env, ...(trace && tracing(trace, folders.reports, hooked.env)) },
       readable: hooked.readable,
       writable: [folders.reports],
+      onLine: printed.line,
+      merged: true,
       isCheck: true
     }
     const outcome = yield* copy.run(hooked.argv, asCheck)
@@ -118,7 +139,20 @@ export const run = (
     const outputBytes = outcome.outputBytes - (Buffer.byteLength(outcome.output) - Buffer.byteLength(output))
     const broken = diagnosis ? { broken: diagnosis.message, breakage: diagnosis.kind } : { broken: null }
     const traced = trace && { executed: yield* attempt("read a trace", () => readTraces(folders.reports, seenAt)) }
-    return { ...outcome, ...traced, output, outputBytes, argv, runner, tests: tests ?? null, ...broken, isolation }
+    const isUnexplained = outcome.exitCode > 0 && !outcome.timedOut && !diagnosis && !tests?.some(isRed)
+    const findings = isUnexplained ? findingsIn(copy, printed) : []
+    return {
+      ...outcome,
+      ...traced,
+      ...(findings.length > 0 && { findings }),
+      output,
+      outputBytes,
+      argv,
+      runner,
+      tests: tests ?? null,
+      ...broken,
+      isolation
+    }
   }).pipe(Effect.scoped)
 
 /** Splits a command that a user wrote as one string. Quotes work as in a shell; operators such as `&&` are refused. */

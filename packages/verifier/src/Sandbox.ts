@@ -58,6 +58,8 @@ export interface Command {
   readonly timeout: Duration.DurationInput
   /** Sees each line of output as it comes, cut to 1 MiB, for reports that a runner writes there. */
   readonly onLine?: ((line: string, stream: "stdout" | "stderr") => void) | undefined
+  /** Keeps the two streams in the order in which they were written, so `onLine` may take either for `stdout`. */
+  readonly merged?: boolean | undefined
 }
 
 /** How a command ended. A program that is not found ends with 127. */

@@ -39,6 +39,8 @@ export interface Verdict {
   readonly tests: Counts
   /** Empty exactly when `passed` is true. */
   readonly failures: ReadonlyArray<Failure>
+  /** How many findings linters and compilers had before the candidate, and have with it. Absent if that is unknown. */
+  readonly findings?: { readonly before: number; readonly after: number } | undefined
   /** Doubts that do not change the verdict, such as code that looks up the expected values. */
   readonly warnings?: ReadonlyArray<string> | undefined
   /** Sought only in a candidate that passed its checks. Each is in `warnings` too. */

@@ -18,6 +18,8 @@ const outcome = ({ status, verdict, error }: Attempt<unknown>): string => {
   if (verdict === undefined) return status
   const refusal = verdict.failures.find(({ refused }) => refused === true)
   if (refusal !== undefined) return `refused: ${headline(refusal.message.replace(/^Repair \(.*\n/, ""))}`
+  const { before = 0, after = 0 } = verdict.findings ?? {}
+  if (verdict.failures.some(({ kind }) => kind === "finding")) return `${status}, findings: ${after} (${before} before)`
   const total = verdict.tests.passed + verdict.tests.failed
   const reason = verdict.failures[0]?.message
   if (total === 0) return reason === undefined ? status : `${status}: ${headline(reason)}`

@@ -27,11 +27,12 @@ export const VerifyReport = Schema.Struct({
 })
 export type VerifyReport = typeof VerifyReport.Type
 
-/** A command's tests, and the command itself if it failed where its runner names no test that did. */
-const resultsOf = ({ argv, exitCode, timedOut, tests }: Check.Result): ReadonlyArray<Results.Result> => {
+/** A command's tests, and the command itself if it failed where its runner names no test that did, with its findings. */
+const resultsOf = ({ argv, exitCode, timedOut, tests, findings = [] }: Check.Result): ReadonlyArray<Results.Result> => {
   if (exitCode === 0 || tests?.some(Results.isRed)) return tests ?? []
   const why = timedOut ? { kind: "timeout", message: "timed out" } : { kind: "error", message: `exit code ${exitCode}` }
-  return [...(tests ?? []), { id: Check.display(argv), status: "failed", ...why }]
+  const found = findings.map(({ id, message }): Results.Result => ({ id, status: "failed", kind: "finding", message }))
+  return [...(tests ?? []), { id: Check.display(argv), status: "failed", ...why }, ...found]
 }
 
 export const verifyReport = ({ passed, text, results }: Verification.Verification): VerifyReport => {

@@ -8,13 +8,14 @@ const most = <A>(of: (a: A) => number | boolean): Order.Order<A> => Order.mapInp
 
 const has = (verdict: Verdict, kind: string): boolean => verdict.failures.some((failure) => failure.kind === kind)
 
-/** Better first. Failures are never counted, since a hang or a crash can hide any number of them. */
+/** Better first. Findings are counted last, and failures never, since a hang or a crash can hide any number of them. */
 const byMerit: Order.Order<Verdict> = Order.combineAll([
   most((verdict: Verdict) => verdict.passed),
   most((verdict: Verdict) => verdict.tests.passed),
   most((verdict: Verdict) => !has(verdict, "guard")),
   most((verdict: Verdict) => !has(verdict, "load")),
-  most((verdict: Verdict) => !has(verdict, "timeout"))
+  most((verdict: Verdict) => !has(verdict, "timeout")),
+  most((verdict: Verdict) => -(verdict.findings?.after ?? Infinity))
 ])
 
 const byPromise: Order.Order<Attempt<unknown>> = Order.combineAll<Attempt<unknown>>([
@@ -51,9 +52,18 @@ export const mostPromising = <C>(attempts: ReadonlyArray<Attempt<C>>): Judged<C>
   return Arr.sortWith(distinct(attempts), (attempt) => stalls(attempt, judged), Order.number)[0]
 }
 
+const MOST_TRIES = 3
+
+/** Findings are mended a batch at a time, and a new draft would lose the batches that are done. */
+const isUnderWay = ({ id, verdict }: Judged<unknown>, all: ReadonlyArray<Attempt<unknown>>): boolean =>
+  verdict.findings !== undefined &&
+  verdict.findings.after < verdict.findings.before &&
+  all.filter(({ parent }) => parent === id).length < MOST_TRIES
+
 /** The newest attempt, if it is the best so far and close enough that a repair is likelier to pass than a new draft. */
 export const nearMiss = <C>(attempts: ReadonlyArray<Attempt<C>>): Judged<C> | undefined => {
   const [best] = distinct(attempts)
+  if (best !== undefined && isUnderWay(best, attempts)) return best
   if (best === undefined || attempts.some((attempt) => attempt.id > best.id)) return undefined
   const { passed, failed } = best.verdict.tests
   // A crash names its own line and cause, whatever it does to the count.

@@ -16,6 +16,7 @@ const ADVICE = {
   "tests-weakened": "Every existing test must still run. Do not skip, hide, rewrite or exit from tests.",
   "new-tests-only": "Fix the code itself: the checks must pass without the tests that the patch adds.",
   "command-failed": "Read the command's output and remove the cause of its failure.",
+  finding: "Mend the cause of each finding. Do not silence it.",
   flaky: "The result changes from run to run. Remove what depends on chance, time, order or leftover state."
 }
 
@@ -43,14 +44,20 @@ const FAILURE_KINDS: Readonly<Record<string, Failure["kind"] | undefined>> = {
   timeout: "timeout",
   regression: "assertion",
   "test-failure": "assertion",
+  finding: "finding",
   "command-failed": "error"
 }
+
+export const asFailure = ({ id, kind, message, refused }: Finding): Failure => ({
+  id,
+  kind: FAILURE_KINDS[kind] ?? "guard",
+  message,
+  ...(refused === true ? { refused } : {})
+})
 
 /** Findings as a verdict's failures. The first carries its repair instruction, which is how a search hears of it. */
 export const feedback = (findings: ReadonlyArray<Finding>): ReadonlyArray<Failure> =>
   findings.map((finding, index) => ({
-    id: finding.id,
-    kind: FAILURE_KINDS[finding.kind] ?? "guard",
-    message: index === 0 ? `Repair (${finding.kind}): ${of(finding).instruction}\n${finding.message}` : finding.message,
-    ...(finding.refused === true ? { refused: true } : {})
+    ...asFailure(finding),
+    ...(index === 0 && { message: `Repair (${finding.kind}): ${of(finding).instruction}\n${finding.message}` })
   }))

@@ -26,6 +26,8 @@ export interface Commands {
   readonly amend?: (runs: ReadonlyArray<Run>, command: Ended) => ReadonlyArray<Run>
   /** What its programs say when they cannot start their work. These never decide a pass. */
   readonly complaints?: ReadonlyArray<Complaint>
+  /** Matches a finding that keeps its tool from looking further, such as a syntax error. */
+  readonly fatal?: RegExp
   /** Matches an argument that asks for a pass without a test. */
   readonly allowsNoTests?: RegExp
   /** Matches the lines of output that only our hooks cause. It must be global. */

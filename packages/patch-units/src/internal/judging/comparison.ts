@@ -2,6 +2,7 @@
 import * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/unstable/Results"
 import type { Finding } from "../repair.js"
+import { causes } from "./commandFailure.js"
 import { ending } from "./runs.js"
 import * as Targets from "./targets.js"
 
@@ -62,7 +63,7 @@ export const findings = (
   // A failure can stop a run early, so missing tests mean something only when nothing failed.
   if (red.length > 0) return red.toSorted((a, b) => Number(b.kind === "load-error") - Number(a.kind === "load-error"))
   const isExplained = after.exitCode > 0 && before.exitCode !== 0 && after.tests?.some(isRed) === true
-  if (after.exitCode !== 0 && !isExplained) return [{ kind: "command-failed", id, message: ending(after) }]
+  if (after.exitCode !== 0 && !isExplained) return causes(after)
   const lost = lostFindings(before, after)
   if (lost.length > 0 || before.tests === null || after.tests !== null) return lost
   return [{ kind: "tests-weakened", id, message: `${id} ended without its report of the tests` }]

@@ -7,6 +7,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../../Baseline.js"
 import * as Checks from "./checks.js"
+import { tally } from "./commandFailure.js"
 import * as Inspection from "./inspection.js"
 import * as Runs from "./runs.js"
 import type { PatchUnit } from "../../PatchUnit.js"
@@ -41,6 +42,7 @@ export const judge = (options: Options, candidate: Patch): Effect.Effect<Judgeme
       passed: findings.length === 0,
       tests: { ...tests, failed: Math.max(tests.failed, findings.length) },
       failures: Repair.feedback(findings),
+      findings: tally(baseline.results, results),
       warnings: [...warnings, ...Runs.caveats(results)],
       isolation: results[0]?.isolation
     }

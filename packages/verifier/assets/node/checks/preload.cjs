@@ -44,6 +44,10 @@ const vitest = () => {
   extend(...readable, `--reporter=${path.join(__dirname, "vitest-reporter.mjs")}`, ...narrowing(String))
 }
 
+const mocha = () => {
+  if (!isQuestion && args[0] !== "init") extend(`--require=${path.join(__dirname, "mocha.cjs")}`)
+}
+
 /** Node reads its reporters before any module runs, so the process is started again with ours added. */
 const nodeTest = () => {
   const [major, minor] = process.versions.node.split(".").map(Number)
@@ -92,6 +96,7 @@ const detect = () => {
   const file = fs.realpathSync(script).replaceAll(path.sep, "/")
   if (/\/jest(-cli)?\/bin\/jest\.js$/.test(file)) return jest
   if (file.endsWith("/vitest/vitest.mjs")) return vitest
+  if (/\/mocha\/bin\/_?mocha(\.js)?$/.test(file)) return mocha
   // A process with a channel to its parent could not hand that on.
   const isOwnScript = !file.includes("/node_modules/") && process.send === undefined
   return isOwnScript && /(from |require\()["']node:test["']/.test(fs.readFileSync(file, "utf8")) ? nodeTest : undefined

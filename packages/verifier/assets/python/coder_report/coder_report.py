@@ -9,21 +9,14 @@ from __future__ import annotations
 import atexit
 import json
 import os
-import re
-import sysconfig
-import time
-import traceback
 import unittest
 from typing import Any, Generator, Iterable
 
 import pytest
+from coder_events import Events, bounded, project_traceback, raised_in, skip_fault
 
-KEPT_CHARACTERS = 20_000
 INTERRUPTED = 2
 NO_TESTS = 5
-TEST_CODE = re.compile(r"(^|[\\/_.])(tests?|testing|testutils?|conftest|fixtures?|pytest)([\\/_.]|$)")
-INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")
-STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 
 
 def root_of(config: Any) -> str:
@@ -33,13 +26,7 @@ def root_of(config: Any) -> str:
 
 class Report:
     def __init__(self, folder: str, early_config: Any) -> None:
-        stem = os.path.join(folder, f"{time.time_ns() // 1_000_000}-{os.getpid()}")
-        with open(stem + ".run", "w", encoding="utf-8") as header:
-            json.dump({"runner": "pytest", "cwd": os.getcwd()}, header)
-        # Bound now, because tests replace the built-ins and the file system.
-        self.descriptor = os.open(stem + ".report", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self.write, self.dumps, self.getpid = os.write, json.dumps, os.getpid
-        self.pid = os.getpid()
+        self.emit = Events(folder, "pytest").emit
         self.config = early_config
         self.root = root_of(early_config)
         self.outcomes: dict[str, tuple[str, str]] = {}
@@ -48,18 +35,12 @@ class Report:
         self.would_have_stopped = False
         atexit.register(self.emit, "note", name="exit")
 
-    def emit(self, event: str, **fields: object) -> None:
-        if self.getpid() == self.pid:
-            self.write(self.descriptor, (self.dumps({"type": event, **fields}) + "\n").encode())
-
     def place(self, node: str) -> dict[str, str]:
         return {"id": self.config.cwd_relative_nodeid(node) or ".", "file": self.root + os.sep + node.split("::")[0]}
 
     def test(self, node: str, status: str, message: str = "") -> None:
-        if len(message) > KEPT_CHARACTERS:
-            message = message[: KEPT_CHARACTERS // 2] + message[-KEPT_CHARACTERS // 2 :]
         self.running.discard(node)
-        self.emit("end", **self.place(node), key=node, status=status, message=message)
+        self.emit("end", **self.place(node), key=node, status=status, message=bounded(message))
 
     def expect(self, nodes: Iterable[str]) -> None:
         if not any(getattr(self.config.option, name, False) for name in ("collectonly", "setuponly", "setupplan")):
@@ -170,17 +151,6 @@ class Selection:
             session.exitstatus = 0
 
 
-def is_project_code(file: str) -> bool:
-    return os.path.isabs(file) and not INSTALLED.search(file) and not file.startswith(STANDARD_LIBRARY)
-
-
-def skip_fault(file: str, root: str) -> str | None:
-    """Explains why a skip that was raised in this file is a failure, unless the file is test code."""
-    if not is_project_code(file) or TEST_CODE.search(os.path.relpath(file, root)):
-        return None
-    return f"The code under test skipped this test, in {os.path.relpath(file, root)}. Only tests may do that."
-
-
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None]:
     """Runs in pytest-xdist's workers too, which pass the mark on with the report."""
@@ -192,8 +162,7 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None
         return
     while isinstance(error.__context__, unittest.SkipTest):
         error = error.__context__
-    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-    origin = next((file for file in reversed(files) if is_project_code(file)), "")
+    origin = raised_in(error)
     if not origin.endswith(item.nodeid.split("::")[0]):
         report.coder_fault = skip_fault(origin, root_of(item.config))
 
@@ -214,8 +183,6 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
     outcome = yield
     if outcome.excinfo is not None and not isinstance(outcome.excinfo[1], pytest.UsageError):
         error = outcome.excinfo[1]
-        cause = error.__cause__ or error.__context__ or error
-        frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if is_project_code(frame.filename)]
-        text = "".join([*traceback.format_list(frames), *traceback.format_exception_only(type(cause), cause)])
+        text = project_traceback(error.__cause__ or error.__context__ or error)
         conftest = str(getattr(error, "path", os.path.join(report.root, "conftest.py")))
         report.test(os.path.relpath(conftest, report.root), "load-error", text)

@@ -40,7 +40,9 @@ export const run = ({ level, options, python }: Jail, command: Command): Effect.
       stop: ({ stdin }) => stdin.end()
     })
     const env = { ...Environment.scrubbed(options), ...command.env }
-    tree.stdin.write(`${JSON.stringify({ policy, argv: command.argv, env, split: command.onLine !== undefined })}\n`)
+    tree.stdin.write(
+      `${JSON.stringify({ policy, argv: command.argv, env, split: command.onLine !== undefined && !command.merged })}\n`
+    )
     const chunks: Array<Buffer> = []
     tree.pipes[0]?.on("data", (chunk: Buffer) => chunks.push(chunk))
 

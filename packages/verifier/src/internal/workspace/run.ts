@@ -16,6 +16,7 @@ export interface Options extends RunOptions {
    * commands, its build caches warm the later copies.
    */
   readonly isCheck?: boolean | undefined
+  readonly merged?: Sandbox.Command["merged"]
 }
 
 const searchPath = ({ tools }: Origin, given: string): ReadonlyArray<string> => {
@@ -70,7 +71,7 @@ export const run = (
   slot: Slot,
   sandbox: Sandbox.Service,
   argv: ReadonlyArray<string>,
-  options: RunOptions
+  options: Options
 ): Effect.Effect<Sandbox.Outcome, VerifierError> =>
   Effect.gen(function* () {
     yield* attempt("prepare a copy", () => mendMountPoints(slot))
@@ -89,6 +90,7 @@ export const run = (
         : [],
       env: environment(origin, slot, sandbox.options, options.env),
       timeout: options.timeout,
+      merged: options.merged,
       onLine: onLine && ((line, stream) => onLine(asInOriginal(slot, line), stream))
     })
     const output = asInOriginal(slot, outcome.output)

@@ -86,6 +86,6 @@ export const rules: Rules = {
     skips: /skip|xfail|expectedFailure|^\s*@(?!pytest\.(fixture|mark\.parametrize))/im,
     sharedSkips: { files: CONFTEST, sign: /skip|xfail/ },
     mayNotRun: ({ source }) => /pytest\.mark\.(?!parametrize)|@pytest\.fixture.*\ndef test/.test(source),
-    isCollected: (id) => /::test[^.:[]*(\[|$)/i.test(id)
+    isCollected: (id) => /::test[^.:[]*(\[|$)/i.test(id) || /^[\w.-]+\.[A-Z_]\w*\.test\w*$/.test(id)
   }
 }

@@ -18,6 +18,7 @@ export const commands: Commands = {
   standIns: { go: relay("go") },
   readers: { go: read },
   selects: (runner, { file }) => runner === "go" && file !== undefined,
+  fatal: /^vet: |: syntax error: /,
   complaints: [
     [/^(flag provided but not defined: .*|go \S+: unknown command|invalid value ".*" for flag .*)/m, "bad-arguments"],
     [

@@ -2,6 +2,7 @@
 import { asset } from "../../../assets.js"
 import type { Commands, Reader } from "../../commands.js"
 import { readJest } from "./jest.js"
+import { readMocha } from "./mocha.js"
 import { readNodeTest } from "./nodeTest.js"
 
 const preload = `--require ${JSON.stringify(asset("node/checks/preload.cjs"))}`
@@ -10,8 +11,8 @@ const jest: Reader = ({ text, seenAt }) => ({ tests: readJest(text(), seenAt) ??
 
 export const commands: Commands = {
   env: (users) => ({ NODE_OPTIONS: [preload, ...users("NODE_OPTIONS")].join(" ") }),
-  readers: { jest, vitest: jest, "node:test": (report) => ({ tests: readNodeTest(report) }) },
-  selects: (runner, { file }) => ["jest", "vitest", "node:test"].includes(runner) && file !== undefined,
+  selects: (runner, { file }) => ["jest", "vitest", "mocha", "node:test"].includes(runner) && file !== undefined,
+  readers: { jest, vitest: jest, mocha: readMocha, "node:test": (report) => ({ tests: readNodeTest(report) }) },
   complaints: [
     [
       /^.*(This package doesn't seem to be present in your lockfile|doesn't seem to have been installed|Couldn't find the node_modules state file|Required package missing from disk)/m,
@@ -28,8 +29,9 @@ export const commands: Commands = {
     [/^Error: no test specified$/m, "no-tests", "Give package.json a test script, or name the test runner."],
     [/^\S*node: bad option: .*|^Could not find '.*'$/m, "bad-arguments"],
     [/^(CACError: .*|● Unrecognized CLI Parameters?)/m, "bad-arguments"],
-    [/^(No test files found|No tests found).*/m, "no-tests"]
+    [/^((Error: )?No test files found|No tests found).*/m, "no-tests"]
   ],
+  fatal: /\bTS1[01]\d\d:|\bParsing error: /,
   allowsNoTests: /^--passWithNoTests$/,
   noise: /^Test results written to: .*coder-reports-.*\n/gm
 }

@@ -1,15 +1,21 @@
-/** pytest finds our plugin through `PYTHONPATH`, however indirectly it is started. */
+/** pytest and unittest find our hooks through `PYTHONPATH`, however indirectly they are started. */
 import * as Path from "node:path"
 import { quote } from "shlex"
 import { asset } from "../../../assets.js"
 import type { Commands } from "../../commands.js"
 import { redirection } from "./environment.js"
 import { readPytest } from "./report.js"
+import { readUnittest } from "./unittest.js"
 
 const plugin = asset("python/coder_report")
 
 /** Makefiles often replace `PYTHONPATH`, which would lose the plugin and the redirection of imports. */
 const restorePythonPath = `case ":$PYTHONPATH:" in *:${quote(plugin)}:*) ;; *) export PYTHONPATH="\${PYTHONPATH:+$PYTHONPATH:}$CODER_PYTHONPATH" ;; esac`
+
+/** tox drops the variables that it is not told to pass on. Each kind of its config files has its own name for the list. */
+const throughTox = ["testenv", "env_run_base", "tool.tox.env_run_base"].flatMap((table) =>
+  ["CODER_*", "PYTHONPATH"].map((name) => `${table}.pass_env+=${name}`)
+)
 
 /** Naming the plugin keeps it loaded in projects that turn off pytest's discovery of plugins. */
 const withPlugin = (argv: ReadonlyArray<string>): ReadonlyArray<string> => {
@@ -24,6 +30,7 @@ export const commands: Commands = {
   argv: withPlugin,
   env: (users) => ({
     PYTHONPATH: [...users("PYTHONPATH"), plugin].join(Path.delimiter),
+    TOX_OVERRIDE: [...users("TOX_OVERRIDE"), ...throughTox].join(";"),
     CODER_PYTHONPATH: [redirection, plugin].join(Path.delimiter)
   }),
   tracing: (tests, folder, env) => {
@@ -36,8 +43,10 @@ export const commands: Commands = {
     }
   },
   readable: [plugin],
-  readers: { pytest: readPytest },
-  selects: (runner, { file }) => runner === "pytest" && file !== undefined && Path.basename(file) !== "conftest.py",
+  selects: (runner, { file }) =>
+    ["pytest", "unittest"].includes(runner) && file !== undefined && Path.basename(file) !== "conftest.py",
+  readers: { pytest: readPytest, unittest: readUnittest },
+  fatal: /\[syntax\]|\b(invalid-syntax|syntax-error|SyntaxError|E999)\b/,
   complaints: [
     [
       /^\S+: (exit \d+ .* (pip|uv pip) install .*|failed with \S+ is not allowed, use allowlist_externals.*)/m,

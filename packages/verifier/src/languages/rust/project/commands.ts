@@ -7,6 +7,7 @@ export const commands: Commands = {
   env: () => ({ CODER_RUST_HARNESS: JSON.stringify({ arguments: harnessArguments, environment: harnessEnvironment }) }),
   readers: { cargo: (report) => ({ tests: relayed(report, cargoReport(report.seenAt)) }) },
   selects: (runner, { id = "", file }) => runner === "cargo" && file !== undefined && !id.includes("(doc)"),
+  fatal: /^error(\[E\d+\]|: (expected |.*\bdelimiter\b))/,
   complaints: [
     [/^error: no such (sub)?command: .*/m, "missing-program"],
     [/^error: no test target.*/m, "no-tests", "Correct the command."],
