@@ -60,14 +60,15 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
     })
   )
 
-  it.effect.each([
+  it.scoped.each([
     [{ comands: ["pytest"] }, "unknown key comands. Did you mean commands?"],
     [{ commands: "pytest" }, "commands must be a list"],
     [{ commands: ["pytest"], search: { k: 0 } }, "search.k must be a whole number, 1 or more."],
     [{}, "no command"]
   ] as const)("Fix refuses %j before it spends", ([fields, says]) =>
     Effect.gen(function* () {
-      const error = yield* Effect.flip(Fix.run({ directory: ".", ...fields } as Fix.Input, yield* scripted()))
+      const { directory } = yield* repository
+      const error = yield* Effect.flip(Fix.run({ directory, ...fields } as Fix.Input, yield* scripted()))
       expect(error).toMatchObject({ _tag: "JobError", reason: "usage", message: expect.stringContaining(says) })
     })
   )
