@@ -134,6 +134,15 @@ describe("definitions", () => {
     }
   )
 
+  it.each([
+    ["src/main/java/com/example/Net.java", "Parse the retry header"],
+    ["src/doc/net.ts", "Parse the retry header"],
+    ["README.md", "Say in the README how we parse the retry header"]
+  ])("does not rank %s down", async (path, task) => {
+    const files = { [path]: "parse the retry header\n", "pkg/wait.py": "def wait(header):\n    pass\n" }
+    expect(paths(await pack(files, { task }))[0]).toBe(path)
+  })
+
   it("shows the failing assertion of a long test, and what it calls", async () => {
     const files = {
       "lib.py": large("def halve(value):\n    return value\n"),

@@ -87,8 +87,16 @@ export const commentLines = (lines: ReadonlyArray<string>): ReadonlyArray<boolea
 }
 
 /** Files that a fix seldom changes, whatever words they share with it: others' code, histories, docs and examples. */
-export const ANCILLARY =
-  /(^|\/)(_?vendor(ed)?|extern(al)?|third[_-]?party|docs?|examples?|bench(marks?|es)?|locales?)\/|[-.]\d+\.\d+\.\d+\.\w+$|(^|\/)(change(s|log)|history|news)(\.(md|rst|txt|old))?$/i
+export const ANCILLARY: ReadonlyArray<RegExp> = [
+  // pip/_vendor/six.py
+  /(^|\/)(_?vendor(ed)?|third[_-]?party)\//i,
+  // docs/conf.py, but not src/doc/Document.ts or src/main/java/com/example/App.java
+  /(?<!(^|\/)src(\/.*)?)(^|\/)(extern(al)?|docs?|examples?|bench(marks?|es)?|locales?)\//i,
+  // jquery-3.5.1.js
+  /[-.]\d+\.\d+\.\d+\.\w+$/,
+  // CHANGES.old
+  /(^|\/)(change(s|log)|history|news)(\.(md|rst|txt|old))?$/i
+]
 
 /** Files that are installed or generated. */
 export const GENERATED =

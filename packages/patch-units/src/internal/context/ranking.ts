@@ -1,6 +1,7 @@
 /** Scores each piece by how likely a fix is to need it, for the room that it takes. */
 import type { Executed } from "@coder/verifier/Check"
 import { Others } from "@coder/verifier/unstable/Languages"
+import { stem } from "@coder/verifier/unstable/Text"
 import * as FileKinds from "../fileKinds.js"
 import * as Clues from "./clues.js"
 import type { Corpus } from "./corpus.js"
@@ -62,7 +63,9 @@ const HEAD_LINES = 40
 const RANKED_FAILURES = 20
 
 const isAside = ({ path, text, lines }: Document): boolean =>
-  !FileKinds.isSource(path) || Others.ANCILLARY.test(path) || text.length > MINIFIED_LINE * lines.length
+  !FileKinds.isSource(path) ||
+  Others.ANCILLARY.some((pattern) => pattern.test(path)) ||
+  text.length > MINIFIED_LINE * lines.length
 
 const shapeOf = ({ owner, start, isComment, bytes }: Piece, { text }: Document): number =>
   (isComment ? PRIOR.comment : owner === undefined && start < HEAD_LINES ? PRIOR.head : 0) +
@@ -98,7 +101,15 @@ export const rank = (corpus: Corpus, options: Options): Ranking => {
     }))
   )
 
-  const named = new Set([...mentions.map(({ path }) => path), ...pinned.keys()])
+  // "Update the README" names a file too.
+  const capitals = new Set(
+    task
+      .trim()
+      .split("\n")[0]
+      ?.match(/\b[A-Z]{4,}\b/g)
+  )
+  const titled = [...corpus.texts.keys()].filter((path) => capitals.has(stem(path)))
+  const named = new Set([...mentions.map(({ path }) => path), ...titled, ...pinned.keys()])
   const scored: Array<{ readonly piece: Piece; readonly score: number }> = []
   for (const document of documents) {
     const { path, pieces } = document
