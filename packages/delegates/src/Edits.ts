@@ -60,6 +60,7 @@ export const proposer = ({ model, snapshot, briefing, maxBytes }: Options): Prop
         return yield* converse({
           model,
           temperature: temperature(model, request),
+          task: request.task,
           unit,
           base: snapshot,
           parent,

@@ -11,10 +11,11 @@ import type { Message, Model } from "../Model.js"
 import * as History from "./agent/history.js"
 import { ask, estimateTokens } from "./ask.js"
 import { contradiction } from "./contradiction.js"
+import { editsAnswer } from "./edits/answer.js"
+import { isDeclared } from "./edits/edit.js"
 import { parse } from "./edits/parse.js"
 import { patchFrom } from "./edits/patch.js"
 import { unusable } from "./errors.js"
-import { answerOf } from "./extract/reasoning.js"
 import { type Answer, answer, unanswered } from "./lookup/answers.js"
 import { type Query, spelled, split } from "./lookup/queries.js"
 import { isWritable, listed } from "./prompts/briefing.js"
@@ -25,6 +26,7 @@ import { sections } from "./prompts/sections.js"
 export interface Conversation {
   readonly model: Model
   readonly temperature: number
+  readonly task: string
   readonly unit: PatchUnit
   readonly base: Snapshot
   /** The result of the attempt under repair. */
@@ -46,7 +48,7 @@ const sizeOf = (messages: ReadonlyArray<Message>): number =>
 const plainlyEdits = (text: string, exists: (path: string) => boolean): boolean =>
   Either.match(parse(text, false, exists), {
     onLeft: () => true,
-    onRight: (edits) => edits.some(({ kind, target }) => kind !== "whole" || (target && target.mentioned !== true))
+    onRight: (edits) => edits.some(isDeclared)
   })
 
 /** The files that the model has seen, and those of them that it has seen only in part. */
@@ -87,8 +89,8 @@ export const converse = (conversation: Conversation): Effect.Effect<Patch, Propo
         Effect.mapError((error) => (round > 0 && error.reason === "exhausted" ? unusable(error.message) : error))
       )
       const inView = answers.filter(({ text }) => messages.some(({ content }) => content.includes(text)))
-      const target = { base, parent, ...seen(unit, opening, inView) }
-      const said = answerOf(reply)
+      const target = { base, parent, task: `${conversation.task}\n\n${unit.goal}`, ...seen(unit, opening, inView) }
+      const said = editsAnswer(reply)
       const { queries, rest } = split(said)
       const claim = contradiction(said)
       if ((queries.length === 0 && claim === undefined) || plainlyEdits(rest, (path) => paths.has(path))) {

@@ -1,10 +1,14 @@
 /** Applies a reply's edits to files in memory: all of them, or none. */
 import { isBinary } from "@coder/verifier/unstable/Text"
 import * as Either from "effect/Either"
-import { isElision } from "../extract/elision.js"
-import { type Document, empty, fromBytes, reusing, toBytes } from "./document.js"
-import type { Edit, Replacement } from "./edit.js"
-import { isMade, replace } from "./match.js"
+import { astray, isCommand, resembles } from "./asides.js"
+import { type Change, damage } from "./damage.js"
+import { type Document, empty, fromBytes, rewritten, textsOf, toBytes } from "./document.js"
+import { type Edit, isDeclared, type Of, type Replacement } from "./edit.js"
+import { filled } from "./markers.js"
+import { count } from "./match.js"
+import { pathOnLine } from "./paths.js"
+import { patched } from "./substitute.js"
 
 /** What edits are applied to. */
 export interface Files {
@@ -18,173 +22,209 @@ export interface Files {
   readonly excerpted: ReadonlySet<string>
   /** Lets a quotation be part of a line. */
   readonly partLines: boolean
+  /** What the model was asked for, which may be to remove code. */
+  readonly task?: string | undefined
 }
 
 type Outcome<A> = Either.Either<A, string>
-type Of<Kind> = Extract<Edit, { readonly kind: Kind }>
 
-const textsOf = (document: Document): ReadonlyArray<string> => document.lines.map(({ text }) => text)
-const filled = (texts: ReadonlyArray<string>): ReadonlyArray<string> => texts.filter((text) => text.trim() !== "")
-
-/** A line that stands for missing code, and was not in the file before. */
-const elisionIn = (texts: ReadonlyArray<string>, old: Document): string | undefined => {
-  const had = new Set(textsOf(old).map((text) => text.trim()))
-  const shrinks = filled(texts).length < filled(textsOf(old)).length
-  return texts.find(
-    (text) => !had.has(text.trim()) && (isElision(text) || text === "[... cut ...]" || (shrinks && text === "..."))
-  )
+/** The files while a reply is applied to them. */
+interface Draft extends Files {
+  readonly start: ReadonlyMap<string, Document>
+  readonly earlier: ReadonlyMap<string, Document> | undefined
+  /** Null for a file that is deleted. */
+  readonly changed: Map<string, Document | null>
+  readonly rewrites: Set<string>
+  /** The old path of each file that is renamed, by its new one. */
+  readonly renamed: Map<string, string>
+  /** The lines that a diff takes out, or a block that does nothing else. */
+  readonly removed: Set<string>
 }
 
-const elided = (line: string): string =>
-  `leaves code out ("${line.trim()}"). Write every line, or use SEARCH/REPLACE blocks for the lines that change.`
+const documents = (contents: Files["contents"]): ReadonlyMap<string, Document> =>
+  new Map(Array.from(contents, ([path, content]) => [path, fromBytes(content)]))
 
-const definedIn = (texts: ReadonlyArray<string>): ReadonlyArray<string> =>
-  texts.flatMap((text) => /^(?:[a-z]+ )*?(?:def|class|function|func|fn) (\w+)/.exec(text)?.[1] ?? [])
+const open = ({ changed, start }: Draft, path: string): Document | undefined =>
+  changed.has(path) ? (changed.get(path) ?? undefined) : start.get(path)
 
-/** Whether `texts` is a new version of the file, and not a piece of it or something else. */
-const resembles = (texts: ReadonlyArray<string>, old: Document): boolean => {
-  const lines = filled(textsOf(old))
-  const written = new Set(filled(texts).map((text) => text.trim()))
-  const kept = lines.filter((text) => written.has(text.trim())).length
-  const [had, has] = [definedIn(lines), definedIn(texts)]
-  const alike = (kept > 0 && kept >= lines.length / 2) || (had.length > 0 && had.every((name) => has.includes(name)))
-  return alike && filled(texts).length >= lines.length * 0.8
+/** The one shown file for which `fits` holds. */
+const only = (draft: Draft, fits: (path: string, document: Document) => boolean): string | undefined => {
+  const found = draft.candidates.filter((path) => fits(path, open(draft, path) ?? empty))
+  return found.length === 1 ? found[0] : undefined
 }
 
-const rewrite = (edit: Of<"whole">, path: string, old: Document, files: Files): Outcome<Document> => {
+const couldBe = (given: string | undefined, path: string): boolean => given === undefined || path.endsWith(`/${given}`)
+
+const without = (texts: ReadonlyArray<string>, others: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const had = new Set(others.map((text) => text.trim()))
+  return filled(texts)
+    .map((text) => text.trim())
+    .filter((text) => !had.has(text))
+}
+
+const rewrite = (draft: Draft, path: string, lines: ReadonlyArray<string>, closed = true): Outcome<void> => {
   const fail = (problem: string) => Either.left(`The block for ${path} ${problem}`)
-  const [now, was] = [filled(edit.lines), filled(textsOf(old))]
-  const elision = elisionIn(edit.lines, old)
-  if (elision !== undefined) return fail(elided(elision))
-  if (files.excerpted.has(path))
+  const start = draft.start.get(path) ?? empty
+  const old = open(draft, path) ?? start
+  const repeatsPath =
+    pathOnLine(lines[0] ?? "", (other) => other === path) === path && !textsOf(old).includes(lines[0] ?? "")
+  const texts = repeatsPath && (old.lines.length > 0 || lines[0] === path) ? lines.slice(1) : lines
+  const [now, was] = [filled(texts), filled(textsOf(old))]
+  if (draft.excerpted.has(path))
     return fail("would replace a file that was shown only in part. Use SEARCH/REPLACE blocks.")
-  if (!edit.closed && now.at(-1) !== was.at(-1)) return fail("has no closing fence, so it may be incomplete.")
+  if (!closed && now.at(-1) !== was.at(-1)) return fail("has no closing fence, so it may be incomplete.")
   if (now.length === 0 && was.length > 0) return fail(`is empty. To delete the file, write: DELETE ${path}`)
   if (/^\s/.test(now[0] ?? "") && /^\S/.test(was[0] ?? ""))
     return fail("is only a piece of the file. Use SEARCH/REPLACE blocks.")
-  const texts = edit.lines.map((text, index) => (index === 0 ? text.replace(/^\ufeff/, "") : text))
-  return Either.right({
-    ...old,
-    lines: reusing(
-      texts,
-      old.lines.map((line) => [line.text, line])
-    )
+  const undone = [
+    ...without(without(was, textsOf(start)), now),
+    ...without(without(textsOf(start), was), without(textsOf(start), now))
+  ]
+  if (undone.length > 0) return fail("undoes an earlier edit in the same reply. Give one version of each file.")
+  draft.changed.set(path, rewritten(old, texts))
+  draft.rewrites.add(path)
+  return Either.void
+}
+
+/** The file whose content a block is. Undefined for one that may be a quotation or an example. */
+const fileOf = (draft: Draft, edit: Of<"whole">, edits: ReadonlyArray<Edit>): string | undefined => {
+  const given = edit.target?.doubtful === true ? undefined : edit.target?.path
+  const isVersion = (path: string, old: Document) => resembles(path, edit.lines, textsOf(old))
+  const exists = given !== undefined && open(draft, given) !== undefined
+  const path = (exists ? given : only(draft, (other, old) => couldBe(given, other) && isVersion(other, old))) ?? given
+  if (path === undefined) return undefined
+  const old = draft.start.get(path)
+  const others = edits.filter((other) => other !== edit && isDeclared(other))
+  const isEdited = others.some(
+    (other) => other.target?.path === path || (other.target === undefined && old !== undefined)
+  )
+  if (isDeclared(edit)) return isEdited && old !== undefined && count(old.lines, edit.lines) > 0 ? undefined : path
+  if (isEdited || isCommand(edit)) return undefined
+  return old === undefined || isVersion(path, old) ? path : undefined
+}
+
+const replacements = (edit: Of<"search" | "diff">): ReadonlyArray<Replacement> =>
+  edit.kind === "search" ? edit.readings.slice(-1) : edit.hunks
+
+const change = (draft: Draft, edit: Of<"search" | "diff">, label: string): Outcome<void> => {
+  const attempt = (path: string, old: Document) =>
+    patched(edit, `${label} for ${path}`, old, {
+      path,
+      start: draft.start.get(path) ?? empty,
+      original: draft.earlier && (draft.earlier.get(path) ?? empty),
+      partLines: draft.partLines
+    })
+  const given = edit.target?.path
+  const exists = given !== undefined && open(draft, given) !== undefined
+  const quotesNothing = replacements(edit).every(({ before }) => filled(before).length === 0)
+  const guessed =
+    (exists && edit.target?.mentioned !== true) || quotesNothing
+      ? undefined
+      : only(draft, (path, old) => (exists || couldBe(given, path)) && Either.isRight(attempt(path, old)))
+  const path = guessed ?? given
+  if (path === undefined) return Either.left(`No file is named for ${label}. Put its path on the line above.`)
+  const old = open(draft, path)
+  if (
+    old === undefined &&
+    (!quotesNothing || (replacements(edit).length === 0 && edit.kind === "diff" && !edit.creates))
+  ) {
+    const known =
+      draft.candidates.length === 0 ? "" : ` The files to edit are: ${draft.candidates.slice(0, 10).join(", ")}`
+    return Either.left(`There is no file ${path}, which ${label} edits.${known}`)
+  }
+  const written = replacements(edit).flatMap(({ after }) => after)
+  const isWhole =
+    (edit.kind === "diff" && edit.creates) ||
+    (quotesNothing && (old === undefined || (edit.kind === "search" && resembles(path, written, textsOf(old)))))
+  if (isWhole) return rewrite(draft, path, written)
+  for (const { before, after } of replacements(edit)) {
+    if (edit.kind === "diff" || without(after, before).length === 0)
+      for (const text of without(before, after)) draft.removed.add(text)
+  }
+  return Either.map(attempt(path, old ?? empty), (document) => void draft.changed.set(path, document))
+}
+
+const remove = (draft: Draft, edit: Of<"delete" | "rename">): Outcome<void> => {
+  const { path } = edit.target
+  const old = open(draft, path)
+  if (old === undefined) {
+    const isDone =
+      (draft.start.has(path) || draft.earlier?.has(path) === true) &&
+      (edit.kind === "delete" || open(draft, edit.to) !== undefined)
+    return isDone ? Either.void : Either.left(`Cannot ${edit.kind} ${path}: there is no such file.`)
+  }
+  if (edit.kind === "delete" && draft.changed.has(path))
+    return Either.left(`The reply both edits and deletes ${path}. Do one or the other.`)
+  if (edit.kind === "rename") {
+    if (open(draft, edit.to) !== undefined) return Either.left(`Cannot rename ${path}: ${edit.to} exists.`)
+    draft.changed.set(edit.to, old)
+    draft.renamed.set(edit.to, path)
+  }
+  draft.changed.set(path, null)
+  return Either.void
+}
+
+/** A reply that sums itself up gives an edit twice. */
+const distinct = (edits: ReadonlyArray<Edit>): ReadonlyArray<Edit> => {
+  const seen = new Set<string>()
+  return edits.filter((edit) => {
+    const key = JSON.stringify({ ...edit, target: edit.target?.path, caption: isDeclared(edit), tag: undefined })
+    return !seen.has(key) && seen.add(key)
   })
 }
 
-const insert = (old: Document, { after, line }: Replacement): Outcome<Document["lines"]> => {
-  // With nothing quoted, the text is an addition at the end, unless it repeats the file and so means to replace it.
-  if (line === undefined && textsOf(old).includes(filled(after)[0] ?? ""))
-    return Either.left("quotes nothing, though the file exists. Quote the lines to replace.")
-  const at = line ?? old.lines.length
-  return Either.right([...old.lines.slice(0, at), ...after.map((text) => ({ text })), ...old.lines.slice(at)])
-}
+const changesIn = (draft: Draft): ReadonlyArray<Change> =>
+  [...draft.changed].flatMap(([path, document]) => {
+    if (document === null) return []
+    const before = textsOf(draft.start.get(draft.renamed.get(path) ?? path) ?? empty)
+    const parents = draft.earlier === undefined ? [] : without(before, textsOf(draft.earlier.get(path) ?? empty))
+    const expendable = new Set([...draft.removed, ...parents])
+    return [{ path, before, after: textsOf(document), isRewrite: draft.rewrites.has(path), expendable }]
+  })
 
-const substitute = (old: Document, replacement: Replacement, path: string, files: Files): Outcome<Document> => {
-  const original = files.original && fromBytes(files.original.get(path) ?? new Uint8Array())
-  if (original !== undefined && isMade(old.lines, original.lines, replacement)) return Either.right(old)
-  const elision = replacement.after.find((text) => isElision(text) && !replacement.before.includes(text))
-  if (elision !== undefined) return Either.left(elided(elision))
-  const lines =
-    filled(replacement.before).length === 0
-      ? insert(old, replacement)
-      : replace(old.lines, replacement, files.partLines)
-  return Either.map(lines, (lines) => ({ ...old, lines, finalNewline: replacement.finalNewline ?? old.finalNewline }))
-}
-
-const patch = (
-  edit: Of<"search" | "diff">,
-  name: string,
-  path: string,
-  old: Document,
-  files: Files
-): Outcome<Document> => {
-  if (edit.kind === "search") {
-    const outcomes = edit.readings.map((reading) => substitute(old, reading, path, files))
-    const outcome = outcomes.find(Either.isRight) ?? outcomes.at(-1) ?? Either.right(old)
-    return Either.mapLeft(outcome, (problem) => `${name} ${problem}`)
-  }
-  let document = edit.creates ? { ...old, lines: [] } : old
-  const length = document.lines.length
-  for (const [index, hunk] of edit.hunks.entries()) {
-    const line = hunk.line === undefined ? undefined : hunk.line + document.lines.length - length
-    const outcome = substitute(document, { ...hunk, line }, path, { ...files, partLines: false })
-    if (Either.isLeft(outcome)) return Either.left(`Hunk ${index + 1} of ${name} ${outcome.left}`)
-    document = outcome.right
-  }
-  return Either.right(document)
-}
-
-const quotesNothing = (edit: Of<"search" | "diff">): boolean =>
-  (edit.kind === "search" ? edit.readings.slice(-1) : edit.hunks).every(({ before }) => filled(before).length === 0)
+const bytesOf = (draft: Draft, path: string, document: Document): Outcome<Uint8Array> =>
+  isBinary(draft.contents.get(path) ?? new Uint8Array())
+    ? Either.left(`${path} is binary or UTF-16, and cannot be edited.`)
+    : Either.mapLeft(
+        toBytes(document),
+        (line) => `${path} is not UTF-8, so a line that you add or change must be ASCII. This one is not:\n${line}`
+      )
 
 /** The new bytes of each file that changes (null to delete it), or which edit failed and why. */
-export const apply = (edits: ReadonlyArray<Edit>, files: Files): Outcome<ReadonlyMap<string, Uint8Array | null>> =>
+export const apply = (all: ReadonlyArray<Edit>, files: Files): Outcome<ReadonlyMap<string, Uint8Array | null>> =>
   Either.gen(function* () {
-    const changed = new Map<string, Document | null>()
-    const open = (path: string): Document | undefined => {
-      const content = files.contents.get(path)
-      return changed.has(path) ? (changed.get(path) ?? undefined) : content && fromBytes(content)
+    const draft: Draft = {
+      ...files,
+      start: documents(files.contents),
+      earlier: files.original && documents(files.original),
+      changed: new Map(),
+      rewrites: new Set(),
+      renamed: new Map(),
+      removed: new Set()
     }
-    /** The one shown file for which `fits` holds. */
-    const only = (fits: (path: string, document: Document) => boolean): string | undefined => {
-      const found = files.candidates.filter((path) => fits(path, open(path) ?? empty))
-      return found.length === 1 ? found[0] : undefined
-    }
-    const isExplicit = (edit: Edit) =>
-      edit.kind !== "whole" || (edit.target !== undefined && edit.target.mentioned !== true)
+    const edits = distinct(all)
+    const asides: Array<Of<"whole">> = []
     let blocks = 0
-
     for (const edit of edits) {
-      const given = edit.target?.path
-      const exists = given !== undefined && open(given) !== undefined
-      const couldBe = (path: string) => given === undefined || path.endsWith(`/${given}`)
-      if (edit.kind === "delete" || edit.kind === "rename") {
-        const old = open(edit.target.path)
-        if (old === undefined && files.original?.has(edit.target.path) === true) continue
-        if (old === undefined) return yield* Either.left(`Cannot ${edit.kind} ${given}: there is no such file.`)
-        if (edit.kind === "rename" && open(edit.to) !== undefined)
-          return yield* Either.left(`Cannot rename ${given}: ${edit.to} exists.`)
-        changed.set(edit.target.path, null)
-        if (edit.kind === "rename") changed.set(edit.to, old)
-      } else if (edit.kind === "whole") {
-        const path = (exists ? given : only((other, old) => couldBe(other) && resembles(edit.lines, old))) ?? given
-        if (path === undefined) continue
-        const old = open(path) ?? empty
-        // A block that nothing declares to be the file is a quotation or an example, unless it is all there is.
-        const editedElsewhere = edits.some(
-          (other) => isExplicit(other) && (given === undefined || other.target?.path === path)
-        )
-        if (!isExplicit(edit) && (editedElsewhere || !resembles(edit.lines, old))) continue
-        changed.set(path, yield* rewrite(edit, path, old, files))
-      } else {
-        const label = edit.kind === "search" ? `SEARCH block ${++blocks}` : "the diff"
-        const guessed =
-          (exists && edit.target?.mentioned !== true) || quotesNothing(edit)
-            ? undefined
-            : only((path, old) => (exists || couldBe(path)) && Either.isRight(patch(edit, label, path, old, files)))
-        const path = guessed ?? given
-        if (path === undefined)
-          return yield* Either.left(`No file is named for ${label}. Put its path on the line above.`)
-        const old = open(path)
-        if (old === undefined && !quotesNothing(edit)) {
-          const known =
-            files.candidates.length === 0 ? "" : ` The files to edit are: ${files.candidates.slice(0, 10).join(", ")}`
-          return yield* Either.left(`There is no file ${path}, which ${label} edits.${known}`)
-        }
-        if (edit.kind === "diff" && edit.creates && files.excerpted.has(path))
-          return yield* Either.left(`The diff creates ${path}, which exists.`)
-        changed.set(path, yield* patch(edit, `${label} for ${path}`, path, old ?? empty, files))
-      }
+      if (edit.kind === "delete" || edit.kind === "rename") yield* remove(draft, edit)
+      else if (edit.kind === "whole") {
+        const path = fileOf(draft, edit, edits)
+        if (path === undefined) asides.push(edit)
+        else yield* rewrite(draft, path, edit.lines, edit.closed)
+      } else yield* change(draft, edit, edit.kind === "search" ? `SEARCH block ${++blocks}` : "the diff")
     }
 
     const written = new Map<string, Uint8Array | null>()
-    for (const [path, document] of changed) {
-      if (document !== null && isBinary(files.contents.get(path) ?? new Uint8Array()))
-        return yield* Either.left(`${path} is binary or UTF-16, and cannot be edited.`)
-      const cure = (line: string) =>
-        `${path} is not UTF-8, so a line that you add or change must be ASCII. This one is not:\n${line}`
-      written.set(path, document === null ? null : yield* Either.mapLeft(toBytes(document), cure))
-    }
-    return written
+    for (const [path, document] of draft.changed) written.set(path, document && (yield* bytesOf(draft, path, document)))
+    if (written.size === 0) return written
+    const versions = (path: string) =>
+      [draft.earlier?.get(path), draft.start.get(path), draft.changed.get(path)].flatMap((one) =>
+        one ? textsOf(one) : []
+      )
+    const known = new Map([...draft.start.keys(), ...draft.changed.keys()].map((path) => [path, versions(path)]))
+    const problem = asides.reduce(
+      (found, block) => found ?? astray(block, known),
+      damage(changesIn(draft), files.task ?? "")
+    )
+    return problem === undefined ? written : yield* Either.left(problem)
   })

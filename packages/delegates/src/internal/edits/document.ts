@@ -20,6 +20,9 @@ export interface Document {
 
 const BOM = "\xef\xbb\xbf"
 
+/** As Python, Ruby, Emacs, XML and HTML declare an encoding. A file may do so while it is still all ASCII. */
+const OTHER_ENCODING = /^\s*[#<].*?(?:coding[:=]|charset=)\s*["']?(?!utf-?8)\w/i
+
 const decode = (bytes: string): string => Buffer.from(bytes, "latin1").toString()
 const encode = (text: string): string => Buffer.from(text).toString("latin1")
 
@@ -39,11 +42,26 @@ export const fromBytes = (content: Uint8Array): Document => {
     bom,
     newline: ["\n", "\r\n", "\r"].reduce((most, end) => (count(end) > count(most) ? end : most)),
     finalNewline: lines.at(-1)?.original.end !== "",
-    isUtf8: isUtf8(content)
+    isUtf8: isUtf8(content) && (bom !== "" || !lines.slice(0, 2).some(({ text }) => OTHER_ENCODING.test(text)))
   }
 }
 
 export const empty: Document = fromBytes(new Uint8Array())
+
+export const textsOf = (document: Document): ReadonlyArray<string> => document.lines.map(({ text }) => text)
+
+/** The document with other lines. One that reads the same, in UTF-8 or in Latin-1, keeps its bytes. */
+export const rewritten = (old: Document, texts: ReadonlyArray<string>): Document => {
+  const asRead = new Map(old.isUtf8 ? [] : old.lines.map(({ text, original }) => [original?.bytes, text]))
+  const lines = texts.map((text, index) => asRead.get(text) ?? (index === 0 ? text.replace(/^\ufeff/, "") : text))
+  return {
+    ...old,
+    lines: reusing(
+      lines,
+      old.lines.map((line) => [line.text, line])
+    )
+  }
+}
 
 /** `texts` as lines, reusing in order those of `old` that read the same. */
 export const reusing = (

@@ -3,17 +3,24 @@ import { indentOf } from "@coder/verifier/unstable/Text"
 import * as Either from "effect/Either"
 import { type Line, reusing } from "./document.js"
 import type { Replacement } from "./edit.js"
+import { isBlank, quote } from "./markers.js"
+
+/** Models write plain quotes and dashes where a file has typographic ones, and the other way round. */
+const plain = (text: string): string =>
+  text
+    .replace(/[\u2018-\u201b]/g, "'")
+    .replace(/[\u201c-\u201f]/g, '"')
+    .replace(/[\u2010-\u2015\u2212]/g, "-")
 
 /** From strict to tolerant. The first that finds anything decides. */
 const READINGS: ReadonlyArray<{ readonly key: (text: string) => string; readonly skipsBlanks: boolean }> = [
   { key: (text) => text, skipsBlanks: false },
   { key: (text) => text.trimEnd(), skipsBlanks: false },
   { key: (text) => text.trim(), skipsBlanks: false },
-
-  { key: (text) => text.replace(/\s+/g, ""), skipsBlanks: true }
+  { key: (text) => text.replace(/\s+/g, ""), skipsBlanks: true },
+  { key: (text) => plain(text).replace(/\s+/g, ""), skipsBlanks: true }
 ]
 
-const isBlank = (text: string): boolean => text.trim() === ""
 interface Span {
   readonly start: number
   readonly end: number
@@ -92,16 +99,41 @@ const widened = (lines: ReadonlyArray<Line>, { before, after }: Replacement): Re
   return { before: (head + part + tail).split("\n"), after: (head + after.join("\n") + tail).split("\n") }
 }
 
-/** Whether `lines` already has the replacement, made since they were `original`. */
-export const isMade = (
-  lines: ReadonlyArray<Line>,
-  original: ReadonlyArray<Line>,
-  { before, after }: Replacement
-): boolean => {
-  const [quoted, written] = [spans(lines, before), spans(lines, after)]
-  const remains = quoted.some(({ start, end }) => !written.some((span) => span.start <= start && end <= span.end))
-  const wasRemoved = spans(original, before).length > quoted.length && (written.length > 0 || after.every(isBlank))
-  return !remains && (wasRemoved || written.length > spans(original, after).length)
+/** How many places `texts` matches. */
+export const count = (lines: ReadonlyArray<Line>, texts: ReadonlyArray<string>): number => spans(lines, texts).length
+
+/** Whether the text to replace still stands somewhere, other than as a part of its own replacement. */
+export const remains = (lines: ReadonlyArray<Line>, { before, after }: Replacement): boolean => {
+  const written = spans(lines, after)
+  return spans(lines, before).some(({ start, end }) => !written.some((span) => span.start <= start && end <= span.end))
+}
+
+/** The line that a hunk's anchors lead to, if they lead to exactly one. */
+export const anchored = (lines: ReadonlyArray<Line>, anchors: ReadonlyArray<string> = []): number | undefined => {
+  let at: number | undefined
+  for (const anchor of anchors) {
+    const from = at ?? -1
+    const where = (fits: (text: string) => boolean) =>
+      lines.flatMap(({ text }, index) => (index > from && fits(text.trim()) ? [index] : []))
+    const whole = where((text) => text === anchor)
+    const found =
+      whole.length > 0 ? whole : where((text) => text.startsWith(anchor) && /^\W/.test(text.slice(anchor.length)))
+    if (found.length === 0 || (at === undefined && found.length > 1)) return undefined
+    at = found[0]
+  }
+  return at
+}
+
+/** Of the places that match, those that the hunk's own hints leave. A line number counts only when exactly right. */
+const narrowed = (lines: ReadonlyArray<Line>, found: ReadonlyArray<Span>, hunk: Replacement): ReadonlyArray<Span> => {
+  const numbered = found.filter(({ start }) => start === hunk.line)
+  if (numbered.length > 0) return numbered
+  if (hunk.atEnd === true && found.length > 1)
+    return found.slice(-1).filter(({ end }) => lines.slice(end).every(({ text }) => isBlank(text)))
+  const anchor = anchored(lines, hunk.anchors)
+  // Beside a number, the text is git's guess at the function, which models copy carelessly.
+  if (anchor === undefined || (hunk.line !== undefined && found.length === 1)) return found
+  return found.filter(({ end }) => end > anchor).slice(0, 1)
 }
 
 const MOST_SHOWN = 12
@@ -133,11 +165,11 @@ export const replace = (
   replacement: Replacement,
   partLines: boolean
 ): Either.Either<ReadonlyArray<Line>, string> => {
-  const { before, line } = replacement
+  const { before } = replacement
   const found = spans(lines, before)
-  // A line number settles a tie only when it is exactly right.
-  const span = found.length === 1 ? found[0] : found.find(({ start }) => start === line)
-  if (span !== undefined) return Either.right(replaceSpan(lines, span, replacement))
+  const [span, other] = narrowed(lines, found, replacement)
+  if (span !== undefined && other === undefined) return Either.right(replaceSpan(lines, span, replacement))
+  if (found.length === 1) return Either.left("matches only above the line that its @@ names.")
   if (found.length > 1) {
     const places = found
       .slice(0, 5)
@@ -149,6 +181,6 @@ export const replace = (
   }
   const whole = partLines ? widened(lines, replacement) : undefined
   if (whole !== undefined) return replace(lines, whole, false)
-  const first = (before.find((text) => !isBlank(text)) ?? "").trim().slice(0, 100)
-  return Either.left(`(starting "${first}") does not match the file. Copy its lines exactly.${nearest(lines, before)}`)
+  const first = quote(before.find((text) => !isBlank(text)) ?? "")
+  return Either.left(`(starting ${first}) does not match the file. Copy its lines exactly.${nearest(lines, before)}`)
 }

@@ -7,13 +7,14 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
 import { unusable } from "../errors.js"
-import { answerOf, whyNothing } from "../extract/reasoning.js"
+import { tooLong, whyNothing } from "../extract/reasoning.js"
+import { editsAnswer } from "./answer.js"
 import { apply, type Files } from "./apply.js"
 import type { Edit } from "./edit.js"
 import { parse } from "./parse.js"
 import { confined } from "./paths.js"
 
-interface Options extends Pick<Files, "candidates" | "excerpted"> {
+interface Options extends Pick<Files, "candidates" | "excerpted" | "task"> {
   readonly base: Snapshot
   /** The result of the attempt under repair. */
   readonly parent: Snapshot | undefined
@@ -24,20 +25,22 @@ const withConfinedPaths = (
   confine: (path: string) => Either.Either<string, string>
 ): Either.Either<Edit, string> =>
   Either.gen(function* () {
-    if (edit.target === undefined) return edit
+    if (edit.target === undefined || (edit.kind === "whole" && edit.target.doubtful === true)) return edit
     const target = { ...edit.target, path: yield* confine(edit.target.path) }
     return edit.kind === "rename" ? { ...edit, target, to: yield* confine(edit.to) } : { ...edit, target }
   })
 
 export const patchFrom = (
   reply: Reply,
-  { base, parent, candidates, excerpted }: Options
+  { base, parent, candidates, excerpted, task }: Options
 ): Effect.Effect<Patch, ProposerError | VerifierError> =>
   Effect.gen(function* () {
     const origins = parent === undefined ? [base] : [parent, base]
     const entries = yield* Effect.forEach(origins, (origin) => origin.files)
     const modes = new Map(entries.flat().map(({ path, mode }) => [path, mode]))
-    const answer = answerOf(reply)
+    const excess = tooLong(reply)
+    if (excess !== undefined) return yield* unusable(excess)
+    const answer = editsAnswer(reply)
     const edits = yield* parse(answer, reply.truncated === true, (path) => modes.has(path)).pipe(
       Either.flatMap((found) =>
         Either.all(found.map((edit) => withConfinedPaths(edit, (path) => confined(path, base.directory, modes))))
@@ -55,7 +58,7 @@ export const patchFrom = (
     let problem: string | undefined
     for (const { origin, contents, partLines } of tries) {
       const original = origin === base ? undefined : versions.at(-1)?.contents
-      const outcome = apply(edits, { contents, original, candidates, excerpted, partLines })
+      const outcome = apply(edits, { contents, original, candidates, excerpted, partLines, task })
       if (Either.isLeft(outcome)) {
         if (origin === origins[0]) problem = outcome.left
         continue

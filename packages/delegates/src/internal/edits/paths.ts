@@ -1,14 +1,17 @@
 /** Finding paths in a reply, and keeping them inside the folder. */
+import * as Languages from "@coder/verifier/unstable/Languages"
 import { captures } from "@coder/verifier/unstable/Text"
 import * as Either from "effect/Either"
 import * as NodePath from "node:path"
 import type { Target } from "./edit.js"
 
-const BARE_NAME = /^(?:Makefile|Dockerfile|Gemfile|Rakefile|Procfile|LICENSE|README)$/
+const BARE_NAME = /^(?:(?!Profile)[A-Z][a-z]+file|LICENSE|README|VERSION|NOTICE|AUTHORS|CODEOWNERS|CHANGELOG)$/
+const USUAL_EXTENSION =
+  /^\.(?:md|rst|txt|json|ya?ml|toml|ini|cfg|conf|xml|html|s?css|csv|sql|in|mod|lock|properties|gradle|proto|pyi|typed)$/
 const PATH = /^[^\s<>|*?"`(){}=,;]*(?:\/[^\s<>|*?"`=,;]*[\p{L}\p{N}_]|\.[A-Za-z][\w-]*)$/u
 const PATH_WITH_SPACES = /^(?![A-Z][a-z]+ )[^\s<>|*?"`:,]+(?: [^\s<>|*?"`:,]+){1,2}\.\w{1,5}$/
 
-type Exists = (path: string) => boolean
+export type Exists = (path: string) => boolean
 
 const isPath = (text: string, exists: Exists): boolean => exists(text) || PATH.test(text) || BARE_NAME.test(text)
 
@@ -32,16 +35,43 @@ export const pathOnLine = (line: string, exists: Exists): string | undefined => 
   return isPath(path, exists) || (PATH_WITH_SPACES.test(path) && !isPhrase) ? path : undefined
 }
 
+/** Whether a name that looks like a path is surely one, unlike `Cart.total` or `os.path`. */
+const isSure = (path: string, exists: Exists): boolean => {
+  const extension = NodePath.extname(path)
+  return (
+    exists(path) ||
+    path.includes("/") ||
+    extension === "" ||
+    USUAL_EXTENSION.test(extension) ||
+    Languages.ofPath(path) !== undefined ||
+    Languages.Others.EXTENSIONS.includes(extension)
+  )
+}
+
+/** The path of a tool call that was written as text: `<path>a.py</path>` or `<file path="a.py">`. */
+export const pathInTag = (line: string): string | undefined =>
+  /^\s*(?:<\w+>)?<(?:(?:file_?)?path>([^<]+)<\/|\w+ (?:[\w="]+ )?(?:file_?)?path="([^"]+)")/
+    .exec(line)
+    ?.slice(1)
+    .join("")
+    .trim()
+
 /** The file that a line of prose is about, if it names exactly one. */
 export const targetOf = (line: string, exists: Exists): Target | undefined => {
   const path = pathOnLine(line, exists)
-  if (path !== undefined) return { path, mentioned: /\(read only\b/.test(line) }
+  if (path !== undefined) return { path, mentioned: /\(read only\b/.test(line), doubtful: !isSure(path, exists) }
+  const [, label, word] = /^[\s#*]*(File(?:name)?:)?[\s*`]*([A-Za-z][\w-]*)[*`\s]*$/.exec(line.slice(0, 200)) ?? []
+  if (word !== undefined) return { path: word, doubtful: label === undefined }
   const quoted = captures(line, /`([^`]+)`/g)
   const words = line.split(/[\s`*"'(),]+/).map((word) => word.replace(/[.:]+$/, ""))
   const real = [...quoted, ...words].filter(exists)
-  const created = /\b(?:create|new file|add)\b/i.test(line) ? quoted.filter((text) => isPath(text, exists)) : []
+  const created = /\b(?:create|new file|add)\b/i.test(line)
+    ? quoted.filter((text) => isPath(text, exists) && isSure(text, exists))
+    : []
   const [only, ...others] = new Set(real.length > 0 ? real : created)
-  return only === undefined || others.length > 0 ? undefined : { path: only, mentioned: real.length > 0 }
+  return only === undefined || others.length > 0
+    ? undefined
+    : { path: only, mentioned: real.length > 0, apart: real.length === 0 }
 }
 
 /** The path in an info string such as `python:src/a.py` or `ts title="src/a.ts"`. */

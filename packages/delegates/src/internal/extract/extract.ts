@@ -8,10 +8,10 @@ import { assemble, coverage, type Listing, mainListing } from "./assemble.js"
 import { type Block, blocks } from "./blocks.js"
 import { type Segment, segments } from "./fences.js"
 import { prune, reachable } from "./prune.js"
-import { answerOf, whyNothing } from "./reasoning.js"
+import { answerOf, tooLong, whyNothing } from "./reasoning.js"
 
-/** Far above any model's limit on output. */
-const MOST_CHARACTERS = 1_000_000
+/** Choosing and completing compare each statement with the others, so their number is bounded. */
+const MOST_STATEMENTS = 2000
 
 const SHOWN_AS_WRONG =
   /\b(?:original|buggy|old|previous|incorrect|wrong|broken) (?:code|version|function|implementation|attempt|was|one)\b|^\W*(?:before|original|wrong|incorrect|bad|instead of|(?:don't|do not) (?:do|write) this)\W*:/i
@@ -50,7 +50,8 @@ const codeListings = (
 
 /** The module, or why there is none. */
 export const extract = (reply: Reply, rawContext: Context): Either.Either<string, string> => {
-  if (reply.text.length > MOST_CHARACTERS) return Either.left("the reply is over a million characters long")
+  const excess = tooLong(reply)
+  if (excess !== undefined) return Either.left(excess)
   const tests = rawContext.tests === undefined ? undefined : plainLines(rawContext.tests)
   const context = { ...rawContext, task: plainLines(rawContext.task), tests }
   const { language, task, previous = "" } = context
@@ -69,6 +70,8 @@ export const extract = (reply: Reply, rawContext: Context): Either.Either<string
   const wanted = tests === undefined ? new Set(stubs.flatMap(({ defines }) => defines)) : reader.wanted
 
   const listings = codeListings(blocks(answer, language), reader, segments(task, language), read, wanted)
+  if (listings.reduce((sum, { statements }) => sum + statements.length, 0) > MOST_STATEMENTS)
+    return Either.left(`the reply has over ${MOST_STATEMENTS} top-level statements: write each definition once`)
   const main = mainListing(listings, wanted)
   const nothing = Either.left(whyNothing(reply, answer, "code"))
   if (main === undefined) return nothing

@@ -25,10 +25,20 @@ const isQuoted = (before: string): boolean => {
   )
 }
 
-/** The reply with Unix line ends and without its reasoning. A tag that is part of the code stays. */
-export const answerOf = (reply: Reply, language: Language = "python"): string => {
+/** Each tag costs a look at the text before it, so a reply that loops on one is read only at its two ends. */
+const MOST_TAGS = 100
+
+/**
+ * The reply with Unix line ends and without its reasoning. A tag that is part of the code stays. `isVerbatim` tells
+ * the positions of a text that are code though no fence says so.
+ */
+export const answerOf = (
+  reply: Reply,
+  language: Language = "python",
+  isVerbatim: (text: string, index: number) => boolean = () => false
+): string => {
   const text = plainLines(reply.text).replace(END_OF_TURN, "")
-  const tags = [...text.matchAll(TAG)]
+  const tags = [...text.matchAll(TAG)].filter((_, at, all) => at < MOST_TAGS || at >= all.length - MOST_TAGS)
   if (tags.length === 0) return text
   const parts = segments(text, language)
   // Each segment is masked alone, so that a stray quote in prose cannot pair with one in the code.
@@ -43,7 +53,8 @@ export const answerOf = (reply: Reply, language: Language = "python"): string =>
     const part = parts.find(({ start, end }) => start <= index && index < end)
     const startsLine = /(?:^|\n)[ \t]*$/.test(text.slice(Math.max(from, index - 80), index))
     const before = text.slice(Math.max(from, part?.start ?? 0), index)
-    const inCode = (part?.kind === "fence" && part.closed) || masked[index] === "_" || isQuoted(before)
+    const inCode =
+      (part?.kind === "fence" && part.closed) || masked[index] === "_" || isQuoted(before) || isVerbatim(text, index)
     if (opens !== undefined) {
       if (thinking || inCode || !startsLine) continue
       answer += text.slice(from, index)
@@ -62,6 +73,13 @@ export const answerOf = (reply: Reply, language: Language = "python"): string =>
   const answered = !thinking || (reply.truncated !== true && /\n```\s*$/.test(rest))
   return answered ? (answer + rest).replace(/^\n+/, "") : answer
 }
+
+/** Far above any model's limit on output. */
+const MOST_CHARACTERS = 1_000_000
+
+/** Why a reply is not read at all. */
+export const tooLong = (reply: Reply): string | undefined =>
+  reply.text.length > MOST_CHARACTERS ? "the reply is over a million characters long" : undefined
 
 const REFUSAL = /\b(?:I(?: a|['’])m (?:sorry|unable|not able)|I (?:can(?:no|['’])t|won['’]t|will not|must decline))\b/i
 

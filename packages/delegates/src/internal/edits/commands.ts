@@ -1,0 +1,39 @@
+/** Orders in a reply that are no block: the DELETE line, which is obeyed, and those that are refused. */
+import * as Either from "effect/Either"
+import { FORMS, quote, syntaxKind } from "./markers.js"
+import { type Exists, pathOnLine } from "./paths.js"
+
+const DELETE = /^[\s*#`]*DELETE(?: FILE)?\**:?\**\s+(.+)$/
+/** Nearly the DELETE line, or its like for another act. An item of a list in lower case is only advice. */
+const ORDER =
+  /^(?:[\s*#`\d.-]*(?:DELETE|REMOVE|RENAME|MOVE)\b|[\s*#]*(?<![*] )(?:Delete|Rename|Move)(?: (?:the )?file)?:? \S+(?: (?:to|->) \S+)?$)/
+const SHELL = /^\s*(?:\$ )?(?:(?:git )?(?:rm|mv)|cp|sed -i|perl -p?i|tee|(?:echo|printf|cat) .*>)/
+const HEREDOC = /^\s*(?:\$ )?(?:(?:cat|tee)\b(?=.*<<).*(?:>|tee)|(?:echo|printf) .*> ?[\w./-]+\.\w+\s*$|touch \S)/
+/** An argument of an editing tool, in XML or JSON. */
+const ARGUMENT =
+  /(?:<(?:parameter(?: name)?="?)?|")(?:(?:old|new)_(?:str|string|text)|file_text|code_edit)"?[>:]|"(?:file_?)?path":.*"(?:content|diff)":|^\s*"(?:content|diff|patch)": "/
+
+const namesFile = (line: string, exists: Exists): boolean =>
+  line.split(/[\s`*"'>]+/).some((word) => exists(word.replace(/^\.\/|[.,:;]$/g, "")))
+
+/** The file that a line deletes. `DELETE /users/1` is a request to a server. */
+export const deletion = (line: string, exists: Exists): string | undefined => {
+  const path = pathOnLine(DELETE.exec(line)?.[1] ?? "", exists)
+  return path === undefined || (!exists(path) && /^\/[^.]*$/.test(path)) ? undefined : path
+}
+
+/** Fails for a line outside every edit that asks for a change, which would otherwise be lost. */
+export const harmless = (whole: string, exists: Exists): Either.Either<void, string> => {
+  const line = whole.slice(0, 1000)
+  // The end of a tool call asks for nothing, and a quotation may show where an excerpt has a gap.
+  if (syntaxKind(line) !== -1 && !/^\s*(?:\[|<\/)/.test(line))
+    return Either.left(`${quote(line)} is not part of a complete edit. ${FORMS}`)
+  if (ORDER.test(line) && namesFile(line, exists)) {
+    return Either.left(
+      `${quote(line)} is not an edit. To delete a file, write DELETE and its path alone on a line. To rename one, write the new file too.`
+    )
+  }
+  if ((SHELL.test(line) && namesFile(line, exists)) || HEREDOC.test(line) || ARGUMENT.test(line))
+    return Either.left(`Commands and tool calls are not run: ${quote(line)}. ${FORMS}`)
+  return Either.void
+}
