@@ -60,6 +60,7 @@ const seen = (unit: PatchUnit, { files }: Prompt, answers: ReadonlyArray<Answer>
   const paths = [...new Set(shown.map(({ path }) => path))]
   return {
     candidates: paths.filter((path) => isWritable(unit, path)),
+    isWritable: (path: string) => isWritable(unit, path),
     excerpted: new Set(paths.filter((path) => !shown.some((file) => file.path === path && file.whole)))
   }
 }

@@ -24,6 +24,8 @@ export interface Files {
   readonly partLines: boolean
   /** What the model was asked for, which may be to remove code. */
   readonly task?: string | undefined
+  /** A change to any other file is left for the verifier to refuse, whose reason is the one that matters. */
+  readonly isWritable?: ((path: string) => boolean) | undefined
 }
 
 type Outcome<A> = Either.Either<A, string>
@@ -175,7 +177,7 @@ const distinct = (edits: ReadonlyArray<Edit>): ReadonlyArray<Edit> => {
 
 const changesIn = (draft: Draft): ReadonlyArray<Change> =>
   [...draft.changed].flatMap(([path, document]) => {
-    if (document === null) return []
+    if (document === null || (draft.start.has(path) && draft.isWritable?.(path) === false)) return []
     const before = textsOf(draft.start.get(draft.renamed.get(path) ?? path) ?? empty)
     const parents = draft.earlier === undefined ? [] : without(before, textsOf(draft.earlier.get(path) ?? empty))
     const expendable = new Set([...draft.removed, ...parents])

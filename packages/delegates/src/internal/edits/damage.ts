@@ -19,6 +19,7 @@ const REMOVES =
   /\b(?:remov|delet|drop|renam|replac|inlin|merg|mov(?:e|ing)\b|split|extract|rewrit|refactor|consolidat|get rid|unused|dead code|no longer)/i
 const NO_CODE = /^[\s{}();:,]*(?:(?:pass|\.\.\.|…)[\s{}();,]*)?$/
 const ELLIPSIS = /^\W*(?:\.\.\.|…)(?![\w$[{(])|^\s*(?:#|\/\/|\/\*|<!--)\W*(?:\.\.\.|…)/
+const IMPORT = /^(?:import|from|use)\b/
 const WRITE_IT = "Write every line, or use SEARCH/REPLACE blocks for only the lines that change."
 
 const trimmed = (lines: ReadonlyArray<string>): ReadonlySet<string> => new Set(lines.map((line) => line.trim()))
@@ -184,13 +185,11 @@ const droppedLine = (file: Reading, moved: ReadonlySet<string>): string | undefi
     return isPiece || isOther ? missing[0] : undefined
   }
   const start = had[0]?.first ?? 0
-  const head = filled(before.slice(0, start))
-  if (
-    head.length > 0 &&
-    filled(after.slice(0, has[0]?.first)).length === 0 &&
-    !head.every((line) => moved.has(line.trim()) || expendable.has(line.trim()))
-  )
-    return head[0]
+  const head = filled(before.slice(0, start)).filter((line) => !moved.has(line.trim()) && !expendable.has(line.trim()))
+  const used = new Set(wordsOf(file.newCode.join("\n")))
+  const matters = (line: string) =>
+    IMPORT.test(line) ? used.has(wordsOf(line).at(-1) ?? "") : head.length > 1 || line.startsWith("#!")
+  if (filled(after.slice(0, has[0]?.first)).length === 0 && head.some(matters)) return head[0]
   const isInside = new Uint8Array(before.length)
   for (const { first, last } of had) isInside.fill(1, first, last + 1)
   const isStatement = (at: number) => at > start && isInside[at] === 0 && /^[\w$]/.test(before[at] ?? "")

@@ -14,7 +14,7 @@ import type { Edit } from "./edit.js"
 import { parse } from "./parse.js"
 import { confined } from "./paths.js"
 
-interface Options extends Pick<Files, "candidates" | "excerpted" | "task"> {
+interface Options extends Pick<Files, "candidates" | "excerpted" | "task" | "isWritable"> {
   readonly base: Snapshot
   /** The result of the attempt under repair. */
   readonly parent: Snapshot | undefined
@@ -32,7 +32,7 @@ const withConfinedPaths = (
 
 export const patchFrom = (
   reply: Reply,
-  { base, parent, candidates, excerpted, task }: Options
+  { base, parent, ...files }: Options
 ): Effect.Effect<Patch, ProposerError | VerifierError> =>
   Effect.gen(function* () {
     const origins = parent === undefined ? [base] : [parent, base]
@@ -48,7 +48,7 @@ export const patchFrom = (
       Either.mapLeft(unusable)
     )
     const named = edits.flatMap((edit) => [edit.target?.path ?? [], edit.kind === "rename" ? edit.to : []].flat())
-    const paths = [...new Set([...named, ...candidates])]
+    const paths = [...new Set([...named, ...files.candidates])]
     const versions = yield* Effect.forEach(origins, (origin) =>
       Effect.map(origin.read(paths), (contents) => ({ origin, contents }))
     )
@@ -58,7 +58,7 @@ export const patchFrom = (
     let problem: string | undefined
     for (const { origin, contents, partLines } of tries) {
       const original = origin === base ? undefined : versions.at(-1)?.contents
-      const outcome = apply(edits, { contents, original, candidates, excerpted, partLines, task })
+      const outcome = apply(edits, { ...files, contents, original, partLines })
       if (Either.isLeft(outcome)) {
         if (origin === origins[0]) problem = outcome.left
         continue
