@@ -52,7 +52,13 @@ export const withShared = <Args extends Array<unknown>, Own extends Record<strin
     .option("--fusion-k <n>", "generations from the fusion delegate (default: 2)", count(0))
     .option("--concurrency <n>", "generations at once (default: 4)", count(1))
     .optionsGroup("Tests:")
-    .option("--test-timeout <seconds>", "for all the tests of one candidate (default: 60)", amount)
+    .option(
+      "--test-timeout <seconds>",
+      ["fix", "verify"].includes(command.name())
+        ? "for each command (default: 300)"
+        : "for all the tests of one candidate (default: 60)",
+      amount
+    )
     .option("--per-test-timeout <seconds>", "for each test (default: a sixth of that)", amount)
     .option("--strict", "fail code that passes with a concern")
     .option("--python <path>", "the interpreter for pytest", word)

@@ -128,7 +128,7 @@ const conclude = (checked: Checks.Checked, refactor: boolean): Ending => {
 
 /**
  * Validates the units and runs a baseline, which spends nothing. Then, for each unit: `apply`, the policy on the observed
- * diff, `postVerify`, and the commands on a fresh copy. It stops at the first unit that fails. After several units, all
+ * diff, `postVerify`, the red tests, and the commands on a fresh copy. It stops at the first unit that fails. After several units, all
  * their commands run once more.
  */
 export const run = <E = never, R = never>(
@@ -138,6 +138,7 @@ export const run = <E = never, R = never>(
     const { snapshot, refactor = false } = options
     const { units } = yield* Plan.decode(options.units)
     const baseline = yield* firstBaseline({ ...options, units })
+    yield* Effect.forEach(Runs.timeouts(baseline), (warning) => Effect.logWarning(warning))
     const done: Array<UnitResult> = []
     let patched = snapshot
 
@@ -149,6 +150,7 @@ export const run = <E = never, R = never>(
         return isUnproven(result) ? { ...result, status: "unverified" } : result
       })
       const warnings = [
+        ...Runs.timeouts(baseline),
         ...done.flatMap(({ judgement }) => judgement?.verdict.warnings ?? []),
         ...Runs.caveats(ending.results)
       ]

@@ -16,7 +16,7 @@ export interface Work {
   readonly unit: PatchUnit
   /** Its snapshot holds the earlier units' changes, and is what the patch must apply to. */
   readonly baseline: Baseline
-  /** For trying candidates. A pass is confirmed afterwards on a fresh copy. */
+  /** For trying candidates. Each meets the red tests, and if it mends them, the whole suite on a fresh copy. */
   readonly verifier: Verifier<Patch, FileSystem>
 }
 
@@ -33,6 +33,8 @@ export interface Applied {
   /** Absent if it found none. */
   readonly patch?: Patch | undefined
   readonly spend?: Spend | undefined
+  /** A patch that failed the red tests then meets no others. */
+  readonly outOfTime?: boolean | undefined
 }
 
 /** The caller's part. */

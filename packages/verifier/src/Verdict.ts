@@ -45,6 +45,8 @@ export interface Verdict {
   readonly warnings?: ReadonlyArray<string> | undefined
   /** Sought only in a candidate that passed its checks. Each is in `warnings` too. */
   readonly concerns?: ReadonlyArray<Concern> | undefined
+  /** Set on a failure that no other candidate is likely to mend, such as an unrelated test. A search stops at it. */
+  readonly final?: boolean | undefined
   /** How the run was confined. Absent when no process ran. */
   readonly isolation?: Isolation | undefined
 }

@@ -1,7 +1,7 @@
 /** The executor of patch units, with the ladder as its `apply`. */
 import * as CodeAgent from "@coder/delegates/CodeAgent"
 import * as Edits from "@coder/delegates/Edits"
-import type { Budget } from "@coder/ladder/Budget"
+import { Budget } from "@coder/ladder/Budget"
 import * as Baseline from "@coder/patch-units/Baseline"
 import * as ContextPack from "@coder/patch-units/ContextPack"
 import * as Executor from "@coder/patch-units/Executor"
@@ -49,7 +49,8 @@ const searchUnit = (
     const { unit, baseline, verifier } = work
     const { snapshot, timeout } = baseline
     const red = Baseline.failures(baseline).length
-    const standing = red === 0 ? "the checks pass" : `${red} ${red === 1 ? "check" : "checks"} failing`
+    const failing = red === 0 ? "the checks pass" : `${red} ${red === 1 ? "check" : "checks"} failing`
+    const standing = baseline.results.some(({ timedOut }) => timedOut) ? "timed out" : failing
     yield* Effect.logInfo(`${job.plan === undefined ? "Baseline" : `Unit ${unit.patch_id}`}: ${standing}.`)
     const maxBytes = contextBytes(job, delegates)
     const executed = yield* ContextPack.trace({ baseline, maxBytes })
@@ -84,8 +85,10 @@ export const execute = (
       apply: (work) =>
         searchUnit(job, delegates, work).pipe(
           Effect.tap((found) => Ref.update(searches, (earlier) => [...earlier, found])),
-          Effect.map(({ candidate, gensSpent, usage }) => ({
+          Effect.zip(Effect.flatMap(Budget, ({ remaining }) => remaining)),
+          Effect.map(([{ candidate, gensSpent, usage }, { time }]) => ({
             patch: candidate,
+            outOfTime: Duration.isZero(time),
             spend: { generations: gensSpent, ...usage }
           }))
         )

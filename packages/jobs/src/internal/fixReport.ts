@@ -57,12 +57,27 @@ const spending = (searches: ReadonlyArray<Search>, elapsedMs: number) => {
 
 const noteOf = (result: Executor.Result, last: Search | undefined): string => {
   const isSingle = result.units.length === 1
+  if (result.status === "passed" && isSingle && last?.passed === false) return result.note
   if (result.status === "passed")
     return isSingle && last !== undefined ? last.note : `all ${result.units.length} units passed`
   if (result.status === "unverified")
     return `${result.note}${result.refactor ? "" : " (--refactor accepts green staying green)"}`
   if (result.status !== "failed" || last?.passed !== false) return result.note
-  return isSingle ? last.note : `${result.note}: ${last.note}`
+  // The search knew only what the red tests said of its best partial.
+  const { passed, failed } = result.verdict.tests
+  const recounted =
+    failed > 0 ? last.note.replace(/\d+\/\d+ failing$/, `${failed}/${passed + failed} failing`) : last.note
+  const note = last.verdict?.final === true ? `${recounted}; stopped, as what still fails looks unrelated` : recounted
+  return isSingle ? note : `${result.note}: ${note}`
+}
+
+/** The whole suite has the last word, and may overturn the search either way. */
+const rungOf = (result: Executor.Result, last: Search | undefined, passed: boolean | null): string => {
+  if (passed === false && last?.passed === true) return "best-partial"
+  const diff = result.units.at(-1)?.judgement?.patch.diff
+  const winner =
+    passed === true && last?.passed === false ? last.attempts.find((one) => one.candidate?.diff === diff) : undefined
+  return winner?.rung ?? last?.rung ?? "none"
 }
 
 export const fixReport = (
@@ -78,7 +93,7 @@ export const fixReport = (
   const { passed: _, ...verdict } = verdictReport(result.verdict)
   return {
     passed,
-    rung: passed === false && last?.passed === true ? "best-partial" : (last?.rung ?? "none"),
+    rung: rungOf(result, last, passed),
     note: noteOf(result, last),
     status,
     patch: hasPatch ? patch.diff : null,

@@ -40,7 +40,7 @@ export const isContradicted = <C>(journal: Journal<C>): boolean => contradiction
 /** Whether another generation from this proposer could be of use. */
 export const isOpen = <C>(journal: Journal<C>, proposer: object): boolean =>
   winner(journal) === undefined &&
-  !journal.some(unchecked) &&
+  !journal.some((entry) => unchecked(entry) || entry.attempt.verdict?.final === true) &&
   !isContradicted(journal) &&
   !by(journal, proposer).some((entry) => reason(entry) === "rejected" || reason(entry) === "exhausted")
 

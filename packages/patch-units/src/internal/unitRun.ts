@@ -1,15 +1,19 @@
 /** One unit, from `apply` to the confirmation of its patch. */
+import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Verdict from "@coder/verifier/Verdict"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import type { Baseline } from "../Baseline.js"
 import * as Repair from "./repair.js"
 import type { Hooks, Judgement, UnitResult } from "../UnitResult.js"
 import * as UnitVerifier from "./judging/unitVerifier.js"
+import * as AlreadyRed from "./judging/alreadyRed.js"
+import { aligned } from "./judging/changingIds.js"
 import * as Comparison from "./judging/comparison.js"
+import * as RedTests from "./judging/redTests.js"
 import * as Runs from "./judging/runs.js"
+import * as Stages from "./judging/stages.js"
 
 const refuse = (judgement: Judgement, findings: ReadonlyArray<Repair.Finding>): Judgement => ({
   ...judgement,
@@ -19,18 +23,39 @@ const refuse = (judgement: Judgement, findings: ReadonlyArray<Repair.Finding>): 
 })
 
 /** A test that fails only sometimes goes from red to green with any patch, so the red has to be seen twice. */
-const isRedAgain = (baseline: Baseline, judgement: Judgement): Effect.Effect<boolean, VerifierError, FileSystem> =>
+const isRedAgain = (stage: RedTests.Stage, judgement: Judgement): Effect.Effect<boolean, VerifierError, FileSystem> =>
   Effect.gen(function* () {
+    const { baseline } = stage
     // Neither a second wait for a timeout nor a second compile error would tell anything new.
     if (baseline.results.some((result) => result.timedOut)) return true
     if (Runs.testsOf(baseline.results).some((test) => test.status === "load-error")) return true
-    const commands = baseline.results.map((result) => result.argv)
-    const again = yield* Runs.run(baseline.snapshot, { commands, timeout: baseline.timeout })
-    return again.results.some((before, index) => {
-      const after = judgement.results[index]
-      return after !== undefined && Comparison.evidence(before, after, baseline.targets).length > 0
-    })
+    const isMended = (before: Check.Result): boolean =>
+      judgement.results
+        .filter(({ argv }) => Check.display(argv) === Check.display(before.argv))
+        .some((after) => Comparison.evidence(aligned(before, after), after, baseline.targets).length > 0)
+    if (RedTests.redTwice(stage).some(isMended)) return true
+    const commands = stage.steps.map(({ before }) => before.argv)
+    return (yield* Runs.run(baseline.snapshot, { commands, timeout: baseline.timeout })).results.some(isMended)
   })
+
+/** The failures of a whole run, if all of them had passed in the quick stage, and fail there without the patch. */
+const wavering = (stage: RedTests.Stage, { judgement, quick, ranWhole }: Stages.Trial): ReadonlyArray<string> => {
+  if (!ranWhole || quick?.findings.length !== 0) return []
+  const green = Stages.greenIn(quick.results)
+  const wholeSteps = stage.steps.flatMap(({ before, narrowed }) => (narrowed === undefined ? [before] : []))
+  const compared = new Set([
+    ...Runs.testsOf([...RedTests.redTwice(stage), ...wholeSteps]).map(({ id }) => id),
+    ...wholeSteps.map(({ argv }) => Check.display(argv))
+  ])
+  const failing = Verdict.failing(judgement.verdict)
+  const isOwn = judgement.repair?.kind === "new-tests-only"
+  return !isOwn && failing.every((id) => green.has(id) && compared.has(id)) ? failing : []
+}
+
+const withWarning = (judgement: Judgement, warning: string): Judgement => ({
+  ...judgement,
+  verdict: { ...judgement.verdict, warnings: [...(judgement.verdict.warnings ?? []), warning] }
+})
 
 export const runUnit = <E, R>(
   options: UnitVerifier.Options,
@@ -38,18 +63,12 @@ export const runUnit = <E, R>(
 ): Effect.Effect<UnitResult, E | VerifierError, R | FileSystem> =>
   Effect.gen(function* () {
     const { unit, baseline } = options
-    const passes = new Set<string>()
-    const failures = new Map<string, Judgement>()
+    const stages = Stages.make(options)
     const verifier: Verifier<Patch, FileSystem> = {
-      ...UnitVerifier.make(options),
-      verify: (candidate) =>
-        Effect.map(UnitVerifier.judge(options, candidate), (judgement) => {
-          if (judgement.verdict.passed) passes.add(candidate.diff)
-          else failures.set(candidate.diff, judgement)
-          return judgement.verdict
-        })
+      verify: (candidate) => Effect.map(stages.judge(candidate), ({ judgement }) => judgement.verdict),
+      fingerprint: (candidate) => candidate.diff
     }
-    const { patch, spend } = yield* hooks.apply({ unit, baseline, verifier })
+    const { patch, spend, outOfTime } = yield* hooks.apply({ unit, baseline, verifier })
     const end = (status: string, judgement?: Judgement): UnitResult => ({
       unit,
       status,
@@ -66,23 +85,33 @@ export const runUnit = <E, R>(
           ids.map((id) => ({ kind: "flaky", id, message: `${id} ${why}` }))
         )
       )
-    const failed = (judgement: Judgement): UnitResult =>
-      passes.has(patch.diff)
-        ? flaky(judgement, Verdict.failing(judgement.verdict), "passed once with the patch, and failed on another copy")
-        : end("failed", judgement)
-    const earlier = failures.get(patch.diff)
-    if (earlier !== undefined) return failed(earlier)
+    const refusal = (candidate: Patch): Effect.Effect<Judgement | undefined, E | VerifierError, R | FileSystem> =>
+      Effect.gen(function* () {
+        if (hooks.postVerify === undefined) return undefined
+        const inspected = yield* UnitVerifier.judge({ ...options, skipCommands: true }, candidate)
+        if (!inspected.verdict.passed) return inspected
+        const message = yield* hooks.postVerify(inspected.patch, unit)
+        return message === undefined
+          ? undefined
+          : refuse(inspected, [{ kind: "post-verify", id: "post-verify", message }])
+      })
 
-    if (hooks.postVerify !== undefined) {
-      const inspected = yield* UnitVerifier.judge({ ...options, skipCommands: true }, patch)
-      if (!inspected.verdict.passed) return end("failed", inspected)
-      const message = yield* hooks.postVerify(inspected.patch, unit)
-      if (message !== undefined)
-        return end("failed", refuse(inspected, [{ kind: "post-verify", id: "post-verify", message }]))
+    const tried = stages.known(patch)
+    const best = tried === undefined || outOfTime === true ? tried : yield* stages.best(tried)
+    const refused =
+      best?.judgement.verdict.passed === false ? undefined : yield* refusal(best?.judgement.patch ?? patch)
+    if (refused !== undefined) return end("failed", refused)
+    const trial = best ?? (yield* Effect.flatMap(stages.judge(patch), stages.best))
+    const { judgement } = trial
+    if (trial.quick === undefined) return end("failed", judgement)
+
+    const stage = yield* stages.redTests
+    if (judgement.verdict.passed) {
+      if (judgement.evidence.length === 0 || (yield* isRedAgain(stage, judgement))) return end("passed", judgement)
+      return flaky(judgement, judgement.evidence, "failed once without the patch, then passed without it")
     }
-
-    const judgement = yield* UnitVerifier.judge({ ...options, fresh: true }, patch)
-    if (!judgement.verdict.passed) return failed(judgement)
-    if (judgement.evidence.length === 0 || (yield* isRedAgain(baseline, judgement))) return end("passed", judgement)
-    return flaky(judgement, judgement.evidence, "failed once without the patch, then passed without it")
+    const unsteady = wavering(stage, trial)
+    if (unsteady.length > 0) return flaky(judgement, unsteady, "passed once with the patch, and failed on another copy")
+    const split = AlreadyRed.split(baseline, judgement.results)
+    return end("failed", split === undefined ? judgement : withWarning(judgement, AlreadyRed.warning(split)))
   }).pipe(Effect.withSpan("Executor.unit"))

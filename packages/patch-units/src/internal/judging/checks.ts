@@ -1,6 +1,7 @@
 /** Runs the baseline's commands with a patch, and says what they show. */
 import type { Result } from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
+import type { Counts } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -9,12 +10,13 @@ import type { Baseline } from "../../Baseline.js"
 import { type Finding, refusal } from "../repair.js"
 import * as FileKinds from "../fileKinds.js"
 import * as Glob from "../glob.js"
+import { aligned, replaced } from "./changingIds.js"
 import * as Comparison from "./comparison.js"
 import { isCollected } from "./indirect.js"
 import * as Runs from "./runs.js"
 import * as UnseenTests from "./unseenTests.js"
 
-interface Options {
+export interface Options {
   readonly baseline: Baseline
   readonly patched: Snapshot
   readonly patch: Patch
@@ -27,10 +29,14 @@ export interface Checked {
   readonly findings: ReadonlyArray<Finding>
   readonly results: ReadonlyArray<Result>
   readonly evidence: ReadonlyArray<string>
+  /** Where tests were left out, what a whole run would probably count. */
+  readonly counts?: Counts | undefined
 }
 
 const pairs = (baseline: Baseline, results: ReadonlyArray<Result>): ReadonlyArray<readonly [Result, Result]> =>
-  baseline.results.flatMap((before, index) => (results[index] === undefined ? [] : [[before, results[index]] as const]))
+  baseline.results.flatMap((before, index) =>
+    results[index] === undefined ? [] : [[aligned(before, results[index]), results[index]] as const]
+  )
 
 /** The tests and patched files that the commands rewrote as they ran. */
 export const rewritten = (
@@ -63,15 +69,17 @@ const runAndCompare = (options: Options): Effect.Effect<Checked, VerifierError, 
       timeout,
       fresh,
       stopAfter: (after, index) => {
-        for (const finding of Comparison.findings(baseline.results[index] ?? after, after, targets))
+        for (const finding of Comparison.findings(aligned(baseline.results[index] ?? after, after), after, targets))
           findings.push(finding)
         return findings.length > 0
       }
     })
     if (findings.length > 0) return { findings, results, evidence: [] }
+    const renamed = { ...baseline, results: pairs(baseline, results).map(([before]) => before) }
     const hidden = [
+      ...(yield* replaced(baseline, results)),
       ...Comparison.unmetTargets(Runs.testsOf(results), targets),
-      ...(yield* UnseenTests.findings(baseline, results, { patch, patched })),
+      ...(yield* UnseenTests.findings(renamed, results, { patch, patched })),
       ...rewritten(options, touched)
     ]
     const evidence = pairs(baseline, results).flatMap(([before, after]) => Comparison.evidence(before, after, targets))

@@ -3,8 +3,9 @@ import * as Check from "@coder/verifier/Check"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import type * as Duration from "effect/Duration"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type { Baseline } from "../../Baseline.js"
 
 export interface Run {
   readonly results: ReadonlyArray<Check.Result>
@@ -15,6 +16,8 @@ export interface Run {
 interface Options {
   readonly commands: ReadonlyArray<ReadonlyArray<string>>
   readonly timeout: Duration.DurationInput
+  /** For each command, the tests to keep to, if not all. */
+  readonly only?: ReadonlyArray<ReadonlyArray<Check.Selected> | undefined> | undefined
   readonly fresh?: boolean | undefined
   readonly stopAfter?: ((result: Check.Result, index: number) => boolean) | undefined
 }
@@ -26,7 +29,7 @@ export const run = (snapshot: Snapshot, options: Options): Effect.Effect<Run, Ve
       const copy = yield* snapshot.copy({ fresh: options.fresh })
       const results: Array<Check.Result> = []
       for (const [index, argv] of options.commands.entries()) {
-        const result = yield* Check.run(copy, argv, { timeout: options.timeout })
+        const result = yield* Check.run(copy, argv, { timeout: options.timeout, only: options.only?.[index] })
         results.push(result)
         if (options.stopAfter?.(result, index) === true) break
       }
@@ -43,6 +46,16 @@ export const caveats = (results: ReadonlyArray<Check.Result>): ReadonlyArray<str
   results
     .filter((result) => result.tests === null && !result.timedOut)
     .map((result) => `${Check.display(result.argv)} gives no result for each test, so it was judged by its exit code`)
+
+/** A warning for each command of a baseline that was cut off. The search goes on, since the bug may be a loop. */
+export const timeouts = ({ results, timeout }: Pick<Baseline, "results" | "timeout">): ReadonlyArray<string> =>
+  results
+    .filter((result) => result.timedOut)
+    .map(
+      ({ argv }) =>
+        `${Check.display(argv)} timed out after ${Duration.toSeconds(timeout)} s, before any change. ` +
+        "If it is only slow, raise --test-timeout (verify.timeout in coder.yaml)"
+    )
 
 const SHOWN_OUTPUT = 3000
 

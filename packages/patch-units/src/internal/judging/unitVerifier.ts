@@ -2,7 +2,7 @@
 import type { Patch } from "@coder/verifier/Patch"
 import { counts } from "@coder/verifier/unstable/Results"
 import type { Verdict } from "@coder/verifier/Verdict"
-import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
+import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../../Baseline.js"
@@ -10,6 +10,7 @@ import * as Checks from "./checks.js"
 import { tally } from "./commandFailure.js"
 import * as Inspection from "./inspection.js"
 import * as Runs from "./runs.js"
+import { uncollected } from "./uncollected.js"
 import type { PatchUnit } from "../../PatchUnit.js"
 import type { Judgement } from "../../UnitResult.js"
 import * as Repair from "../repair.js"
@@ -20,8 +21,8 @@ export interface Options {
   readonly baseline: Baseline
   /** Baselines of other commands that will judge the work later. What they run is protected too. */
   readonly alsoProtect?: Baseline | undefined
-  /** Uses a new folder, not a recycled one. */
-  readonly fresh?: boolean | undefined
+  /** How to run the commands. Default: all of them, once. */
+  readonly check?: typeof Checks.check | undefined
   /** Judges by the policy alone. */
   readonly skipCommands?: boolean | undefined
 }
@@ -29,28 +30,32 @@ export interface Options {
 /** Judges one patch. Only its `diff` is read. */
 export const judge = (options: Options, candidate: Patch): Effect.Effect<Judgement, VerifierError, FileSystem> =>
   Effect.gen(function* () {
-    const { unit, baseline, fresh } = options
+    const { unit, baseline, check = Checks.check } = options
     const inspected = yield* Inspection.inspect(options, candidate)
     const { patch, patched, warnings } = inspected
-    const checked =
+    const checked: Checks.Checked =
       inspected.findings.length > 0 || options.skipCommands === true
         ? { findings: inspected.findings, results: [], evidence: [] }
-        : yield* Checks.check({ baseline, patched, patch, named: unit.allowed_files, fresh })
+        : yield* check({ baseline, patched, patch, named: unit.allowed_files })
     const { findings, results, evidence } = checked
-    const tests = counts(Runs.testsOf(results))
+    // Failures are ranked by the tests that pass, and a patch must not rise by bringing its own.
+    const own = new Set(
+      patch.changes.flatMap(({ path, status }) => (status === "added" && findings.length > 0 ? [path] : []))
+    )
+    const tests =
+      checked.counts ??
+      counts(Runs.testsOf(results).filter(({ file = "", status }) => status !== "passed" || !own.has(file)))
     const verdict: Verdict = {
       passed: findings.length === 0,
       tests: { ...tests, failed: Math.max(tests.failed, findings.length) },
       failures: Repair.feedback(findings),
       findings: tally(baseline.results, results),
-      warnings: [...warnings, ...Runs.caveats(results)],
+      warnings: [
+        ...warnings,
+        ...Runs.caveats(results),
+        ...(findings.length === 0 ? uncollected(baseline, patch, results) : [])
+      ],
       isolation: results[0]?.isolation
     }
     return { verdict, patch, results, evidence, repair: findings[0] && Repair.of(findings[0]) }
   }).pipe(Effect.withSpan("UnitVerifier.judge"))
-
-/** The verifier to give a search. */
-export const make = (options: Options): Verifier<Patch, FileSystem> => ({
-  verify: (candidate) => Effect.map(judge(options, candidate), (judgement) => judgement.verdict),
-  fingerprint: (candidate) => candidate.diff
-})

@@ -1,0 +1,25 @@
+/** Whether two runs of a test failed in the same way. */
+import type { TestResult } from "@coder/verifier/Check"
+import { escapeRegExp } from "@coder/verifier/unstable/Text"
+import * as Path from "node:path"
+
+/** An address, a temporary path, a time of day, a duration, a worker's or a thread's number, a frame of a stack. */
+const INCIDENTAL =
+  /0x[\da-f]+|\S*\/(?:tmp|T)\/\S*|\d\d:\d\d:\d\d[.\d]*|\b[\d.]+ ?m?s\b|\[gw\d+\]|goroutine \d+|^\s+at .*\n?/gim
+
+const essence = ({ id, message = "" }: TestResult): string => {
+  const parameters = /\[(.+)\]$/s.exec(id)?.[1] ?? id
+  return message.replaceAll(parameters, "").replace(INCIDENTAL, "").trim()
+}
+
+/** The lines of the test's own file that its failure names. */
+export const linesReached = ({ file = "", message = "" }: TestResult): ReadonlyArray<string> => {
+  // Some runners give the folder of a test, and not its file.
+  const name = Path.extname(file) === "" ? String.raw`test\.\w+` : escapeRegExp(Path.basename(file))
+  return Array.from(message.matchAll(new RegExp(`${name}(?::|", line )(\\d+)`, "g")), ([, line = ""]) => line)
+}
+
+export const failsAlike = (red: TestResult, again: TestResult | undefined): boolean =>
+  again?.status === red.status &&
+  essence(again) === essence(red) &&
+  linesReached(again).join() === linesReached(red).join()
