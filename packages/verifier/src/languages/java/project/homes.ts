@@ -53,7 +53,7 @@ const gradle = Effect.gen(function* () {
   return [
     [
       ".gradle/gradle.properties",
-      text("org.gradle.daemon=false\norg.gradle.vfs.watch=false\norg.gradle.welcome=never\n")
+      text("org.gradle.caching=true\norg.gradle.daemon=false\norg.gradle.vfs.watch=false\norg.gradle.welcome=never\n")
     ],
     [".gradle/init.d/coder.gradle", { kind: "copy", source: asset("java/coder.gradle") }],
     ["downloads/modules-2", link(Path.join(home, "caches", "modules-2"))],
