@@ -32,6 +32,16 @@ describe("coder verify", () => {
     expect(code).toBe(1)
   })
 
+  it("takes the project's own command and says which, but not as a hook", async () => {
+    const { coder } = project({ Makefile: "test:\n\t@true\n" })
+    const { code, stderr } = await coder(["verify"])
+    expect([code, stderr]).toEqual([0, expect.stringContaining("`make test`, from Makefile")])
+    expect(
+      (await coder(["verify", "--hook"], { stdin: JSON.stringify({ session_id: "s", hook_event_name: "Stop" }) }))
+        .stdout
+    ).toContain("nothing to verify")
+  })
+
   it.each([
     [[], "verify.commands"],
     [["true && true"], "sh -c"],
