@@ -1,7 +1,7 @@
 /** The steps of a ladder. A rung runs only when everything before it has failed. */
 import * as Effect from "effect/Effect"
 import { Budget } from "./Budget.js"
-import { distinct, mostPromising, nearMiss } from "./internal/ranking.js"
+import { distinct, mostPromising, nearMiss, underWay } from "./internal/ranking.js"
 import type { Proposer } from "./Proposer.js"
 import type { Search } from "./Search.js"
 
@@ -29,10 +29,22 @@ const generationsLeft = Effect.flatMap(Budget, (budget) => Effect.map(budget.rem
 /** One draft: the proposer's likeliest answer. */
 export const greedy: Generic = { name: "greedy", run: (search) => search.expand({ note: "solved 1-shot" }) }
 
-/** `k - 1` varied drafts at once. The greedy draft counts as one of the `k`. */
+/**
+ * `k - 1` varied drafts at once. The greedy draft counts as one of the `k`. Where an attempt has mended some of a
+ * linter's findings, repairs of it take their place.
+ */
 export const bestOfK = ({ k }: { readonly k: number }): Generic => ({
   name: "best-of-k",
-  run: (search) => search.expand({ count: k - 1, note: `solved by best-of-${k}` })
+  run: (search) =>
+    Effect.gen(function* () {
+      for (let round = 1; round < k; round++) {
+        const parent = underWay(yield* search.attempts)
+        if (parent === undefined) return yield* search.expand({ count: k - round, note: `solved by best-of-${k}` })
+        const made = yield* search.expand({ rung: "tree-search", parent, note: `solved by refine@${round}` })
+        if (made.length === 0) break
+      }
+      return []
+    })
 })
 
 /**
@@ -77,7 +89,7 @@ export const adaptive = ({ keep = 0 }: { readonly keep?: number | undefined } = 
     Effect.gen(function* () {
       while ((yield* generationsLeft) > keep) {
         const attempts = yield* search.attempts
-        const parent = nearMiss(attempts)
+        const parent = underWay(attempts) ?? nearMiss(attempts)
         const repairs = attempts.filter((attempt) => attempt.parent !== null).length
         const made = yield* search.expand(
           parent === undefined

@@ -47,6 +47,9 @@ describe("the rungs", () => {
       const ids = result.attempts.map(({ id }) => id)
       expect(parents(result)).toEqual([null, null, ids[1], ids[1], ids[3], ids[3]])
       expect(result.candidate?.score).toBe(9)
+      const batches = player([20, 15, 10, 5, 1].map((score) => guess(score)))
+      const climbed = yield* solve({ proposer: batches, verifier: { ...judge(), verify }, rungs: contract })
+      expect(parents(climbed)).toEqual([null, ...ids.slice(0, 4)])
     })
   )
 

@@ -54,16 +54,16 @@ export const mostPromising = <C>(attempts: ReadonlyArray<Attempt<C>>): Judged<C>
 
 const MOST_TRIES = 3
 
-/** Findings are mended a batch at a time, and a new draft would lose the batches that are done. */
-const isUnderWay = ({ id, verdict }: Judged<unknown>, all: ReadonlyArray<Attempt<unknown>>): boolean =>
-  verdict.findings !== undefined &&
-  verdict.findings.after < verdict.findings.before &&
-  all.filter(({ parent }) => parent === id).length < MOST_TRIES
+/** The best attempt, if it has mended some findings. They go a batch at a time, and a new draft would lose that one. */
+export const underWay = <C>(attempts: ReadonlyArray<Attempt<C>>): Judged<C> | undefined => {
+  const [best] = distinct(attempts)
+  const { before = 0, after = 0 } = best?.verdict.findings ?? {}
+  return after < before && attempts.filter(({ parent }) => parent === best?.id).length < MOST_TRIES ? best : undefined
+}
 
 /** The newest attempt, if it is the best so far and close enough that a repair is likelier to pass than a new draft. */
 export const nearMiss = <C>(attempts: ReadonlyArray<Attempt<C>>): Judged<C> | undefined => {
   const [best] = distinct(attempts)
-  if (best !== undefined && isUnderWay(best, attempts)) return best
   if (best === undefined || attempts.some((attempt) => attempt.id > best.id)) return undefined
   const { passed, failed } = best.verdict.tests
   // A crash names its own line and cause, whatever it does to the count.
