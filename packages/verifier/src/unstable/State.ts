@@ -1,0 +1,2 @@
+/** The user's state folder. */
+export { stateDirectory } from "../internal/state.js"
