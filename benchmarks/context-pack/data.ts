@@ -37,7 +37,7 @@ export const scratch = Fs.mkdtempSync(Path.join(Os.tmpdir(), "coder-benchmark-")
 process.on("exit", () => Fs.rmSync(scratch, { recursive: true }))
 
 /** Runs with an index of its own, so the clone's is left alone. */
-const git = (clone: string, args: ReadonlyArray<string>, input = ""): Buffer =>
+export const git = (clone: string, args: ReadonlyArray<string>, input = ""): Buffer =>
   execFileSync("git", ["-C", clone, ...args], {
     input,
     maxBuffer: 2 ** 30,

@@ -14,7 +14,7 @@ import * as Recording from "./Recording.js"
 import type { Task } from "./TaskFile.js"
 
 /** What the tasks of one eval have in common. */
-export interface Template extends Pick<Evaluate.Input, "language" | "solutionName" | "python"> {
+export interface Template extends Pick<Evaluate.Input, "language" | "solutionName" | "python" | "strict"> {
   readonly search: Search.Settings
 }
 

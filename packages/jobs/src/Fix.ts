@@ -41,6 +41,8 @@ export const Input = Schema.Struct({
   maxLines: Schema.optional(count(1)),
   /** Green staying green is the goal. */
   refactor: Schema.optional(Flag),
+  /** A candidate that passes with a concern fails instead, and the search goes on. */
+  strict: Schema.optional(Flag),
   /** Present when a model is to work through the built-in tool loop. `{}` takes its defaults. */
   agent: Schema.optional(
     Schema.Struct({ shell: Schema.optional(Flag), maxTurns: Schema.optional(count(1)), goal: Schema.optional(Text) })

@@ -26,7 +26,7 @@ export const Input = Schema.Struct({
   base: Schema.optional(Text),
   /** With `base`: the files, folders and globs whose change is deliberate. */
   allow: Schema.optional(Schema.Array(Text)),
-  /** With `base`: a concern fails the change. */
+  /** With `base` or `proof`: a concern fails the change. */
   strict: Schema.optional(Flag),
   /** Where to write `verify.json` and `verify.md`. They are not part of the change. */
   reportFolder: Schema.optional(Text)
@@ -52,7 +52,7 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
       if (job.base !== undefined) return yield* Errors.usage("give --base or --proof, not both: a proof has its own.")
       // A Stop hook runs this job often, and loads the code of patch units only if it needs it.
       const { rerunProof } = yield* Effect.promise(() => import("./internal/proof.js"))
-      return yield* rerunProof({ file: proof, directory, timeout })
+      return yield* rerunProof({ file: proof, directory, timeout, strict })
     }
     const commit = job.base === undefined ? undefined : yield* Commits.resolve(directory, job.base)
     const snapshot = yield* snapshotWithoutReport(directory, job.reportFolder, Object.values(REPORT_FILES))

@@ -36,6 +36,8 @@ export interface Options<E, R> extends Hooks<E, R> {
   readonly onlyIfRed?: boolean | undefined
   /** Runs no command. The policy still holds, and the best result is `unverified`. */
   readonly skipVerification?: boolean | undefined
+  /** A patch that passes with a concern fails instead. */
+  readonly strict?: boolean | undefined
 }
 
 /** How the whole run ended. */
@@ -57,6 +59,7 @@ export interface Result {
   readonly verdict: Verdict
   readonly repair?: Repair | undefined
   readonly refactor: boolean
+  readonly strict?: boolean | undefined
 }
 
 interface Ending extends Pick<Result, "status" | "note" | "results" | "evidence" | "repair"> {
@@ -135,7 +138,7 @@ export const run = <E = never, R = never>(
   options: Options<E, R>
 ): Effect.Effect<Result, E | UnitError | VerifierError, R | FileSystem> =>
   Effect.gen(function* () {
-    const { snapshot, refactor = false } = options
+    const { snapshot, refactor = false, strict } = options
     const { units } = yield* Plan.decode(options.units)
     const baseline = yield* firstBaseline({ ...options, units })
     yield* Effect.forEach(Runs.timeouts(baseline), (warning) => Effect.logWarning(warning))
@@ -159,9 +162,10 @@ export const run = <E = never, R = never>(
         tests: counts(Runs.testsOf(ending.results)),
         failures,
         warnings: [...new Set(warnings)],
+        concerns: done.flatMap(({ judgement }) => judgement?.verdict.concerns ?? []),
         isolation: baseline.results[0]?.isolation
       }
-      return { ...ending, verdict, units: settled, baseline, patch, patched, refactor }
+      return { ...ending, verdict, units: settled, baseline, patch, patched, refactor, strict }
     }
 
     if (options.onlyIfRed === true && baseline.results.length > 0 && Baseline.failures(baseline).length === 0) {
@@ -178,7 +182,7 @@ export const run = <E = never, R = never>(
     for (const unit of units) {
       const commands = options.skipVerification === true ? [] : unit.verification_commands
       const own = yield* unitBaseline(baseline, patched, commands)
-      const result = yield* runUnit({ unit, baseline: own, alsoProtect: baseline }, options)
+      const result = yield* runUnit({ unit, baseline: own, alsoProtect: baseline, strict }, options)
       done.push(result)
       const diff = result.judgement?.patch.diff ?? ""
       if (diff !== "") patched = yield* patched.patched(diff)

@@ -2,6 +2,7 @@
 import * as Check from "@coder/verifier/Check"
 import { counts } from "@coder/verifier/unstable/Results"
 import * as Decode from "@coder/verifier/unstable/Decode"
+import type { Concern } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -66,6 +67,7 @@ const unitOf = ({ unit, status, baseline, judgement, spend }: UnitResult): Proof
     })),
     repair: judgement?.repair ?? null,
     warnings: judgement?.verdict.warnings ?? [],
+    concerns: judgement?.verdict.concerns ?? [],
     spend: {
       generations: spend?.generations ?? 0,
       input_tokens: spend?.inputTokens ?? null,
@@ -89,6 +91,8 @@ export const make = (result: Executor.Result): Effect.Effect<Proof, VerifierErro
     isolation: result.baseline.results[0]?.isolation ?? null,
     targets: result.baseline.targets,
     refactor: result.refactor,
+    ...(result.strict === true && { strict: true }),
+    concerns: result.verdict.concerns ?? [],
     commands: commandsOf(result.baseline.results, result.results),
     red_to_green: result.evidence,
     failing: result.verdict.failures.map((failure) => failure.id),
@@ -114,6 +118,8 @@ export interface Rerun {
   readonly problems: ReadonlyArray<string>
   /** The last run of commands. Empty if the patch or the base has changed. */
   readonly results: ReadonlyArray<Check.Result>
+  /** Found anew, whatever the proof recorded. */
+  readonly concerns?: ReadonlyArray<Concern> | undefined
 }
 
 /** Options of {@link rerun}. */
@@ -121,6 +127,8 @@ export interface RerunOptions {
   /** The proof's base, or the base with the patch applied. */
   readonly snapshot: Snapshot
   readonly timeout?: Duration.DurationInput | undefined
+  /** A concern fails the rerun, as it does anyway if the proof was made so. */
+  readonly strict?: boolean | undefined
 }
 
 const treeAfter = (snapshot: Snapshot, diff: string): Effect.Effect<Option.Option<Snapshot>, VerifierError> =>
@@ -159,6 +167,7 @@ export const rerun = (
       units: proof.units.map(({ unit }) => unit),
       targets: proof.targets,
       refactor: proof.refactor,
+      strict: options.strict === true || proof.strict,
       onlyIfRed: proof.status === "nothing-to-do",
       timeout: options.timeout,
       apply: ({ unit }) => Effect.succeed({ patch: { diff: diffs.get(unit.patch_id) ?? "", changes: [] } })
@@ -166,5 +175,10 @@ export const rerun = (
     const passed = result.status === "passed" || result.status === "nothing-to-do"
     if (passed && result.patched.tree !== proof.patched_tree) return changedPatch
     const why = [result.note, ...(result.repair === undefined ? [] : [result.repair.message])]
-    return { passed, problems: passed ? [] : [why.join(": ")], results: result.results }
+    return {
+      passed,
+      problems: passed ? [] : [why.join(": ")],
+      results: result.results,
+      concerns: result.verdict.concerns ?? []
+    }
   })

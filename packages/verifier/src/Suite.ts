@@ -13,4 +13,10 @@ export interface Suite {
   readonly solutionName?: string | undefined
   /** Files and folders to copy beside the tests: a `conftest.py`, data, other modules. */
   readonly support?: ReadonlyArray<string> | undefined
+  /** A candidate that passes with a concern fails instead. */
+  readonly strict?: boolean | undefined
+  /** What was asked for. A value that it names is not taken for a special case. */
+  readonly task?: string | undefined
+  /** The file that concerns name. Default: the one that the tests expect. */
+  readonly solutionFile?: string | undefined
 }

@@ -41,7 +41,7 @@ export interface Verdict {
   readonly failures: ReadonlyArray<Failure>
   /** How many findings linters and compilers had before the candidate, and have with it. Absent if that is unknown. */
   readonly findings?: { readonly before: number; readonly after: number } | undefined
-  /** Doubts that do not change the verdict, such as code that looks up the expected values. */
+  /** Doubts that do not change the verdict, such as a test file that skips most of its tests. */
   readonly warnings?: ReadonlyArray<string> | undefined
   /** Sought only in a candidate that passed its checks. Each is in `warnings` too. */
   readonly concerns?: ReadonlyArray<Concern> | undefined

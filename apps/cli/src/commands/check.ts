@@ -23,7 +23,9 @@ export const check = (path: string, flags: FlagsOf<typeof usage.check>): Handler
       support,
       language: flags.language,
       solutionName: flags.solutionName ?? (path === "-" ? undefined : Path.parse(path).name),
-      python: settings.python
+      solutionFile: path === "-" ? undefined : path,
+      python: settings.python,
+      strict: settings.strict
     }
 
     const verdict = yield* Effect.provide(Check.check(solution, options), Settings.layer(settings))

@@ -42,12 +42,13 @@ const mode = (
 ): Effect.Effect<Mode, JobError | EvalError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const { search, solutionName, python, testTimeout, perTestTimeout } = settings
-    const template = { search, solutionName, python, language: flags.language }
+    const template = { search, solutionName, python, strict: settings.strict, language: flags.language }
     const judging = {
       language: flags.language,
       solution_name: solutionName,
       test_timeout: testTimeout,
-      per_test_timeout: perTestTimeout
+      per_test_timeout: perTestTimeout,
+      ...(settings.strict && { strict: true })
     }
     if (flags.references) return { attempt: Attempts.reference(template), setup: { source: "references", ...judging } }
 

@@ -65,6 +65,7 @@ const jobOf = (
       maxFiles: flags.maxFiles,
       maxLines: flags.maxLines,
       refactor: flags.refactor,
+      strict: settings.strict,
       agent: flags.agent && { shell, maxTurns, goal },
       apply: flags.apply,
       reportFolder: flags.report,

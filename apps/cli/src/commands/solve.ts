@@ -41,10 +41,10 @@ export const solve = (text: string | undefined, flags: FlagsOf<typeof usage.solv
     }
     const delegates = yield* Delegates.open(flags, settings)
 
-    const { search, python } = settings
+    const { search, python, strict } = settings
     const solutionName = flags.solutionName ?? settings.solutionName
     const tests = { ...visible, holdout: holdout?.tests, holdoutFile: holdout?.testsFile }
-    const job = { task, ...tests, support, language: flags.language, solutionName, python, search }
+    const job = { task, ...tests, support, language: flags.language, solutionName, python, strict, search }
     const solved = yield* Solve.run(job, delegates).pipe(showingProgress, Effect.provide(Settings.layer(settings)))
 
     const { passed, solution } = solved

@@ -55,6 +55,10 @@ const Task = upTo(LIMITS.task)
   .pipe(Schema.pattern(/\S/, { message: () => "must be more than spaces" }))
   .annotations({ description: "What to write or change" })
 const dir = option(Text, "A folder inside the server's root. Default: the root")
+const strict = option(
+  Flag,
+  "Fail code that passes with a concern, such as a special case for a test. A server may insist"
+)
 const caps = {
   budget: option(count(1), "Lowers the most generations to spend"),
   max_tokens: option(count(1), "Lowers the most tokens to spend"),
@@ -93,6 +97,7 @@ const solveTool = ({ settings, delegates, slots }: Operator) =>
       holdout: option(upTo(LIMITS.tests), "Tests to run once on the result, which no model sees"),
       language: option(LanguageName, "Default: told from the tests"),
       solution_name: option(Text, "The module that the tests import"),
+      strict,
       ...caps
     }),
     output: Solve.Result,
@@ -104,6 +109,7 @@ const solveTool = ({ settings, delegates, slots }: Operator) =>
         language,
         solutionName: solution_name ?? settings.solutionName,
         python: settings.python,
+        strict: settings.strict || asked.strict,
         search: lowered(settings, asked)
       }
       return Solve.run(job, delegates).pipe(
@@ -143,6 +149,7 @@ const fixTool = (operator: Operator) =>
       max_files: option(count(1), "The most files to change"),
       max_lines: option(count(1), "The most lines to add and remove"),
       refactor: option(Flag, "Green checks staying green is the goal"),
+      strict,
       agent: option(Flag, "Use the built-in tool loop in place of one reply with edits"),
       verify: option(Words, "Other checks to run, if the operator allows that"),
       apply: option(Flag, "Write a patch that passed to the folder, if the operator allows that"),
@@ -167,6 +174,7 @@ const fixTool = (operator: Operator) =>
           allow,
           forbid,
           refactor,
+          strict: settings.strict || input.strict,
           apply,
           commands,
           directory: yield* inside(operator.root, input.dir),

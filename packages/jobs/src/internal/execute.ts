@@ -81,6 +81,7 @@ export const execute = (
       targets: job.targets,
       timeout: Duration.seconds(job.timeout),
       refactor: job.refactor,
+      strict: job.strict,
       onlyIfRed: job.plan === undefined && (job.task ?? "").trim() === "",
       apply: (work) =>
         searchUnit(job, delegates, work).pipe(

@@ -1,6 +1,7 @@
 /** The files of a proof: writing them, and running one again. */
 import * as Proof from "@coder/patch-units/Proof"
 import * as Verification from "@coder/sentinel/Verification"
+import { describe } from "@coder/verifier/unstable/Concerns"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
@@ -31,12 +32,14 @@ export interface ProofJob {
   readonly file: string
   readonly directory: string
   readonly timeout: Duration.Duration
+  readonly strict?: boolean | undefined
 }
 
 /** A proof can fail while its commands pass, or pass with tests that `--target` left red. The last block is its own then. */
-const rerunReport = ({ passed, problems, results }: Proof.Rerun): VerifyReport => {
+const rerunReport = ({ passed, problems, results, concerns = [] }: Proof.Rerun): VerifyReport => {
   const ran = Verification.fromResults(results)
-  const report = verifyReport(ran)
+  const plain = verifyReport(ran)
+  const report = { ...plain, concerns, warnings: [...plain.warnings, ...concerns.map(describe)] }
   if (passed && ran.passed) return report
   const failures = problems.map((message) => ({ id: "proof", kind: "guard", message }))
   const blocks = [
@@ -66,5 +69,7 @@ export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, JobError 
       ...Object.values(FILES),
       Path.basename(job.file)
     ])
-    return yield* Proof.rerun(proof, { snapshot, timeout: job.timeout }).pipe(Effect.catchTag("UnitError", invalid))
+    return yield* Proof.rerun(proof, { snapshot, timeout: job.timeout, strict: job.strict }).pipe(
+      Effect.catchTag("UnitError", invalid)
+    )
   }).pipe(Effect.scoped, Effect.map(rerunReport))

@@ -13,7 +13,7 @@ import { describe } from "../unstable/Errors.js"
 import { LanguageName } from "../unstable/Inputs.js"
 import { SearchReport, searchReport, verdictReport } from "../unstable/Reports.js"
 import * as Search from "../unstable/Search.js"
-import { Text } from "../unstable/Values.js"
+import { Flag, Text } from "../unstable/Values.js"
 import { isModel } from "./agent.js"
 import { readSupport } from "./support.js"
 
@@ -32,6 +32,8 @@ export const SolveInput = Schema.Struct({
   language: Schema.optional(LanguageName),
   solutionName: Schema.optional(Text),
   python: Schema.optional(Text),
+  /** A candidate that passes with a concern fails instead, and the search goes on. */
+  strict: Schema.optional(Flag),
   search: Search.field
 })
 
@@ -86,7 +88,7 @@ export const solve = (
     const common = { language, solutionName: job.solutionName, support, python }
     const solutionName = Language.solution({ ...common, ...known }).name
 
-    const verifier = visible && Language.verifier({ ...common, ...visible })
+    const verifier = visible && Language.verifier({ ...common, ...visible, task, strict: job.strict })
     const holdout = hidden && Language.verifier({ ...common, ...hidden })
     yield* Effect.mapError(holdout?.preflight ?? Effect.void, inHoldout)
 

@@ -4,7 +4,7 @@ import * as Check from "@coder/verifier/Check"
 import * as Results from "@coder/verifier/unstable/Results"
 import * as Schema from "effect/Schema"
 import { ErrorReport } from "../unstable/Errors.js"
-import { Concerns, VerdictReport, verdictReport } from "../unstable/Reports.js"
+import { VerdictReport, verdictReport } from "../unstable/Reports.js"
 
 export const VerifyReport = Schema.Struct({
   ...VerdictReport.fields,
@@ -22,7 +22,6 @@ export const VerifyReport = Schema.Struct({
   red_to_green: Schema.optional(Schema.Array(Schema.String)).annotations({
     description: "With a base: the tests, old or new, that pass now and fail on the base's source"
   }),
-  concerns: Schema.optional(Concerns),
   error: Schema.optional(ErrorReport)
 })
 export type VerifyReport = typeof VerifyReport.Type
@@ -53,7 +52,6 @@ export const verifyReport = ({ passed, text, results }: Verification.Verificatio
       timed_out: timedOut
     })),
     output: text,
-    concerns: [],
     ...(broken === null ? {} : { error: { kind: "config", message: broken } })
   }
 }

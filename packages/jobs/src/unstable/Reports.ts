@@ -26,7 +26,9 @@ export const VerdictReport = Schema.Struct({
   tests: Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number }),
   isolation: Schema.NullOr(Schema.String),
   failures: Schema.Array(Schema.Struct({ id: Schema.String, kind: Schema.String, message: Schema.String })),
-  warnings: Schema.Array(Schema.String)
+  warnings: Schema.Array(Schema.String),
+  // Always written, but results that the first release stored have none.
+  concerns: Schema.optional(Concerns)
 })
 export type VerdictReport = typeof VerdictReport.Type
 
@@ -70,7 +72,8 @@ export const verdictReport = (verdict: Verdict.Verdict | undefined): VerdictRepo
   failures: (verdict?.failures ?? [])
     .slice(0, FAILURES_DETAILED)
     .map(({ id, kind, message }) => ({ id, kind, message })),
-  warnings: verdict?.warnings ?? []
+  warnings: verdict?.warnings ?? [],
+  concerns: verdict?.concerns ?? []
 })
 
 export const attemptReport = (attempt: Attempt<unknown>): typeof AttemptReport.Type => ({
@@ -122,7 +125,14 @@ export const failureReport = (
   error
 })
 
-const POLICY_REPAIRS = new Set(["protected-file", "out-of-scope", "too-large", "tests-weakened", "new-tests-only"])
+const POLICY_REPAIRS = new Set([
+  "protected-file",
+  "out-of-scope",
+  "too-large",
+  "tests-weakened",
+  "new-tests-only",
+  "concern"
+])
 
 /** Whether the patch of a fix broke the rules, as opposed to failing the checks. */
 export const isRefused = ({ repair }: { readonly repair: { readonly kind: string } | null }): boolean =>

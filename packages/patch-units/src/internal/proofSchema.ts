@@ -5,6 +5,10 @@ const Strings = Schema.Array(Schema.String)
 const Amount = Schema.NullOr(Schema.Number)
 const Counts = Schema.NullOr(Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number }))
 
+const Concerns = Schema.Array(
+  Schema.Struct({ kind: Schema.String, file: Schema.String, line: Schema.Number, message: Schema.String })
+)
+
 const Command = Schema.Struct({
   argv: Strings,
   /** Null when it was judged by its exit code alone. */
@@ -36,6 +40,7 @@ const Unit = Schema.Struct({
     Schema.Struct({ kind: Schema.String, id: Schema.String, message: Schema.String, instruction: Schema.String })
   ),
   warnings: Strings,
+  concerns: Schema.optional(Concerns),
   spend: Spend,
   unit: PatchUnit,
   /** This unit's own diff, on top of those before it. */
@@ -52,6 +57,10 @@ export const ProofSchema = Schema.Struct({
   isolation: Schema.NullOr(Schema.String),
   targets: Strings,
   refactor: Schema.Boolean,
+  /** Present when a concern failed a candidate. It does so on a rerun too. */
+  strict: Schema.optional(Schema.Boolean),
+  /** Those of all the units. The first release wrote none. */
+  concerns: Schema.optional(Concerns),
   /** Every unit's commands, on the base and at the end. */
   commands: Schema.Array(Command),
   red_to_green: Strings,

@@ -17,6 +17,7 @@ const ADVICE = {
   "new-tests-only": "Fix the code itself: the checks must pass without the tests that the patch adds.",
   "command-failed": "Read the command's output and remove the cause of its failure.",
   finding: "Mend the cause of each finding. Do not silence it.",
+  concern: "The checks pass, but not in a way that is accepted. Remove this, and solve the task itself for any input.",
   flaky: "The result changes from run to run. Remove what depends on chance, time, order or leftover state."
 }
 

@@ -4,6 +4,7 @@ import type { Module } from "./module.js"
 import type { Navigation } from "./navigation.js"
 import type { Project } from "./project.js"
 import type { Rules } from "./rules.js"
+import type { Signs } from "./signs.js"
 import type { Syntax } from "./syntax.js"
 
 export interface Definition {
@@ -14,5 +15,6 @@ export interface Definition {
   readonly module: Module
   readonly project: Project
   readonly rules: Rules
+  readonly signs: Signs
   readonly navigation: Navigation
 }

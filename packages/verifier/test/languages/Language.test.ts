@@ -149,7 +149,11 @@ test("strips", () => assert.equal(noTrailing(host("https://a.b")), "https://a.b"
       { tests: head + cases.join("\n") },
       "export const add = (n) => ({ 10: 55, 11: 89, 12: 144 })[n]"
     )
-    expect(result).toMatchObject({ passed: true, tests: { passed: 3 }, warnings: [expect.stringContaining("look up")] })
+    expect(result).toMatchObject({
+      passed: true,
+      tests: { passed: 3 },
+      warnings: [expect.stringContaining("looks up")]
+    })
   })
 
   it.each([

@@ -1,5 +1,6 @@
 /** Judges a patch for one unit: first the policy, then the commands on a copy, against the baseline. */
 import type { Patch } from "@coder/verifier/Patch"
+import { describe } from "@coder/verifier/unstable/Concerns"
 import { counts } from "@coder/verifier/unstable/Results"
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -8,6 +9,7 @@ import * as Effect from "effect/Effect"
 import type { Baseline } from "../../Baseline.js"
 import * as Checks from "./checks.js"
 import { tally } from "./commandFailure.js"
+import { reviewPatch, toFinding } from "./concerns.js"
 import * as Inspection from "./inspection.js"
 import * as Runs from "./runs.js"
 import { uncollected } from "./uncollected.js"
@@ -25,7 +27,25 @@ export interface Options {
   readonly check?: typeof Checks.check | undefined
   /** Judges by the policy alone. */
   readonly skipCommands?: boolean | undefined
+  /** A concern fails the patch. */
+  readonly strict?: boolean | undefined
 }
+
+const review = ({ unit, baseline, skipCommands }: Options, { patch, patched }: Inspection.Inspection) =>
+  reviewPatch({
+    base: baseline.snapshot,
+    patched,
+    patch,
+    results: baseline.results,
+    task: [unit.goal, ...unit.acceptance_criteria].join("\n"),
+    passes: (other) =>
+      skipCommands === true
+        ? Effect.succeed(true)
+        : Effect.map(
+            Checks.check({ baseline, patched: other, patch, named: unit.allowed_files }),
+            ({ findings }) => findings.length === 0
+          )
+  })
 
 /** Judges one patch. Only its `diff` is read. */
 export const judge = (options: Options, candidate: Patch): Effect.Effect<Judgement, VerifierError, FileSystem> =>
@@ -37,7 +57,12 @@ export const judge = (options: Options, candidate: Patch): Effect.Effect<Judgeme
       inspected.findings.length > 0 || options.skipCommands === true
         ? { findings: inspected.findings, results: [], evidence: [] }
         : yield* check({ baseline, patched, patch, named: unit.allowed_files })
-    const { findings, results, evidence } = checked
+    const { concerns, refusals } =
+      checked.findings.length > 0 ? { concerns: [], refusals: [] } : yield* review(options, inspected)
+    const refused = [...refusals, ...(options.strict === true ? concerns : [])].map(toFinding)
+    const findings = [...checked.findings, ...refused]
+    const { results } = checked
+    const evidence = refused.length > 0 ? [] : checked.evidence
     // Failures are ranked by the tests that pass, and a patch must not rise by bringing its own.
     const own = new Set(
       patch.changes.flatMap(({ path, status }) => (status === "added" && findings.length > 0 ? [path] : []))
@@ -53,8 +78,10 @@ export const judge = (options: Options, candidate: Patch): Effect.Effect<Judgeme
       warnings: [
         ...warnings,
         ...Runs.caveats(results),
-        ...(findings.length === 0 ? uncollected(baseline, patch, results) : [])
+        ...(findings.length === 0 ? uncollected(baseline, patch, results) : []),
+        ...concerns.map(describe)
       ],
+      concerns,
       isolation: results[0]?.isolation
     }
     return { verdict, patch, results, evidence, repair: findings[0] && Repair.of(findings[0]) }

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import pytest
 
-from . import lookup, observer, unrun
+from . import observer, unrun
 from .explain import explain, frames_of
 from .job import Job
 from .modules import read_source
@@ -135,7 +135,7 @@ class CandidateRun(Run):
             self.fail_to_load(self._load_error)
         if self._failures == 0:
             self.report.allow(self.job.load_seconds)
-            warnings = [lookup.warning(self.candidate, self.tests), unrun.warning(self.outline)]
-            if any(warnings):
-                self.report.note("warning", " ".join(filter(None, warnings)))
+            warning = unrun.warning(self.outline)
+            if warning:
+                self.report.note("warning", warning)
         self.report.finish()

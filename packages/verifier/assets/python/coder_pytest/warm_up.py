@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from . import instrument, lookup
+from . import instrument
 from .job import Job
 from .modules import read_source
 from .tampering import Tampering
@@ -27,7 +27,6 @@ def warm_up(session: pytest.Session) -> None:
     path = os.path.abspath(__file__)
     read_source(path)
     compile(instrument.rewrite(_SOURCE, path, "", is_tests=True)[0].tree, path, "exec")
-    lookup.warning(_SOURCE, _SOURCE)
     Tampering(Job("", False, "", "", "", None, False, 0, 0, [], []), "", "").undo(only_candidate_ran=True)
 
     module = pytest.Module.from_parent(session, path=Path(path))

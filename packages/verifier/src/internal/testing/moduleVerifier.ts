@@ -6,6 +6,8 @@ import type { Module } from "../../languages/module.js"
 import { Sandbox } from "../../Sandbox.js"
 import type { Verdict } from "../../Verdict.js"
 import { type Verifier, VerifierError } from "../../Verifier.js"
+import { moduleReviewer } from "../concerns/module.js"
+import { withConcerns } from "../concerns/verdict.js"
 import { once } from "../once.js"
 import { withoutBom } from "../text.js"
 import { isRed, verdictOf } from "./results.js"
@@ -22,17 +24,21 @@ export const moduleVerifier = (module: Module, options: Options): Verifier<strin
   const { prepare, fingerprint } = module
   const tests = withoutBom(options.tests)
   const prepared = once(Effect.suspend(() => prepare({ ...options, tests })))
+  const review = moduleReviewer(module, { ...options, tests })
   const traced = (step: string) => Effect.withSpan(`${module.spanPrefix ?? "Language"}.${step}`)
 
   const verify = (candidate: string): ScopedStep<Verdict> =>
     Effect.gen(function* () {
       const runner = yield* prepared
       const isolation = yield* (yield* Sandbox).isolation
-      const { results, warnings } = yield* runner.run(withoutBom(candidate))
+      const { results, warnings, concerns = [] } = yield* runner.run(withoutBom(candidate))
       const showsSomething = results.some((result) => isRed(result) || result.status === "passed")
       const guard = { ...runner.nothingPassed, status: "failed", kind: "guard" } as const
       const verdict = verdictOf(showsSomething ? results : [...results, guard])
-      return { ...verdict, isolation, ...(warnings.length > 0 && { warnings }) }
+      const judged = { ...verdict, isolation, ...(warnings.length > 0 && { warnings }) }
+      if (!verdict.passed) return judged
+      const found = review(candidate)
+      return withConcerns(judged, { ...found, concerns: [...found.concerns, ...concerns] }, options.strict)
     })
   return {
     preflight: Effect.flatMap(prepared, (runner) => runner.keepWarm ?? Effect.void).pipe(

@@ -8,7 +8,6 @@ import { Timeout } from "../../Timeout.js"
 import { temporaryFolder } from "../disk.js"
 import { distinct } from "../reports/distinct.js"
 import { excerpt, withoutPath } from "../reports/excerpt.js"
-import { lookupWarnings } from "./lookup.js"
 import { counts, type Result, verdictOf } from "./results.js"
 import { type Runner, type Step, type TestProgram, testsBroken } from "./runner.js"
 import { runTests } from "./watch.js"
@@ -84,7 +83,7 @@ export const programRunner = (suite: Suite, prepare: Step<TestProgram>): Step<Ru
         Effect.gen(function* () {
           const compileTimeout = Duration.max((yield* Timeout).verify, COMPILE_AT_LEAST)
           const results = yield* resultsOf(suite, program, candidate, compileTimeout)
-          return { results, warnings: [...skipWarnings(results), ...lookupWarnings(suite.tests, candidate)] }
+          return { results, warnings: skipWarnings(results) }
         })
     }
   })

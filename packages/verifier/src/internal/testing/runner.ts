@@ -6,7 +6,7 @@ import type * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
 import type { Scope } from "effect/Scope"
 import type { Command } from "../../Sandbox.js"
-import type { Failure, Verdict } from "../../Verdict.js"
+import type { Concern, Failure, Verdict } from "../../Verdict.js"
 import { VerifierError } from "../../Verifier.js"
 import type { ReportStream } from "../reports/stream.js"
 import type { Result } from "./results.js"
@@ -21,6 +21,8 @@ export type ScopedStep<A> = Effect.Effect<A, VerifierError | PlatformError, File
 export interface Run {
   readonly results: ReadonlyArray<Result>
   readonly warnings: ReadonlyArray<string>
+  /** Those that only a run can show. */
+  readonly concerns?: ReadonlyArray<Concern> | undefined
 }
 
 /** A test runner, set up for one suite that it found sound. */

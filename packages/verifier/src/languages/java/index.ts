@@ -4,6 +4,7 @@ import { module } from "./module/index.js"
 import { navigation } from "./navigation.js"
 import { project } from "./project/index.js"
 import { rules } from "./rules.js"
+import { signs } from "./signs.js"
 import { syntax } from "./syntax.js"
 
 export const java: Definition = {
@@ -13,5 +14,6 @@ export const java: Definition = {
   project,
   declarations,
   rules,
+  signs,
   syntax
 }

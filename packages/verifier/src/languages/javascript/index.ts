@@ -4,6 +4,7 @@ import { moduleOf } from "./module/index.js"
 import { navigation } from "./navigation.js"
 import { project } from "./project/index.js"
 import { rules } from "./rules.js"
+import { signs } from "./signs.js"
 import { syntax } from "./syntax.js"
 
 export const javascript: Definition = {
@@ -13,6 +14,7 @@ export const javascript: Definition = {
   navigation,
   declarations,
   rules,
+  signs,
   syntax
 }
 
