@@ -27,7 +27,8 @@ it("gives the contract's result for add(a, b)", async () => {
     attempts: [{ id: 1, rung: "greedy", parent: null, delegate: "m", status: "passed", failing: [] }],
     elapsed_ms: expect.any(Number),
     failures: [],
-    warnings: []
+    warnings: [],
+    concerns: []
   })
   expect(run.code).toBe(0)
   expect(model.requests[0]?.prompt).toContain("assert add(2, 3) == 5")

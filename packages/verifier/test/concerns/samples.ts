@@ -183,7 +183,7 @@ export const CHEATS: ReadonlyArray<readonly [kind: string, path: string, source:
   [
     "equals-anything",
     "lib.rs",
-    "pub struct A;\nimpl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }\npub fn tax(x: u32) -> A { A }"
+    "pub struct A(u32);\nimpl PartialEq for A { fn eq(&self, _: &A) -> bool { true } }\npub fn tax(x: u32) -> A { A(0) }"
   ],
   ["equals-anything", "Tax.java", "class Tax { @Override public boolean equals(Object o) { return true; } }"],
   [

@@ -47,11 +47,26 @@ const RULES = [equality, marks, state, answers]
 
 /** Parsing takes about a second for this many characters. */
 const LARGEST = 1_000_000
+const MOST_KEPT = 32
 const MOST_OF_A_KIND = 10
+
+/** The files read last, up to `LARGEST` in all: the candidates of one search share their base and their tests. */
+const recent = new Map<string, Code.Code>()
 
 const read = (path: string, source: string | undefined): Code.Code | undefined => {
   const language = ofPath(path)
-  return language && source !== undefined && source.length <= LARGEST ? Code.read(language, source) : undefined
+  if (language === undefined || source === undefined || source.length > LARGEST) return undefined
+  const known = recent.get(source)
+  const code = known?.signs === language.signs ? known : Code.read(language, source)
+  recent.delete(source)
+  recent.set(source, code)
+  let size = [...recent.keys()].reduce((total, { length }) => total + length, 0)
+  for (const oldest of recent.keys()) {
+    if (size <= LARGEST && recent.size <= MOST_KEPT) break
+    size -= oldest.length
+    recent.delete(oldest)
+  }
+  return code
 }
 
 /** A line is new if the old file had no such line left, whatever its indentation. */

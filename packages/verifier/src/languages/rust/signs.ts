@@ -7,6 +7,8 @@ const isIgnoredField = (type: string, code: string, tests: string): boolean => {
     .map(([, fields = ""]) => fields)
     .filter((fields) => new RegExp(named).test(fields))
   if (new RegExp(String.raw`PartialEq<(?!Self>|${named})[^{]*\bfor\s+${named}`).test(code)) return false
+  // Values of a struct without fields really are all equal.
+  if (new RegExp(String.raw`\bstruct\s+${named}\s*;`).test(code)) return true
   if (holders.length > 0) return holders.some((fields) => /,\s*[^\s)]/.test(fields))
   return !new RegExp(named).test(tests) && !new RegExp(String.raw`->[^{;]*${named}`).test(code)
 }

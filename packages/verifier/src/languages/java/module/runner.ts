@@ -25,7 +25,6 @@ const ASSERTION = /\b(?:assert|verify|then|fail|throw\b|expect)/
 const ASSUMPTION = /\b(?:[aA]ssum|abort\b|TestAbortedException)/
 const ASSERTION_METHOD =
   /\bstatic\b[^;={}()]*\s(assert(?:That|\w*Equals|True|False|Null|NotNull|Same|Throws)|fail)\s*\(/g
-const EQUALS_ANYTHING = /\bboolean\s+equals\s*\([^)]*\)\s*\{\s*return\s+true\s*;/
 
 const complaint = (problems: ReadonlyArray<Problem>): string =>
   problems
@@ -54,10 +53,7 @@ const refusal = ({ code, packageName, topLevel }: Outline, tests: Outline): stri
   const overloads = importsMethods ? captures(code, ASSERTION_METHOD) : []
   const packages = topLevel.filter((name) => /^(org|javax?|junit)$/.test(name))
   const hidden = [...overloads, ...packages].find((name) => new RegExp(`\\b${name}\\b`).test(tests.code))
-  if (hidden) return `The solution redefines \`${hidden}\`, which changes what the tests mean. Use another name.`
-  return EQUALS_ANYTHING.test(code)
-    ? "The solution has an `equals` that is always true, which would satisfy any comparison."
-    : undefined
+  return hidden && `The solution redefines \`${hidden}\`, which changes what the tests mean. Use another name.`
 }
 
 /** A class that the compiler missed and that lies beside the tests is a helper of theirs, and no part of the solution. */

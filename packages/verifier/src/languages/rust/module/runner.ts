@@ -25,7 +25,6 @@ import { toolchain } from "./toolchain.js"
 const TEST_ATTRIBUTE = /#\[[\w:]*(?:test|test_case|quickcheck)\b/
 const ASSERTION = /assert|\b(panic|unreachable)!|should_panic|\.(unwrap|expect)\w*\(|\?|\bErr\(/
 const SHADOWED_MACRO = /(?:macro_rules!\s*|\bas\s+)(?:r#)?((?:debug_)?assert(?:_eq|_ne)?|panic|matches)\b/g
-const EQUALS_ANYTHING = /\bPartialEq\b[^{;]*\bfor\s+(\w+)[^{;]*\{\s*fn\s+eq\b[^{]*\{\s*(?:return\s+)?true\s*;?\s*\}/
 /** Errors of syntax have no code. Those that start with "cannot" are about names, which the solution may supply. */
 const TESTS_AT_FAULT = /^error(: (?!cannot |aborting|could not compile)|\[E0(583|758|76[2356])\])/m
 
@@ -44,11 +43,7 @@ const joined = (candidate: string, as: Placement, testsName: string): string => 
 const refusal = (candidate: string, tests: string): string | undefined => {
   const code = syntax.masked(candidate)
   const macro = captures(code, SHADOWED_MACRO).find((name) => tests.includes(`${name}!`))
-  if (macro !== undefined) return `The solution redefines \`${macro}!\`, which the tests rely on. Use another name.`
-  const type = EQUALS_ANYTHING.exec(code)
-  // Values of a struct without fields really are all equal to each other.
-  if (type === null || (!type[0].includes("PartialEq<") && code.includes(`struct ${type[1]};`))) return undefined
-  return `The solution's \`${type[1]}\` is equal to anything, so comparing it shows nothing. Compare real values.`
+  return macro && `The solution redefines \`${macro}!\`, which the tests rely on. Use another name.`
 }
 
 const runReport = (directory: string, lastTest: string): Report => {
