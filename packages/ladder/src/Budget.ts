@@ -23,6 +23,8 @@ export interface Limits {
 export interface Price {
   readonly input: number
   readonly output: number
+  /** For input that the provider read from its cache. Default: `input`. */
+  readonly cached?: number | undefined
 }
 
 /** The size of one call to a model. */
@@ -36,6 +38,8 @@ export interface Call {
 export interface Charge {
   readonly inputTokens?: number | undefined
   readonly outputTokens?: number | undefined
+  /** The part of `inputTokens` that the provider read from its cache. */
+  readonly cachedTokens?: number | undefined
   readonly price?: Price | undefined
   /** The cost, when the provider states it. It takes the place of `price`. */
   readonly costUsd?: number | undefined

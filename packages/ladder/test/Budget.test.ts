@@ -49,3 +49,15 @@ it.effect("a call waits for one under way rather than be cut short by it", () =>
     expect(yield* Fiber.join(second)).toBe(750)
   })
 )
+
+it.effect.each([
+  [{ input: 10, output: 20 }, undefined, 12],
+  [{ input: 10, output: 20, cached: 1 }, undefined, 7.5],
+  [{ input: 10, output: 20, cached: 1 }, 3, 3]
+] as const)("cached input at %j, with a stated cost of %s, costs %d", ([price, costUsd, expected]) =>
+  Effect.gen(function* () {
+    const budget = yield* open({ costUsd: 20 })
+    yield* budget.charge({ inputTokens: 1e6, cachedTokens: 5e5, outputTokens: 1e5, price, costUsd })
+    expect([(yield* budget.usage).costUsd, (yield* budget.remaining).costUsd]).toEqual([expected, 20 - expected])
+  })
+)

@@ -44,8 +44,12 @@ const left = (accounts: ReadonlyArray<Account>, now: number): Remaining => ({
 
 const tokensOf = (call: Call): number => call.inputTokens + call.outputTokens
 
-const costOf = ({ inputTokens, outputTokens, price }: Call): number =>
-  price === undefined ? 0 : (inputTokens * price.input + outputTokens * price.output) / 1e6
+const costOf = ({ inputTokens, outputTokens, price }: Call, cachedTokens = 0): number => {
+  if (price === undefined) return 0
+  const cached = Math.min(cachedTokens, inputTokens)
+  const input = (inputTokens - cached) * price.input + cached * (price.cached ?? price.input)
+  return (input + outputTokens * price.output) / 1e6
+}
 
 export const remaining = (chain: Chain): Effect.Effect<Remaining> =>
   Effect.zipWith(STM.commit(read(chain)), Clock.currentTimeMillis, left)
@@ -98,7 +102,7 @@ const plus = (sum: number | null, more: number | undefined): number | null =>
 
 export const charge = (chain: Chain, used: Charge): Effect.Effect<void> => {
   const call = { inputTokens: used.inputTokens ?? 0, outputTokens: used.outputTokens ?? 0, price: used.price }
-  const cost = used.costUsd ?? (used.price === undefined ? undefined : costOf(call))
+  const cost = used.costUsd ?? (used.price === undefined ? undefined : costOf(call, used.cachedTokens))
   const add = (sum: Usage): Usage => ({
     inputTokens: plus(sum.inputTokens, used.inputTokens),
     outputTokens: plus(sum.outputTokens, used.outputTokens),

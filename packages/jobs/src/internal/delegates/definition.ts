@@ -38,7 +38,7 @@ export const modelKeys = {
   system_prompt: Schema.optional(Text),
   max_tokens: Schema.optional(count(1)),
   temperature: Schema.optional(Rate),
-  price: Schema.optional(Schema.Struct({ input: Rate, output: Rate }))
+  price: Schema.optional(Schema.Struct({ input: Rate, output: Rate, cached: Schema.optional(Rate) }))
 }
 
 /** A key that protoAgent's delegates may carry and that means nothing here. */
