@@ -156,7 +156,9 @@ describe("definitions", () => {
 
   it("finds a subtest's case by the values in its message", async () => {
     const rows = Array.from({ length: 900 }, (_, index) => `        self.same("SELECT c${index} FROM t")\n`)
-    const files = { "test_sql.py": `class Sql(Base):\n    def test_all(self):\n${rows.join("")}` }
+    const files = {
+      "test_sql.py": `class Sql(Base):\n    def test_all(self):\n        self.same("""SELECT\n1""")\n${rows.join("")}`
+    }
     const failures = failure(
       "test_sql.Sql.test_all",
       "test_sql.py",

@@ -43,9 +43,15 @@ const { DEFINITION, KEYWORD, PREAMBLE, commentLines } = Languages.Others
 const indent = (line: string): number => line.search(/\S/)
 
 /** Indentation finds the end of a declaration well enough in every language that is written tidily. */
-export const blockEnd = (lines: ReadonlyArray<string>, start: number): number => {
+export const blockEnd = (
+  lines: ReadonlyArray<string>,
+  start: number,
+  isComment: ReadonlyArray<boolean> = []
+): number => {
   const depth = indent(lines[start] ?? "")
   for (let index = start + 1; index < lines.length; index++) {
+    // The inside of a long string may be indented in any way.
+    if (isComment[index] === true && isComment[index - 1] === true) continue
     const line = lines[index] ?? ""
     const own = indent(line)
     if (own < 0 || own > depth || /^\s*([)\]>].*[:{(]|\{|where\b.*)\s*$/.test(line.slice(0, 300))) continue
@@ -54,7 +60,11 @@ export const blockEnd = (lines: ReadonlyArray<string>, start: number): number =>
   return lines.length
 }
 
-const definitionsOf = (path: string, lines: ReadonlyArray<string>): ReadonlyArray<Definition> => {
+const definitionsOf = (
+  path: string,
+  lines: ReadonlyArray<string>,
+  isComment: ReadonlyArray<boolean>
+): ReadonlyArray<Definition> => {
   const pattern = Languages.ofPath(path)?.navigation.definition ?? DEFINITION
   const found: Array<Definition> = []
   for (let line = 0; line < lines.length; line++) {
@@ -67,7 +77,7 @@ const definitionsOf = (path: string, lines: ReadonlyArray<string>): ReadonlyArra
     let start = line
     while (start > (parent?.line ?? -1) + 1 && PREAMBLE.test(lines[start - 1] ?? "")) start--
     while (parent !== undefined && parent.end <= line) parent = parent.parent
-    found.push({ path, name, line, start, end: blockEnd(lines, line), parent })
+    found.push({ path, name, line, start, end: blockEnd(lines, line, isComment), parent })
   }
   return found
 }
@@ -86,8 +96,8 @@ const longComments = (isComment: ReadonlyArray<boolean>): ReadonlyArray<number> 
 export const make = (path: string, text: string): Document => {
   const lines = text.split("\n")
   const isSource = FileKinds.isSource(path)
-  const definitions = isSource ? definitionsOf(path, lines) : []
   const isComment = isSource ? commentLines(lines) : []
+  const definitions = isSource ? definitionsOf(path, lines, isComment) : []
   const owners = Array.from<Definition | undefined>({ length: lines.length })
   for (const definition of definitions) owners.fill(definition, definition.start, definition.end)
   const pastBlanks = (line: number): number => {
