@@ -59,12 +59,13 @@ export const build = (options: Options): Effect.Effect<ContextPack, VerifierErro
       ...(unit?.context_pack?.files ?? []),
       ...(unit?.allowed_files ?? []).map((path) => ({ path: Glob.normalize(path), reason: "named by the unit" }))
     ]
-    const testFiles = failures.flatMap((failure) => failure.file ?? [])
+    const homes = failures.flatMap(({ file }) => file ?? [])
+    const testFiles = failures.flatMap(({ file, kind }) => (kind === "finding" ? [] : (file ?? [])))
     const corpus = yield* Corpus.load(snapshot, {
       clues: [task, ...failures.flatMap(({ id, message }) => [id, message]), ...pinned.map(({ path }) => path)].join(
         "\n"
       ),
-      near: [...testFiles, ...pinned.map(({ path }) => path)],
+      near: [...homes, ...pinned.map(({ path }) => path)],
       hidden: (path) => !testFiles.includes(path) && unit !== undefined && isForbidden(unit, path)
     })
     const ranking = rank(corpus, { task, failures, pinned, executed: options.executed ?? [] })
@@ -104,7 +105,10 @@ export const briefing = (options: {
   Effect.gen(function* () {
     const { unit, baseline, executed, maxBytes } = options
     const failures = Baseline.failures(baseline)
-    const findings = baseline.results.flatMap((result) => result.findings ?? [])
+    // A fatal finding looks like a test that did not load, whose file is shown even if it is forbidden.
+    const findings = baseline.results.flatMap(({ findings = [] }) =>
+      findings.filter(({ file }) => !isForbidden(unit, file))
+    )
     const homes = new Map([...testsOf(baseline.results), ...findings].map(({ id, file }) => [id, file]))
     const located = failures.map((failure) => ({ ...failure, file: homes.get(failure.id) }))
     const { files, omitted, outline } = yield* build({

@@ -100,6 +100,37 @@ describe("ContextPack", () => {
     )
     expect(paths(found).filter((path) => named.includes(path))).toEqual(["open.py"])
   })
+
+  it.each([
+    ["a finding", 'print(f"{path}:1:1: F821 Undefined name x")'],
+    ["a syntax error", 'print(f"{path}:1: error: invalid syntax  [syntax]")'],
+    ["a traceback", `print(f'  File "{path}", line 1, in leak')`]
+  ])("keeps them out of the pack and the outline when %s names them", async (_, report) => {
+    const hidden = ["ignored.py", "private/a.py", ".aws/b.py"]
+    const files = Object.fromEntries([...hidden, "open.py"].map((path) => [path, filler("leak", 200)]))
+    const argv = ["python3", "-c", `for path in ${JSON.stringify(Object.keys(files))}: ${report}\nexit(1)`]
+    const briefing = await run(
+      Effect.gen(function* () {
+        const snapshot = yield* project({ ...files, ".gitignore": "ignored.py\n" })
+        const timeout = "1 minute"
+        const results = [yield* Check.run(yield* snapshot.copy(), argv, { timeout })]
+        const baseline = { snapshot, results, targets: [], timeout, touched: [] } as const
+        return yield* ContextPack.briefing({ unit: unit({ forbidden_files: ["private"] }), baseline, maxBytes: 3000 })
+      })
+    )
+    const shown = JSON.stringify([briefing.files, briefing.outline])
+    expect(briefing.outline).toContain("open.py")
+    expect(hidden.filter((path) => shown.includes(path))).toEqual([])
+  })
+
+  it("shows a forbidden file only for a failing test that is in it", async () => {
+    const shown = async (kind: string) => {
+      const failures = [{ id: "test_calc.py::test_add", file: "test_calc.py", kind, message: "" }]
+      return paths(await pack(CALC, { failures, unit: unit({ forbidden_files: ["test_*"] }) }))
+    }
+    expect(await shown("assertion")).toContain("test_calc.py")
+    expect(await shown("finding")).not.toContain("test_calc.py")
+  })
 })
 
 describe("definitions", () => {
