@@ -40,7 +40,7 @@ export const withShared = <Args extends Array<unknown>, Own extends Record<strin
     .addOption(new Option("--url <url>", "an OpenAI-compatible endpoint").argParser(word).conflicts("delegate"))
     .option("--model <name>", "the endpoint's model, or a .gguf file for the embedded runtime", word)
     .option("--api-key-env <name>", "the environment variable that holds the endpoint's key", word)
-    .option("--fusion-delegate <name>", "a richer delegate for the last rung", word)
+    .option("--fusion-delegate <name>", "a richer delegate for the last rung; repeat it to try several in order", each)
     .optionsGroup("Search:")
     .option("--budget <n>", "the most generations to spend (default: 6)", count(1))
     .option("--max-tokens <n>", "the most tokens to spend", count(1))
@@ -49,7 +49,7 @@ export const withShared = <Args extends Array<unknown>, Own extends Record<strin
     .addOption(new Option("--strategy <name>", "how to spend the budget (default: ladder)").choices(STRATEGIES))
     .option("-k <n>", "drafts before any repair (default: 3)", count(1))
     .option("--tree-depth <n>", "repairs (default: 2)", count(0))
-    .option("--fusion-k <n>", "generations from the fusion delegate (default: 2)", count(0))
+    .option("--fusion-k <n>", "generations from each fusion delegate (default: 2)", count(0))
     .option("--concurrency <n>", "generations at once (default: 4)", count(1))
     .optionsGroup("Tests:")
     .option(

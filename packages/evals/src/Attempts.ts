@@ -5,7 +5,7 @@ import type { Delegate, Delegates } from "@coder/jobs/Delegate"
 import * as Evaluate from "@coder/jobs/Evaluate"
 import type { JobError } from "@coder/jobs/JobError"
 import { isModel } from "@coder/jobs/unstable/DelegateTypes"
-import type * as Search from "@coder/jobs/unstable/Search"
+import * as Search from "@coder/jobs/unstable/Search"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
@@ -35,11 +35,12 @@ const recorded = (delegate: Delegate, id: string, replies: Array<Recording.Reply
 }
 
 export const live =
-  (template: Template, { model, fusion }: Delegates, record: string | undefined): Attempt =>
+  (template: Template, given: Delegates, record: string | undefined): Attempt =>
   ({ id, ...task }) =>
     Effect.gen(function* () {
       const replies: Array<Recording.Reply | undefined> = []
-      const delegates = { model: recorded(model, id, replies), fusion: fusion && recorded(fusion, id, replies) }
+      const fusion = Search.stronger(given).map((delegate) => recorded(delegate, id, replies))
+      const delegates = { model: recorded(given.model, id, replies), fusion }
       const step = yield* Evaluate.run({ ...template, ...task }, delegates)
       if (record !== undefined && step.outcome !== undefined && step.outcome.error === undefined) {
         yield* Recording.append(
@@ -51,7 +52,7 @@ export const live =
     })
 
 export const replayed =
-  (template: Template, recording: Recording.Recording, withFusion: boolean): Attempt =>
+  (template: Template, recording: Recording.Recording, fusionDelegates: number): Attempt =>
   ({ id, ...task }) =>
     Effect.gen(function* () {
       const replies = (yield* recording.replies(id)).map(({ reply, truncated, usage }) => ({
@@ -62,7 +63,10 @@ export const replayed =
       const model = yield* Scripted.model({ name: "replay", replies })
       // With a lower budget, running out of replies is never mistaken for reaching the run's cap.
       const search = { ...template.search, budget: Math.min(template.search.budget, replies.length) }
-      return yield* Evaluate.run({ ...template, ...task, search }, { model, fusion: withFusion ? model : undefined })
+      return yield* Evaluate.run(
+        { ...template, ...task, search },
+        { model, fusion: Array.from({ length: fusionDelegates }, () => model) }
+      )
     })
 
 export const reference =

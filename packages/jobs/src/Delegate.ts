@@ -7,16 +7,16 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { Agent } from "./internal/agent.js"
 import type { JobError } from "./JobError.js"
-import { TYPES, typeOf } from "./unstable/DelegateTypes.js"
+import { TYPES, typeOf, worksAsAgent } from "./unstable/DelegateTypes.js"
 
-/** A chat model, or an agent from {@link open}. */
-export type Delegate = Model | Agent
+/** A chat model, or an agent from {@link open}. In a fix, a model with `agent: true` works through the tool loop. */
+export type Delegate = (Model & { readonly agent?: boolean | undefined }) | Agent
 
 /** The second argument of every job that generates. */
 export interface Delegates {
   readonly model: Delegate
-  /** A stronger delegate for the last rung. */
-  readonly fusion?: Delegate | undefined
+  /** A stronger delegate for the last rung, or several. They are tried in order, `fusionK` generations each. */
+  readonly fusion?: Delegate | ReadonlyArray<Delegate> | undefined
 }
 
 /** The shape of an entry under `delegates` in `coder.yaml`. More types may be added. */
@@ -42,5 +42,6 @@ export const open = (
   options: Options = {}
 ): Effect.Effect<Delegate, JobError, FileSystem | Scope.Scope> => {
   const type = typeOf(config)
-  return Effect.zipRight(type.validate?.(config) ?? Effect.void, type.open(config, options))
+  const opened = Effect.zipRight(type.validate?.(config) ?? Effect.void, type.open(config, options))
+  return worksAsAgent(config) ? Effect.map(opened, (model) => Object.assign(model, { agent: true })) : opened
 }

@@ -136,6 +136,7 @@ export const reference = (input: Input): Effect.Effect<Result, JobError, FileSys
       solution,
       holdout: null,
       usage: NO_USAGE,
+      by_delegate: [],
       attempts: [
         { id: 1, rung: "reference", parent: null, delegate: "none", status, failing, candidate: solution, failures }
       ],

@@ -43,9 +43,15 @@ export const Input = Schema.Struct({
   refactor: Schema.optional(Flag),
   /** A candidate that passes with a concern fails instead, and the search goes on. */
   strict: Schema.optional(Flag),
-  /** Present when a model is to work through the built-in tool loop. `{}` takes its defaults. */
+  /** Present when models are to work through the built-in tool loop. `{}` takes its defaults. */
   agent: Schema.optional(
-    Schema.Struct({ shell: Schema.optional(Flag), maxTurns: Schema.optional(count(1)), goal: Schema.optional(Text) })
+    Schema.Struct({
+      shell: Schema.optional(Flag),
+      maxTurns: Schema.optional(count(1)),
+      goal: Schema.optional(Text),
+      /** With `false`, only the models that have `agent: true` do. */
+      everyModel: Schema.optional(Flag)
+    })
   ),
   /** How much of the repository a model is shown. */
   contextBytes: Schema.optional(count(1)),

@@ -11,7 +11,7 @@ import * as Either from "effect/Either"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
 import * as Option from "effect/Option"
-import { choose } from "../config/choice.js"
+import { choose, inUse } from "../config/choice.js"
 import * as Settings from "../config/settings.js"
 import { Exit } from "../exit.js"
 import type { SharedFlags } from "../flags.js"
@@ -84,14 +84,12 @@ export const doctor = (flags: SharedFlags): Handler =>
     const config = Either.isLeft(choice)
       ? fault(choice.left)
       : ok(settings.file?.path ?? "no coder.yaml, so the defaults hold")
-    const inUse = Either.isLeft(choice)
-      ? []
-      : [choice.right.main, choice.right.fusion].filter((one) => one !== undefined)
+    const chosen = Either.isLeft(choice) ? [] : inUse(choice.right)
 
     const checks = yield* Effect.all(
       [
         named("config", Effect.succeed(config)),
-        ...inUse.map((one) => named("delegate", delegate(one))),
+        ...chosen.map((one) => named("delegate", delegate(one))),
         named("isolation", isolation),
         ...LANGUAGES.map((language) => named(language, toolchain(language, settings.python))),
         named("git", git)

@@ -9,6 +9,7 @@ import * as Summary from "@coder/evals/Summary"
 import { JobError } from "@coder/jobs/JobError"
 import { isModel, typeOf } from "@coder/jobs/unstable/DelegateTypes"
 import * as Errors from "@coder/jobs/unstable/Errors"
+import { stronger } from "@coder/jobs/unstable/Search"
 import { seconds } from "@coder/jobs/unstable/Values"
 import * as Budget from "@coder/ladder/Budget"
 import * as Pytest from "@coder/verifier/Pytest"
@@ -18,6 +19,7 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import * as Path from "node:path"
+import { fusionNames } from "../config/choice.js"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { Exit } from "../exit.js"
@@ -57,19 +59,22 @@ const mode = (
     const searching = { ...judging, ...caps, strategy, k, tree_depth: treeDepth, fusion_k: fusionK }
     if (flags.replay !== undefined) {
       const recording = yield* Recording.open(flags.replay)
-      const fusion = (flags.fusionDelegate ?? settings.file?.config.coder?.fusion_delegate) !== undefined
-      const setup = { source: `replay ${recording.hash}`, fusion, ...searching }
+      const fusion = fusionNames(flags, settings.file).length
+      // Stored results hold a boolean for one fusion delegate or none.
+      const setup = { source: `replay ${recording.hash}`, fusion: fusion > 1 ? fusion : fusion === 1, ...searching }
       return { attempt: Attempts.replayed(template, recording, fusion), setup }
     }
     const delegates = yield* Delegates.open(flags, settings)
     const { main, fusion } = delegates.choice
     if (flags.runMaxCostUsd !== undefined) yield* Delegates.requirePrices(delegates.choice)
-    if (flags.record !== undefined && ![delegates.model, delegates.fusion ?? delegates.model].every(isModel)) {
+    if (flags.record !== undefined && ![delegates.model, ...stronger(delegates)].every(isModel)) {
       return yield* Errors.usage("--record keeps a model's replies, and an agent has none. Leave it out.")
     }
+    const identities = fusion.map((one) => typeOf(one).identity(one))
     const setup = {
       source: typeOf(main).identity(main),
-      fusion: fusion && typeOf(fusion).identity(fusion),
+      // Stored results hold a single fusion delegate bare.
+      fusion: identities.length > 1 ? identities : identities[0],
       ...searching
     }
     return { attempt: Attempts.live(template, delegates, flags.record), setup }

@@ -1,5 +1,6 @@
 import * as Fix from "@coder/jobs/Fix"
 import type { JobError } from "@coder/jobs/JobError"
+import { worksAsAgent } from "@coder/jobs/unstable/DelegateTypes"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { LIMITS, makeFolder, readJson, writeText } from "@coder/jobs/unstable/Files"
 import { isRefused } from "@coder/jobs/unstable/Reports"
@@ -9,6 +10,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { createHash } from "node:crypto"
 import * as Path from "node:path"
+import { type Choice, inUse } from "../config/choice.js"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"
@@ -35,6 +37,15 @@ const savePatch = (patch: string): Effect.Effect<string, never, FileSystem> =>
     return `The patch was not applied. It is kept in ${file}.`
   }).pipe(Effect.orElseSucceed(() => "The patch was not applied. It is on stdout."))
 
+const checkAgentFlags = ({ agent, shell, maxTurns, goal }: Flags, choice: Choice): Effect.Effect<void, JobError> => {
+  if (agent === true || (shell && maxTurns === undefined && goal === undefined)) return Effect.void
+  // A model outside the tool loop could pass with the goal never judged.
+  const heeded = goal === undefined ? inUse(choice).some(worksAsAgent) : inUse(choice).every(worksAsAgent)
+  return heeded
+    ? Effect.void
+    : Errors.usage("--no-shell, --max-turns and --goal are settings of --agent. Add it, or drop them.")
+}
+
 const jobOf = (
   task: string | undefined,
   flags: Flags,
@@ -42,9 +53,6 @@ const jobOf = (
 ): Effect.Effect<Fix.Input, JobError> =>
   Effect.gen(function* () {
     const { shell, maxTurns, goal } = flags
-    if (flags.agent !== true && (!shell || maxTurns !== undefined || goal !== undefined)) {
-      return yield* Errors.usage("--no-shell, --max-turns and --goal are settings of --agent. Add it, or drop them.")
-    }
     if (task !== undefined && flags.plan !== undefined) {
       return yield* Errors.usage("give a task or --plan, not both: each unit of a plan has its own goal.")
     }
@@ -66,7 +74,7 @@ const jobOf = (
       maxLines: flags.maxLines,
       refactor: flags.refactor,
       strict: settings.strict,
-      agent: flags.agent && { shell, maxTurns, goal },
+      agent: { shell, maxTurns, goal, everyModel: flags.agent === true },
       apply: flags.apply,
       reportFolder: flags.report,
       contextBytes: flags.contextKb && flags.contextKb * 1000,
@@ -81,6 +89,7 @@ export const fix = (task: string | undefined, flags: Flags): Handler =>
     const settings = yield* Settings.load(flags)
     const job = yield* jobOf(task, flags, settings)
     const delegates = yield* Delegates.open(flags, settings)
+    yield* checkAgentFlags(flags, delegates.choice)
     const report = yield* Fix.run(job, delegates).pipe(showingProgress, Effect.provide(Settings.layer(settings)))
 
     const notes: Array<string> = []

@@ -17,8 +17,11 @@ import * as Trust from "./trust.js"
 
 export interface Choice {
   readonly main: Delegate.Config
-  readonly fusion: Delegate.Config | undefined
+  /** In the order that they are tried. */
+  readonly fusion: ReadonlyArray<Delegate.Config>
 }
+
+export const inUse = ({ main, fusion }: Choice): ReadonlyArray<Delegate.Config> => [main, ...fusion]
 
 type Chosen = Effect.Effect<Delegate.Config, JobError, FileSystem>
 
@@ -85,11 +88,11 @@ const main = (flags: SharedFlags, file: ConfigFile | undefined): Chosen =>
 const usable = (delegate: Delegate.Config): Effect.Effect<void, JobError> =>
   typeOf(delegate).validate?.(delegate) ?? Effect.void
 
+export const fusionNames = (flags: SharedFlags, file: ConfigFile | undefined): ReadonlyArray<string> =>
+  flags.fusionDelegate ?? [file?.config.coder?.fusion_delegate ?? []].flat()
+
 export const choose = (flags: SharedFlags, file: ConfigFile | undefined): Effect.Effect<Choice, JobError, FileSystem> =>
-  Effect.gen(function* () {
-    const fusion = flags.fusionDelegate ?? file?.config.coder?.fusion_delegate
-    return {
-      main: yield* Effect.tap(main(flags, file), usable),
-      fusion: fusion === undefined ? undefined : yield* Effect.tap(named(fusion, file), usable)
-    }
+  Effect.all({
+    main: Effect.tap(main(flags, file), usable),
+    fusion: Effect.forEach(fusionNames(flags, file), (name) => Effect.tap(named(name, file), usable))
   })

@@ -3,21 +3,32 @@ import * as Delegate from "@coder/jobs/Delegate"
 import type { JobError } from "@coder/jobs/JobError"
 import { typeOf } from "@coder/jobs/unstable/DelegateTypes"
 import * as Errors from "@coder/jobs/unstable/Errors"
+import * as Search from "@coder/jobs/unstable/Search"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { SharedFlags } from "../flags.js"
 import { transferView } from "../render/progress.js"
 import { Screen } from "../render/screen.js"
-import { type Choice, choose } from "./choice.js"
+import { type Choice, choose, inUse } from "./choice.js"
 import type { Settings } from "./settings.js"
 
 /** A cap on money that could not count an endpoint's calls would be no cap. */
-export const requirePrices = ({ main, fusion }: Choice): Effect.Effect<void, JobError> => {
-  const unpriced = [main, fusion].find((one) => one !== undefined && typeOf(one).needsPrice && one.price === undefined)
+export const requirePrices = (choice: Choice): Effect.Effect<void, JobError> => {
+  const unpriced = inUse(choice).find((one) => typeOf(one).needsPrice && one.price === undefined)
   if (unpriced === undefined) return Effect.void
   return Errors.config(
     `a cap on money needs the price of ${unpriced.name}. Give its delegate \`price: { input, output }\` in US dollars for a million tokens, or cap tokens.`
+  )
+}
+
+/** The budget is hard, so it never grows to fit a cascade. */
+const warnOfUnreached = ({ fusion }: Choice, search: Search.Settings): Effect.Effect<void> => {
+  const unreached = fusion.find((_, before) => Search.budgetFor(search, before) >= search.budget)
+  if (unreached === undefined || search.fusionK === 0) return Effect.void
+  const enough = Search.budgetFor(search, fusion.length)
+  return Effect.logWarning(
+    `a budget of ${search.budget} can run out before ${unreached.name} is tried. --budget ${enough} gives every delegate its turn.`
   )
 }
 
@@ -30,12 +41,16 @@ export const open = (
     const choice = yield* choose(flags, settings.file)
     const { main, fusion } = choice
     if (settings.search.maxCostUsd !== undefined) yield* requirePrices(choice)
-    const chosen = [main, fusion].filter((one) => one !== undefined)
-    yield* Effect.logInfo(`Using ${chosen.map((one) => typeOf(one).describe(one)).join(", then ")}.`)
+    yield* Effect.logInfo(
+      `Using ${inUse(choice)
+        .map((one) => typeOf(one).describe(one))
+        .join(", then ")}.`
+    )
+    yield* warnOfUnreached(choice, settings.search)
     const options = { onProgress: transferView(yield* Screen) }
     return {
       choice,
       model: yield* Delegate.open(main, options),
-      fusion: fusion && (yield* Delegate.open(fusion, options))
+      fusion: yield* Effect.forEach(fusion, (one) => Delegate.open(one, options))
     }
   })

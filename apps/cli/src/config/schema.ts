@@ -21,7 +21,9 @@ const CODER = {
   per_test_timeout: Amount,
   strict: Flag,
   solution_name: Text,
-  fusion_delegate: Text,
+  fusion_delegate: Schema.Union(Text, Schema.Array(Text)).annotations(
+    expecting("a delegate's name, or a list of names")
+  ),
   fusion_k: count(0)
 }
 

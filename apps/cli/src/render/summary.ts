@@ -20,11 +20,19 @@ export const verdictWord = (passed: boolean | null, stream?: NodeJS.WriteStream)
   return passed ? paint("green", "PASSED", stream) : paint("red", "FAILED", stream)
 }
 
-const spending = ({ gens_spent, usage, elapsed_ms, isolation }: SearchReport): string =>
+const spent = ({ gens_spent, usage }: Pick<SearchReport, "gens_spent" | "usage">): string =>
   [
     plural(gens_spent, "generation"),
     ...(usage.input_tokens === null ? [] : [`${usage.input_tokens} + ${usage.output_tokens ?? 0} tokens`]),
-    ...(usage.cost_usd === null ? [] : [`$${usage.cost_usd.toFixed(4)}`]),
+    ...(usage.cost_usd === null ? [] : [`$${usage.cost_usd.toFixed(4)}`])
+  ].join(", ")
+
+const delegateLines = ({ by_delegate }: SearchReport): ReadonlyArray<string> =>
+  by_delegate.length > 1 ? by_delegate.map((one) => `  ${plain(one.delegate)}: ${spent(one)}`) : []
+
+const spending = ({ elapsed_ms, isolation, ...report }: SearchReport): string =>
+  [
+    spent(report),
     `${(elapsed_ms / 1000).toFixed(1)} s`,
     ...(isolation === null ? [] : [`isolation: ${isolation}`])
   ].join(", ")
@@ -33,6 +41,7 @@ const spending = ({ gens_spent, usage, elapsed_ms, isolation }: SearchReport): s
 export const searchSummary = (report: SearchReport): ReadonlyArray<string> => [
   ...report.warnings.map((warning) => `${paint("yellow", "warning:")} ${plain(warning)}`),
   `${verdictWord(report.passed)}: ${report.error !== undefined && report.rung === "none" ? "no candidate" : plain(report.note)} (${spending(report)})`,
+  ...delegateLines(report),
   ...failureLines(report.failures),
   ...(report.error === undefined ? [] : [errorLine(report.error.message)])
 ]

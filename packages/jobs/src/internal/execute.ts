@@ -57,7 +57,8 @@ const searchUnit = (
     const briefing = yield* ContextPack.briefing({ unit, baseline, executed, maxBytes })
     const proposer = (delegate: Delegate) => {
       if (!isModel(delegate)) return delegate.patch({ snapshot, briefing })
-      if (job.agent === undefined) return Edits.proposer({ model: delegate, snapshot, briefing, maxBytes })
+      const inToolLoop = delegate.agent === true || (job.agent !== undefined && job.agent.everyModel !== false)
+      if (!inToolLoop) return Edits.proposer({ model: delegate, snapshot, briefing, maxBytes })
       return CodeAgent.proposer({ ...job.agent, model: delegate, snapshot, briefing, verifier, timeout })
     }
     return yield* search({ task: unit.goal, proposer, verifier }, job.search, delegates)

@@ -3,9 +3,17 @@ import type * as Ladder from "@coder/ladder/Ladder"
 import type * as Executor from "@coder/patch-units/Executor"
 import type { Proof } from "@coder/patch-units/Proof"
 import type { Patch } from "@coder/verifier/Patch"
+import * as Number from "effect/Number"
 import * as Schema from "effect/Schema"
 import { describe, type ErrorReport } from "../unstable/Errors.js"
-import { attemptReport, contradictions, SearchReport, usageReport, verdictReport } from "../unstable/Reports.js"
+import {
+  attemptReport,
+  byDelegate,
+  contradictions,
+  SearchReport,
+  totalUsage,
+  verdictReport
+} from "../unstable/Reports.js"
 
 const Strings = Schema.Array(Schema.String)
 
@@ -28,9 +36,6 @@ export type FixReport = typeof FixReport.Type
 
 export type Search = Ladder.Result<Patch>
 
-const sum = (figures: ReadonlyArray<number | null>): number | null =>
-  figures.reduce((total, figure) => (figure === null ? total : (total ?? 0) + figure), null)
-
 const spending = (searches: ReadonlyArray<Search>, elapsedMs: number) => {
   let offset = 0
   const attempts = searches.flatMap((search) => {
@@ -43,13 +48,10 @@ const spending = (searches: ReadonlyArray<Search>, elapsedMs: number) => {
     }))
   })
   return {
-    gens_spent: sum(searches.map((search) => search.gensSpent)) ?? 0,
-    candidates_tried: sum(searches.map((search) => search.candidatesTried)) ?? 0,
-    usage: usageReport({
-      inputTokens: sum(searches.map(({ usage }) => usage.inputTokens)),
-      outputTokens: sum(searches.map(({ usage }) => usage.outputTokens)),
-      costUsd: sum(searches.map(({ usage }) => usage.costUsd))
-    }),
+    gens_spent: Number.sumAll(searches.map((search) => search.gensSpent)),
+    candidates_tried: Number.sumAll(searches.map((search) => search.candidatesTried)),
+    usage: totalUsage(searches),
+    by_delegate: byDelegate(searches.flatMap((search) => search.attempts)),
     attempts,
     elapsed_ms: Math.round(elapsedMs)
   }

@@ -14,3 +14,6 @@ const table: { readonly [Name in keyof Configs]: DelegateType<Configs[Name]> } =
 
 export const typeOf = <Name extends keyof Configs>(config: { readonly type: Name }): DelegateType<Configs[Name]> =>
   table[config.type]
+
+/** Whether it is a model that works through the tool loop in a fix. */
+export const worksAsAgent = (config: Configs[keyof Configs]): boolean => "agent" in config && config.agent === true

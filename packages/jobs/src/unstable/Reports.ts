@@ -3,6 +3,7 @@ import type { Attempt } from "@coder/ladder/Attempt"
 import type { Usage } from "@coder/ladder/Budget"
 import type * as Ladder from "@coder/ladder/Ladder"
 import * as Verdict from "@coder/verifier/Verdict"
+import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
 import * as Schema from "effect/Schema"
 import { describe, ErrorReport } from "./Errors.js"
@@ -49,6 +50,9 @@ export const SearchReport = Schema.Struct({
   candidates_tried: Schema.Number,
   note: Schema.String,
   usage: UsageReport,
+  by_delegate: Schema.Array(
+    Schema.Struct({ delegate: Schema.String, gens_spent: Schema.Number, usage: UsageReport })
+  ).annotations({ description: "What each delegate spent, in the order that they were tried" }),
   attempts: Schema.Array(AttemptReport),
   elapsed_ms: Schema.Number,
   error: Schema.optional(ErrorReport)
@@ -57,11 +61,20 @@ export type SearchReport = typeof SearchReport.Type
 
 export const NO_USAGE: typeof UsageReport.Type = { input_tokens: null, output_tokens: null, cost_usd: null }
 
-export const usageReport = (usage: Usage): typeof UsageReport.Type => ({
-  input_tokens: usage.inputTokens,
-  output_tokens: usage.outputTokens,
-  cost_usd: usage.costUsd
+const sum = (figures: ReadonlyArray<number | null>): number | null =>
+  figures.reduce((total, figure) => (figure === null ? total : (total ?? 0) + figure), null)
+
+export const totalUsage = (spenders: ReadonlyArray<{ readonly usage: Usage }>): typeof UsageReport.Type => ({
+  input_tokens: sum(spenders.map(({ usage }) => usage.inputTokens)),
+  output_tokens: sum(spenders.map(({ usage }) => usage.outputTokens)),
+  cost_usd: sum(spenders.map(({ usage }) => usage.costUsd))
 })
+
+export const byDelegate = (attempts: ReadonlyArray<Attempt<unknown>>): SearchReport["by_delegate"] =>
+  Arr.dedupe(attempts.map(({ delegate }) => delegate)).map((delegate) => {
+    const own = attempts.filter((attempt) => attempt.delegate === delegate)
+    return { delegate, gens_spent: own.length, usage: totalUsage(own) }
+  })
 
 export const verdictReport = (verdict: Verdict.Verdict | undefined): VerdictReport => ({
   passed: verdict?.passed ?? null,
@@ -101,7 +114,8 @@ export const searchReport = (result: Ladder.Result<unknown>): SearchReport => {
     note: result.note,
     ...verdict,
     warnings: [...verdict.warnings, ...contradictions(result.attempts)],
-    usage: usageReport(result.usage),
+    usage: totalUsage([result]),
+    by_delegate: byDelegate(result.attempts),
     attempts: result.attempts.map(attemptReport),
     elapsed_ms: Math.round(Duration.toMillis(result.elapsed)),
     ...(result.error === undefined ? {} : { error: describe(result.error) })
@@ -120,6 +134,7 @@ export const failureReport = (
   candidates_tried: spent.candidates,
   note: error.message,
   usage: NO_USAGE,
+  by_delegate: [],
   attempts: [],
   elapsed_ms: 0,
   error

@@ -40,16 +40,25 @@ export const budget = (settings: Settings): Layer.Layer<Budget.Budget> =>
     time: seconds(settings.maxSeconds)
   })
 
-const rungs = <C, R>(settings: Settings, stronger: Proposer<C, R> | undefined): ReadonlyArray<Rung.Rung<C, R>> => {
-  const fusion = stronger === undefined ? [] : [Rung.fusion<C, R>({ proposer: stronger, k: settings.fusionK })]
+/** The fusion delegates, in the order that they are tried. */
+export const stronger = ({ fusion = [] }: Delegates): ReadonlyArray<Delegate> => [fusion].flat()
+
+const rungs = <C, R>(settings: Settings, proposers: ReadonlyArray<Proposer<C, R>>): ReadonlyArray<Rung.Rung<C, R>> => {
+  const fusion = proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: settings.fusionK }))
   return settings.strategy === "adaptive"
     ? [Rung.greedy, Rung.adaptive({ keep: fusion.length * settings.fusionK }), ...fusion, Rung.adaptive()]
     : [Rung.greedy, Rung.bestOfK({ k: settings.k }), Rung.treeSearch({ depth: settings.treeDepth }), ...fusion]
 }
 
+/** The least budget in which the main delegate and so many fusion delegates each have their whole turn. */
+export const budgetFor = ({ strategy, k, treeDepth, fusionK }: Settings, fusionDelegates: number): number =>
+  (strategy === "adaptive" ? 1 : k + treeDepth) + fusionDelegates * fusionK
+
 /** The generations that a search takes when nothing passes and nothing cuts it short. */
-export const mostGenerations = ({ strategy, budget, k, treeDepth, fusionK }: Settings, delegates: Delegates): number =>
-  strategy === "adaptive" ? budget : Math.min(budget, k + treeDepth + (delegates.fusion === undefined ? 0 : fusionK))
+export const mostGenerations = (settings: Settings, delegates: Delegates): number =>
+  settings.strategy === "adaptive"
+    ? settings.budget
+    : Math.min(settings.budget, budgetFor(settings, stronger(delegates).length))
 
 export interface Problem<C, RP, RV> {
   readonly task: string
@@ -68,6 +77,6 @@ export const search = <C, RP, RV>(
     task: problem.task,
     proposer: problem.proposer(delegates.model),
     verifier: problem.verifier,
-    rungs: rungs(settings, delegates.fusion && problem.proposer(delegates.fusion)),
+    rungs: rungs(settings, stronger(delegates).map(problem.proposer)),
     concurrency: settings.concurrency
   })

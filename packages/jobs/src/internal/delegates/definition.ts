@@ -6,7 +6,7 @@ import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { JobError } from "../../JobError.js"
-import { count, Rate, Text } from "../../unstable/Values.js"
+import { count, Flag, Rate, Text } from "../../unstable/Values.js"
 import type { Agent } from "../agent.js"
 
 export interface DelegateType<Config> {
@@ -38,7 +38,8 @@ export const modelKeys = {
   system_prompt: Schema.optional(Text),
   max_tokens: Schema.optional(count(1)),
   temperature: Schema.optional(Rate),
-  price: Schema.optional(Schema.Struct({ input: Rate, output: Rate, cached: Schema.optional(Rate) }))
+  price: Schema.optional(Schema.Struct({ input: Rate, output: Rate, cached: Schema.optional(Rate) })),
+  agent: Schema.optional(Flag)
 }
 
 /** A key that protoAgent's delegates may carry and that means nothing here. */
