@@ -93,7 +93,11 @@ export const project = (files: Readonly<Record<string, string | Uint8Array>> = {
   for (const [path, content] of Object.entries(files)) write(path, content)
 
   const inherited = Object.entries(process.env).filter(([name]) => !/^(OPENAI_|FORCE_COLOR|NO_COLOR)/.test(name))
-  const env = { ...Object.fromEntries(inherited), XDG_CONFIG_HOME: join(root, "config") }
+  const env = {
+    ...Object.fromEntries(inherited),
+    XDG_CONFIG_HOME: join(root, "config"),
+    XDG_STATE_HOME: join(root, "state")
+  }
   const start = (args: ReadonlyArray<string>, options: { env?: object; cwd?: string; stdin?: string } = {}) => {
     const cwd = join(dir, options.cwd ?? ".")
     const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...env, ...options.env } })

@@ -8,6 +8,7 @@ import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { VerifierError } from "../Verifier.js"
+import * as Owner from "./owner.js"
 
 /** Runs file operations to their end. `what` completes the sentence "Could not ...". */
 export const attempt = <A>(what: string, work: () => A): Effect.Effect<A, VerifierError> =>
@@ -78,12 +79,26 @@ export const ensureDirectory = (top: string, path: string): void => {
   }
 }
 
+const swept = new Set<string>()
+
+/** Removes the temporary folders of this user's processes that were killed. */
+const sweep = (parent: string): void => {
+  if (swept.has(parent)) return
+  swept.add(parent)
+  for (const entry of entriesIfAny(parent)) {
+    if (!entry.isDirectory() || !entry.name.startsWith("coder-") || !Owner.isOrphan(entry.name)) continue
+    const path = Path.join(parent, entry.name)
+    if (lstat(path)?.uid === (process.getuid?.() ?? 0)) orUndefined(() => remove(path))
+  }
+}
+
 /** A private folder, by its real path, that is removed with the scope whatever has been done to it. */
 export const temporaryFolder = (purpose: string): Effect.Effect<string, VerifierError, Scope.Scope> =>
   Effect.acquireRelease(
-    attempt("make a temporary folder (set TMPDIR to a writable one)", () =>
-      Fs.realpathSync(Fs.mkdtempSync(Path.join(Os.tmpdir(), `coder-${purpose}-`)))
-    ),
+    attempt("make a temporary folder (set TMPDIR to a writable one)", () => {
+      sweep(Os.tmpdir())
+      return Fs.realpathSync(Fs.mkdtempSync(Path.join(Os.tmpdir(), `coder-${purpose}-${Owner.mark}-`)))
+    }),
     (folder) =>
       Effect.catchAll(
         attempt(`remove ${folder}`, () => remove(folder)),

@@ -1,2 +1,4 @@
-/** The user's state folder. */
+/** What coder keeps on disk, during a run and between runs. */
 export { stateDirectory } from "../internal/state.js"
+export { temporaryFolder } from "../internal/disk.js"
+export { recover } from "../internal/workspace/journal.js"

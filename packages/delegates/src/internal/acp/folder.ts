@@ -1,5 +1,7 @@
 /** The throwaway folder in which an agent writes one module. */
 import type { Request } from "@coder/ladder/Proposer"
+import { temporaryFolder } from "@coder/verifier/unstable/State"
+import type { VerifierError } from "@coder/verifier/Verifier"
 import type { PlatformError } from "@effect/platform/Error"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -15,10 +17,10 @@ import type { Subject } from "../subject.js"
 export const make = (
   subject: Subject,
   previous: string | undefined
-): Effect.Effect<string, PlatformError, FileSystem | Scope.Scope> =>
+): Effect.Effect<string, PlatformError | VerifierError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    const directory = yield* Effect.flatMap(fs.makeTempDirectoryScoped({ prefix: "coder-acp-" }), fs.realPath)
+    const directory = yield* temporaryFolder("acp")
     const own = [
       { path: dialects[subject.language].testsFile(subject.solutionName), content: subject.tests },
       { path: subject.file, content: previous }

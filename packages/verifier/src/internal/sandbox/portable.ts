@@ -1,12 +1,11 @@
 /** The `process` level without the jail, for macOS, Windows and a Linux with no Python. */
 import * as Effect from "effect/Effect"
-import { mkdtemp, rm } from "node:fs/promises"
-import * as Os from "node:os"
 import * as Path from "node:path"
 import findProgram from "which"
 import * as Host from "../../Host.js"
 import type { Command, Options, Outcome } from "../../Sandbox.js"
-import { VerifierError } from "../../Verifier.js"
+import type { VerifierError } from "../../Verifier.js"
+import { temporaryFolder } from "../disk.js"
 import * as Environment from "./environment.js"
 import * as Limits from "./limits.js"
 import { follow, stopped } from "./outcome.js"
@@ -16,18 +15,6 @@ const windows = process.platform === "win32"
 
 /** POSIX counts in blocks of 512 bytes, where the `sh` of macOS may count 1,024 and so allow twice as much. */
 const WITH_LIMITS = 'ulimit -c 0; ulimit -f "$1" 2>/dev/null; shift; exec "$@"'
-
-const privateFolder = Effect.acquireRelease(
-  Effect.tryPromise({
-    try: () => mkdtemp(Path.join(Os.tmpdir(), "coder-home-")),
-    catch: (cause) =>
-      new VerifierError({
-        reason: "runner",
-        message: `Cannot make a temporary folder (${String(cause)}). Set TMPDIR to a writable one.`
-      })
-  }),
-  (folder) => Effect.ignore(Effect.tryPromise(() => rm(folder, { recursive: true, force: true, maxRetries: 3 })))
-)
 
 /** The limit that a process group is past, if any. */
 const excess = (group: number, limits: Limits.Limits): Effect.Effect<string | undefined, VerifierError> =>
@@ -51,7 +38,7 @@ const onPath = (program: string, env: Readonly<Record<string, string>>, cwd: str
 export const run = (options: Options, command: Command): Effect.Effect<Outcome, VerifierError> =>
   Effect.gen(function* () {
     const limits = Limits.of(options)
-    const home = yield* privateFolder
+    const home = yield* temporaryFolder("home")
     const folders = windows ? { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home, TEMP: home, TMP: home } : {}
     const env = { HOME: home, TMPDIR: home, ...folders, ...Environment.scrubbed(options), ...command.env }
 

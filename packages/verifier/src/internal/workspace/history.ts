@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { VerifierError } from "../../Verifier.js"
-import { ask } from "./git.js"
+import { ask, fields } from "./git.js"
 import { locate } from "./location.js"
 
 /** A commit of the repository whose top is `root`. */
@@ -61,3 +61,11 @@ export const read = ({ root, id }: Commit, file: string): Effect.Effect<Uint8Arr
     }),
     (output) => (output?.toString("latin1", 0, 5) === "blob\n" ? output.subarray(5, -1) : undefined)
   )
+
+/** The files that a sparse checkout leaves out. Nobody deleted them. */
+export const outsideCheckout = (root: string): Effect.Effect<ReadonlySet<string>, VerifierError> =>
+  Effect.gen(function* () {
+    const isSparse = (yield* askHistory(root, ["config", "--bool", "core.sparseCheckout"]))?.includes("true")
+    const listed = isSparse === true ? yield* askHistory(root, ["ls-files", "-z", "-t"]) : undefined
+    return new Set(listed && fields(listed).flatMap((entry) => (entry.startsWith("S ") ? [entry.slice(2)] : [])))
+  })

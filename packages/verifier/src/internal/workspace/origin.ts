@@ -4,8 +4,10 @@ import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { VerifierError } from "../../Verifier.js"
-import { attempt, lstat, temporaryFolder } from "../disk.js"
+import { attempt, lstat, parents, temporaryFolder } from "../disk.js"
 import * as Git from "./git.js"
+import { outsideCheckout } from "./history.js"
+import * as Journal from "./journal.js"
 import { frozenIgnores, type Ignores } from "./observe.js"
 import * as Location from "./location.js"
 import { survey, type Survey } from "./survey.js"
@@ -18,6 +20,8 @@ export interface Origin extends Survey {
   /** The tree of the user's folder. */
   readonly base: string
   readonly blobs: Effect.Effect<ReadonlyMap<string, Trees.Blob>, VerifierError>
+  /** The tracked files that a sparse checkout leaves out, and the folders that hold them. */
+  readonly sparse: { readonly files: ReadonlySet<string>; readonly folders: ReadonlySet<string> }
   readonly ignores: Ignores
   readonly tools: ReadonlyArray<Tools.Opened>
 }
@@ -31,6 +35,7 @@ const isTooLarge = (root: string, files: ReadonlyArray<string>): boolean =>
 export const open = (directory: string): Effect.Effect<Origin, VerifierError, Scope.Scope> =>
   Effect.gen(function* () {
     const location = yield* Location.locate(directory)
+    yield* Journal.recover(location.directory)
     const git = yield* Git.create(yield* temporaryFolder("workspace"))
     const excludesFile = Path.join(git.home, "excludes")
     yield* attempt("set up a private repository", () => Fs.writeFileSync(excludesFile, location.excludes))
@@ -52,5 +57,9 @@ export const open = (directory: string): Effect.Effect<Origin, VerifierError, Sc
     const leftOut = found.leftOut.map(([path, reason]) => `${path} is left out of copies: ${reason}.`)
     for (const message of [...leftOut, ...tools.flatMap(({ warnings = [] }) => warnings)])
       yield* Effect.logWarning(message)
-    return { ...found, git, location, base, blobs: Trees.listOnce(git, base), ignores, tools }
+    const isPartial = location.isRepository && listed.length > found.files.length
+    const absent = isPartial ? [...(yield* outsideCheckout(location.root))] : []
+    const files = new Set(absent.filter((path) => !lstat(Path.join(location.root, path))))
+    const sparse = { files, folders: new Set([...files].flatMap(parents)) }
+    return { ...found, sparse, git, location, base, blobs: Trees.listOnce(git, base), ignores, tools }
   })

@@ -21,6 +21,9 @@ const refusal = (origin: Origin, path: string): string | undefined => {
   if (path === ".." || path.startsWith("../")) return "it lies outside the project"
   if (path.toLowerCase().split("/").includes(".git")) return "it belongs to git"
   const steps = [...parents(path), path]
+  if (origin.sparse.folders.has(path) || steps.some((step) => origin.sparse.files.has(step))) {
+    return "git tracks something there that this sparse checkout leaves out"
+  }
   const taken = [...origin.shared, ...origin.tools.map(({ buildFolder }) => buildFolder)].map((each) => each?.path)
   const owner = steps.find((step) => taken.includes(step))
   return owner === undefined ? undefined : `${owner} is installed or built, not part of the project`

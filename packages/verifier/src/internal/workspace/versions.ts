@@ -7,7 +7,7 @@ import { VerifierError } from "../../Verifier.js"
 import type { Snapshot } from "../../Workspace.js"
 import { attempt, child, lstat } from "../disk.js"
 import { fields, type Git, terminated } from "./git.js"
-import { askHistory, type Commit } from "./history.js"
+import { askHistory, type Commit, outsideCheckout } from "./history.js"
 import { backingOf } from "./snapshot.js"
 import * as Trees from "./trees.js"
 
@@ -17,14 +17,6 @@ const enter = (git: Git, index: string, records: ReadonlyArray<string>): Effect.
   git.run(["update-index", "-z", "--index-info"], { index, stdin: terminated(records) })
 
 const SUBMODULE = "160000"
-
-/** The files that a sparse checkout leaves out. Nobody deleted them. */
-const leftOut = (root: string): Effect.Effect<ReadonlySet<string>, VerifierError> =>
-  Effect.gen(function* () {
-    const isSparse = (yield* askHistory(root, ["config", "--bool", "core.sparseCheckout"]))?.includes("true")
-    const listed = isSparse === true ? yield* askHistory(root, ["ls-files", "-z", "-t"]) : undefined
-    return new Set(listed && fields(listed).flatMap((entry) => (entry.startsWith("S ") ? [entry.slice(2)] : [])))
-  })
 
 /** The files that git would check out through a program, such as Git LFS, which may download and write. */
 const filtered = (root: string, index: string, paths: ReadonlyArray<string>) =>
@@ -57,7 +49,7 @@ const recordCommit = (into: Recording, { root, id }: Commit, prefix: string): Ef
         const message = `The files of commit ${id} cannot be read from ${root}. If it is a partial or shallow clone, fetch them.`
         return output === undefined ? new VerifierError({ reason: "config", message }) : Effect.succeed(output)
       })
-    const absent = yield* leftOut(root)
+    const absent = yield* outsideCheckout(root)
     const entries = fields(yield* need(["ls-tree", "-r", "-z", id])).flatMap((entry) => {
       const tab = entry.indexOf("\t")
       const [mode = "", , object = ""] = entry.slice(0, tab).split(" ")

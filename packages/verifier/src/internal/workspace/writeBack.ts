@@ -1,74 +1,78 @@
-/** The one place that writes to the user's folder. */
+/** Writes a patch to the user's folder, whole or not at all. */
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { randomUUID } from "node:crypto"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { VerifierError } from "../../Verifier.js"
 import type { Difference, Side } from "./diff.js"
-import { attempt, lstat, orUndefined, parents, remove } from "../disk.js"
+import { attempt, lstat, orUndefined, parents } from "../disk.js"
 import type { Git } from "./git.js"
+import * as Journal from "./journal.js"
 import type { Location } from "./location.js"
+import * as Steps from "./steps.js"
 import * as Trees from "./trees.js"
 
-type Contents = (side: Side) => Buffer
-
-const isAsExpected = (root: string, change: Difference, deleted: ReadonlySet<string>, contents: Contents): boolean => {
-  for (const parent of parents(change.path)) {
+const isAsExpected = (root: string, { path, before }: Steps.Step, deleted: ReadonlySet<string>): boolean => {
+  for (const parent of parents(path)) {
     if (deleted.has(parent)) return true
     if (lstat(Path.join(root, parent))?.isDirectory() === false) return false
   }
-  const path = Path.join(root, change.path)
-  const now = lstat(path)
-  if (change.before === null) {
-    return now === undefined || (now.isDirectory() && [...deleted].some((gone) => gone.startsWith(`${change.path}/`)))
+  if (before === null && lstat(Path.join(root, path))?.isDirectory()) {
+    return [...deleted].some((gone) => gone.startsWith(`${path}/`))
   }
-  return change.before.mode === Trees.linkMode
-    ? now?.isSymbolicLink() === true && Fs.readlinkSync(path, "buffer").equals(contents(change.before))
-    : now?.isFile() === true && Fs.readFileSync(path).equals(contents(change.before))
+  return Steps.holds(root, path, before)
 }
 
-/** Writes the new version of a file at `staged`, with the owner and permissions of the one it replaces. */
-const stage = (staged: string, replaced: Fs.Stats | undefined, before: Side | null, after: Side, bytes: Buffer) => {
-  if (after.mode === Trees.linkMode) return Fs.symlinkSync(bytes, staged)
-  const executable = after.mode === "100755"
-  Fs.writeFileSync(staged, bytes, { mode: executable ? 0o777 : 0o666, flush: true })
-  if (!replaced?.isFile()) return
-  orUndefined(() => Fs.chownSync(staged, replaced.uid, replaced.gid))
-  const mode = replaced.mode & 0o7777
-  Fs.chmodSync(staged, before?.mode === after.mode ? mode : executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111)
+/** A rename asks only for the folder's permission, and root needs none. */
+const isReadOnly = (file: string): boolean => {
+  const info = lstat(file)
+  if (!info?.isFile()) return false
+  return (info.mode & 0o222) === 0 || orUndefined(() => Fs.accessSync(file, Fs.constants.W_OK) === undefined) !== true
 }
 
-/** Moves the staged files into place, noting in `undo` how to take each step back. */
-const swap = (
-  location: Location,
-  staging: string,
-  changes: ReadonlyArray<Difference>,
-  undo: Array<() => void>
-): void => {
-  const move = (from: string, to: string): void => {
-    Fs.renameSync(from, to)
-    undo.push(() => Fs.renameSync(to, from))
+/** Both versions have the owner and permissions of the file that is there now. */
+const toStep = (root: string, { path, before, after }: Difference, blobs: ReadonlyMap<string, Buffer>): Steps.Step => {
+  const now = before === null ? undefined : lstat(Path.join(root, path))
+  const version = (side: Side): Steps.Version => {
+    const content = { base64: blobs.get(side.id)?.toString("base64") ?? "", isLink: side.mode === Trees.linkMode }
+    const executable = side.mode === "100755"
+    if (!now?.isFile()) return { ...content, mode: executable ? 0o777 : 0o666 }
+    const old = now.mode & 0o7777
+    const mode = side.mode === before?.mode ? old : executable ? old | ((old & 0o444) >> 2) : old & ~0o111
+    return { ...content, mode, owner: { uid: now.uid, gid: now.gid } }
   }
-  const above = (path: string) => parents(path).map((parent) => Path.join(location.root, parent))
-  for (const [index, { path, after }] of changes.entries()) {
-    if (after !== null) continue
-    move(Path.join(location.root, path), Path.join(staging, `old-${index}`))
-    for (const parent of above(path).reverse()) {
-      if (Fs.readdirSync(parent).length > 0) break
-      const { mode } = Fs.lstatSync(parent)
-      Fs.rmdirSync(parent)
-      undo.push(() => Fs.mkdirSync(parent, { mode }))
-    }
+  return { path, before: before && version(before), after: after && version(after) }
+}
+
+/** Deletions come last, so that a moved file is always somewhere, unless they make room for a new file or folder. */
+const inOrder = (steps: ReadonlyArray<Steps.Step>): ReadonlyArray<Steps.Step> => {
+  const added = new Set(steps.filter(({ before }) => before === null).map(({ path }) => path))
+  const needed = new Set([...added].flatMap(parents))
+  const rank = ({ path, before, after }: Steps.Step): number => {
+    if (after !== null) return before === null ? 2 : 0
+    return needed.has(path) || parents(path).some((parent) => added.has(parent)) ? 1 : 3
   }
-  for (const [index, { path, before, after }] of changes.entries()) {
-    if (after === null) continue
-    for (const parent of above(path)) {
-      if (lstat(parent)) continue
-      Fs.mkdirSync(parent)
-      undo.push(() => Fs.rmdirSync(parent))
-    }
-    if (before !== null) move(Path.join(location.root, path), Path.join(staging, `old-${index}`))
-    move(Path.join(staging, `new-${index}`), Path.join(location.root, path))
+  return steps.toSorted((a, b) => rank(a) - rank(b))
+}
+
+const toPlan = ({ root, directory }: Location, steps: ReadonlyArray<Steps.Step>): Steps.Plan => {
+  const refuse = (reason: string, found: ReadonlyArray<Steps.Step>, what: string, cure: string): void => {
+    if (found.length === 0) return
+    const names = found.map(({ path }) => Path.relative(directory, Path.join(root, path))).join(", ")
+    throw new VerifierError({ reason, message: `Nothing was written, because these files ${what}: ${names}. ${cure}` })
   }
+  const deleted = new Set(steps.filter(({ after }) => after === null).map(({ path }) => path))
+  const stale = steps.filter((step) => !isAsExpected(root, step, deleted))
+  refuse("conflict", stale, "changed meanwhile", "Merge the patch by hand, or run again.")
+  const locked = steps.filter(({ path, before }) => before !== null && isReadOnly(Path.join(root, path)))
+  refuse("runner", locked, "are read-only", "Make them writable, and use git apply on the patch.")
+
+  const folders = [...new Set(steps.flatMap(({ path }) => parents(path)))].flatMap((path) => {
+    const info = lstat(Path.join(root, path))
+    return info?.isDirectory() ? [[path, info.mode & 0o7777] as const] : []
+  })
+  return { version: 1, root, draft: `.coder-apply-${randomUUID()}`, folders, steps: inOrder(steps) }
 }
 
 export const writeBack = (
@@ -80,33 +84,27 @@ export const writeBack = (
     if (changes.length === 0) return
     const ids = changes.flatMap(({ before, after }) => [before, after].flatMap((side) => (side ? [side.id] : [])))
     const blobs = yield* Trees.read(git, ids)
-    const contents: Contents = (side) => blobs.get(side.id) ?? Buffer.alloc(0)
-    const deleted = new Set(changes.filter((change) => change.after === null).map((change) => change.path))
+    const journals = yield* Journal.folder
 
     // One synchronous step, so that no interruption can fall between two files.
-    yield* attempt("apply the patch", () => {
-      const stale = changes.filter((change) => !isAsExpected(location.root, change, deleted, contents))
-      if (stale.length > 0) {
-        const names = stale.map(({ path }) => Path.relative(location.directory, Path.join(location.root, path)))
-        throw new VerifierError({
-          reason: "conflict",
-          message: `Nothing was written, because these files changed meanwhile: ${names.join(", ")}. Merge the patch by hand, or run again.`
-        })
-      }
-      const staging = Fs.mkdtempSync(Path.join(location.directory, ".coder-apply-"))
-      const undo: Array<() => void> = []
+    const saved = yield* attempt("apply the patch", () => {
+      const steps = changes.map((change) => toStep(location.root, change, blobs))
+      const plan = toPlan(location, steps)
+      const journal = Either.try({ try: () => Journal.save(journals, plan), catch: String })
+      const close = () => Either.map(journal, (file) => Fs.rmSync(file, { force: true }))
       try {
-        for (const [index, { path, before, after }] of changes.entries()) {
-          const replaced = lstat(Path.join(location.root, path))
-          if (after !== null) stage(Path.join(staging, `new-${index}`), replaced, before, after, contents(after))
-        }
-        swap(location, staging, changes, undo)
+        Steps.forward(plan)
       } catch (error) {
-        // If a step cannot be taken back, its error names the staging folder, which then keeps the originals.
-        for (const step of undo.reverse()) step()
-        remove(staging)
+        // If this fails too, the journal stays for the next command.
+        Steps.back(plan)
+        close()
         throw error
       }
-      remove(staging)
+      return close()
     })
+    if (Either.isLeft(saved)) {
+      yield* Effect.logWarning(
+        `The patch was written with no journal against a crash (${saved.left}). Set XDG_STATE_HOME to a writable folder.`
+      )
+    }
   })

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto"
 import * as path from "node:path"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import { temporaryFolder } from "../../../internal/disk.js"
 import * as Host from "../../../Host.js"
 import type { VerifierError } from "../../../Verifier.js"
 import type { Step } from "../../../internal/testing/runner.js"
@@ -66,7 +67,7 @@ export const toolchain = (found: Installation, moduleFiles: Readonly<Record<stri
 
     const needsModules = /^require\b/m.test(moduleFiles["go.mod"] ?? "")
     if (needsModules) {
-      const cwd = yield* fs.makeTempDirectoryScoped({ prefix: "coder-" })
+      const cwd = yield* temporaryFolder("modules")
       yield* layOut(cwd, [], moduleFiles)
       yield* provision("download the modules in go.mod", { argv: [go, "mod", "download", "all"], cwd, env })
     }

@@ -1,11 +1,10 @@
 /** Java: one JVM compiles, and another runs the tests under coder's own launcher for JUnit. */
 import * as path from "node:path"
-import { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Suite } from "../../../Suite.js"
-import { lstat } from "../../../internal/disk.js"
+import { lstat, temporaryFolder } from "../../../internal/disk.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import * as faults from "../../../internal/testing/faults.js"
 import { type TestProgram, type Job, type Launcher, type Step, testsBroken } from "../../../internal/testing/runner.js"
@@ -64,7 +63,6 @@ const forgottenSibling = ({ testsFile }: Suite, problems: ReadonlyArray<Problem>
 
 export const prepare = (suite: Suite): Step<TestProgram> =>
   Effect.gen(function* () {
-    const fs = yield* FileSystem
     const tools = yield* toolchain
     const support = yield* readSupport(suite, /\.java$/)
     const testsName = names.testsName(suite)
@@ -81,7 +79,7 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
         return { file, ...(yield* compile(tools, directory, file, compileTimeout)) }
       })
 
-    const directory = yield* fs.realPath(yield* fs.makeTempDirectoryScoped({ prefix: "coder-" }))
+    const directory = yield* temporaryFolder("tests")
     const alone = yield* compileIn({ candidate: "", directory, compileTimeout: Duration.minutes(2) })
     const fault = faultOf(alone.problems, testsName, solution.packageName)
     if (fault !== undefined) return yield* testsBroken(fault)
