@@ -8,6 +8,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../../Baseline.js"
 import { type Finding, refusal } from "../repair.js"
+import { aligned, replaced } from "./changingIds.js"
 import { rewritten } from "./checks.js"
 import * as Comparison from "./comparison.js"
 import * as ContentRules from "./contentRules.js"
@@ -44,11 +45,8 @@ const lost = (before: Check.Result, after: Check.Result, targets: ReadonlyArray<
     const index = ran(test) && !present.has(test.id) ? arrivals.indexOf(nameOf(test)) : -1
     return index >= 0 && arrivals.splice(index, 1).length > 0
   }
-  return Comparison.findings(
-    { ...before, tests: before.tests && old.filter((test) => !hasMoved(test)) },
-    after,
-    targets
-  )
+  const stayed = { ...before, tests: before.tests && old.filter((test) => !hasMoved(test)) }
+  return Comparison.findings(aligned(stayed, after), after, targets)
 }
 
 const paired = <A>(
@@ -64,8 +62,9 @@ const idsWith = (results: ReadonlyArray<Check.Result>, status: Check.TestResult[
 const runOn = (tested: Snapshot, sides: Sides, { baseline, changed, run }: Options) =>
   Effect.gen(function* () {
     const { results, touched } = yield* run(tested)
-    const [skipped, passes] = [idsWith(baseline.results, "skipped"), idsWith(changed.results, "passed")]
-    const failures = paired(baseline.results, results, (before, after) => {
+    const earlier = paired(baseline.results, results, (before, after) => [aligned(before, after)])
+    const [skipped, passes] = [idsWith(earlier, "skipped"), idsWith(changed.results, "passed")]
+    const failures = paired(earlier, results, (before, after) => {
       // A command that the change brought along has no base form.
       if (before.broken !== null && after.broken !== null && after.tests?.some(isRed) !== true) return []
       // A test that was expected to fail is reported as failed once it passes, until its mark is removed.
@@ -82,7 +81,7 @@ const runOn = (tested: Snapshot, sides: Sides, { baseline, changed, run }: Optio
       failures.length > 0
         ? failures.map(inBaseForm)
         : [
-            ...(yield* UnseenTests.findings(baseline, results, { patch, patched: tested })),
+            ...(yield* UnseenTests.findings({ ...baseline, results: earlier }, results, { patch, patched: tested })),
             ...rewritten({ baseline, patch }, touched)
           ]
     return { findings, sides, tested: { snapshot: tested, results } } satisfies Held
@@ -100,9 +99,13 @@ export const hold = (options: Options): Effect.Effect<Held, VerifierError, FileS
     const tested = yield* withTestsOf(changed.snapshot, baseline, sides)
     const patch = yield* base.diff(tested)
     const code = { ...patch, changes: patch.changes.filter(({ path }) => sides.code.includes(path)) }
-    const missing = (before: Version) => paired(before.results, changed.results, (a, b) => lost(a, b, baseline.targets))
+    const missing = (before: Version) =>
+      Effect.map(replaced({ ...baseline, ...before }, changed.results), (swapped) => [
+        ...paired(before.results, changed.results, (old, now) => lost(old, now, baseline.targets)),
+        ...swapped
+      ])
     const early = [
-      ...missing(baseline),
+      ...(yield* missing(baseline)),
       ...(yield* ContentRules.violations(baseline, tested, code)).map(({ path = "", message }) =>
         refusal("protected-file", path, message)
       )
@@ -113,6 +116,8 @@ export const hold = (options: Options): Effect.Effect<Held, VerifierError, FileS
     // New configuration may name a new set-up file, which the base's tests lack.
     const needsOldConfig = first.findings.length > 0 && sides.config.length > 0 && tested.tree !== changed.snapshot.tree
     const second = needsOldConfig ? yield* runOn(yield* withFilesOf(tested, base, sides.config), sides, options) : first
-    // Tests that could not load at the base have run only now.
-    return second.findings.length > 0 ? first : { ...second, findings: missing(second.tested) }
+    if (second.findings.length > 0) return first
+    // Tests that a red base could not load or reach have run only now.
+    const wasGreen = baseline.results.every(({ exitCode }) => exitCode === 0)
+    return wasGreen ? second : { ...second, findings: yield* missing(second.tested) }
   })

@@ -1,5 +1,6 @@
 /** Which tests a change turned green. */
 import * as Check from "@coder/verifier/Check"
+import { aligned } from "../judging/changingIds.js"
 import { isWithin } from "../judging/comparison.js"
 
 interface Runs {
@@ -10,8 +11,8 @@ interface Runs {
   readonly changed: ReadonlyArray<Check.Result>
 }
 
-const statuses = (result: Check.Result | undefined): ReadonlyMap<string, Check.TestResult["status"]> =>
-  new Map(result?.tests?.map(({ id, status }) => [id, status]))
+const statuses = (result: Check.Result | undefined, now: Check.Result): ReadonlyMap<string, Check.TestResult["status"]> =>
+  new Map(result && aligned(result, now).tests?.map(({ id, status }) => [id, status]))
 
 /** The tests that pass now and fail on the base's code. A command that names no tests stands for its own. */
 export const redToGreen = ({ base, oldCode, changed }: Runs): ReadonlyArray<string> => {
@@ -19,7 +20,7 @@ export const redToGreen = ({ base, oldCode, changed }: Runs): ReadonlyArray<stri
     const before = oldCode[index]
     if (before === undefined) return []
     if (now.tests === null) return before.exitCode === 0 ? [] : [Check.display(now.argv)]
-    const [asItWas, onOldCode] = [statuses(base[index]), statuses(before)]
+    const [asItWas, onOldCode] = [statuses(base[index], now), statuses(before, now)]
     const unloaded = (before.tests ?? []).filter(({ status }) => status === "load-error")
     const ranNothing = before.exitCode !== 0 && onOldCode.size === unloaded.length
     const wasRed = (test: Check.TestResult): boolean => {
