@@ -1,7 +1,7 @@
 /** Judges a change that someone else made, with no model. Any release may change what is under `unstable/`. */
 import * as Check from "@coder/verifier/Check"
 import { withFilesOf } from "@coder/verifier/unstable/Commits"
-import { review, withConcerns } from "@coder/verifier/unstable/Concerns"
+import { withConcerns } from "@coder/verifier/unstable/Concerns"
 import { counts, isRed } from "@coder/verifier/unstable/Results"
 import type { Failure, Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -11,12 +11,12 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Glob from "../internal/glob.js"
 import * as BaseTests from "../internal/judging/baseTests.js"
+import { reviewPatch } from "../internal/judging/concerns.js"
 import * as Runs from "../internal/judging/runs.js"
 import { sidesOf, withTestsOf } from "../internal/judging/testSide.js"
 import { redToGreen } from "../internal/referee/redToGreen.js"
 import { testConcerns } from "../internal/referee/testConcerns.js"
 import type { Finding } from "../internal/repair.js"
-import { readText } from "../internal/text.js"
 
 export interface Options {
   readonly base: Snapshot
@@ -95,19 +95,17 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
     }
     if (!verdict.passed) return { results, verdict, redToGreen: [] }
 
-    const [old, now] = [
-      yield* readText(snapshot, held.sides.code),
-      yield* readText(held.tested.snapshot, held.sides.code)
-    ]
-    const found = review({
-      files: held.sides.code.map((path) => ({ path, before: old.get(path), after: now.get(path) })),
-      tests: new Map()
-    })
-    const concerns = [...found.concerns, ...(yield* testConcerns(snapshot, changed.snapshot, held.sides))]
-
     const sides =
       allowed.length === 0 ? held.sides : yield* sidesOf({ ...baseline, snapshot: options.base }, changed, patch)
     const oldCode = yield* run(yield* withTestsOf(options.base, changed, sides))
+    const found = yield* reviewPatch({
+      base: snapshot,
+      patched: changed.snapshot,
+      patch: { ...patch, changes: patch.changes.filter(({ path }) => held.sides.code.includes(path)) },
+      results: oldCode.results,
+      passes: (other) => Effect.map(run(other), (outcome) => !outcome.results.some(fails))
+    })
+    const concerns = [...found.concerns, ...(yield* testConcerns(snapshot, changed.snapshot, held.sides))]
     return {
       results,
       verdict: withConcerns(verdict, { concerns, refusals: found.refusals }, options.strict),
