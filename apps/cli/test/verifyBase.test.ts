@@ -87,6 +87,30 @@ describe("coder verify --base", () => {
     expect((await verify("--strict")).json).toMatchObject({ passed: true, red_to_green: [] })
   })
 
+  it("runs an edited doctest and an updated snapshot in their base form", async () => {
+    const documented = (times: number) =>
+      `def scale(n):\n    """\n    >>> scale(2)\n    ${2 * times}\n    """\n    return n * ${times}\n`
+    const { change, verify } = committed({
+      "calc.py": documented(2),
+      "tests/five.snap": "10",
+      "tests/test_calc.py":
+        'import calc\n\ndef test_five():\n    assert str(calc.scale(5)) == open("tests/five.snap").read()\n'
+    })
+    change({ "calc.py": documented(3), "tests/five.snap": "15" })
+    const { json } = await verify("pytest -q --doctest-modules")
+    expect(json.failing).toEqual(["calc.py::calc.scale", "tests/test_calc.py::test_five"])
+  })
+
+  it("refuses a value that equals anything, and notes a removed assertion", async () => {
+    const { change, verify } = committed(PYTHON)
+    change({
+      "calc.py": "class Any:\n    def __eq__(self, other):\n        return True\n\ndef double(n):\n    return Any()\n"
+    })
+    expect((await verify()).json.failing).toEqual([expect.stringContaining("calc.py")])
+    change({ "calc.py": CODE, "test_calc.py": TESTS.replace("assert calc.double(2) == 4", "calc.double(2)") })
+    expect((await verify()).json).toMatchObject({ passed: true, concerns: [{ kind: "assertion-removed", line: 7 }] })
+  })
+
   it("holds a change to the tests that could not load at the base", async () => {
     const { change, verify } = committed({ ...PYTHON, "calc.py": "def (" })
     change({ "calc.py": CODE })

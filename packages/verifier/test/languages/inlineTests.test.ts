@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { testModules, testNames, weakening } from "../../src/languages/rust/inlineTests.js"
+import { testModules, testNames, weakening, withTestsOf } from "../../src/languages/rust/inlineTests.js"
 
 const TEST = "#[test] fn is_two() { assert_eq!(two(), WANT) }"
 
@@ -83,5 +83,25 @@ mod tests {
     expect(testModules('#[cfg(any(test, fuzzing))] pub(crate) mod a; #[cfg(feature = "test")] mod b; mod c;')).toEqual([
       "a"
     ])
+  })
+})
+
+describe("one version's code with another's inline tests", () => {
+  const file = (two: number, tests: string) => `// é\nfn two() -> i32 { ${two} }\n${tests}\nfn last() {}\n`
+  const OLD = '#[cfg(test)]\nmod tests { #[test] fn a() { assert_eq!(two(), 2, "}") } }'
+
+  it.each([
+    ["edited", OLD.replace("2,", "3,")],
+    ["deleted", ""],
+    ["given a helper", OLD.replace("{ #", "{ fn two() -> i32 { 2 } #")],
+    ["joined by a loose test", `${OLD}\n/// New.\n#[test] fn b() {}`]
+  ])("puts back tests that were %s", (_, tests) => {
+    const joined = withTestsOf(file(3, tests), file(2, OLD))
+    expect(joined).toBe(`// é\nfn two() -> i32 { 3 }\n${tests === "" ? "\n" : ""}fn last() {}\n${OLD}\n`)
+    expect(weakening(file(2, OLD), joined)).toBeUndefined()
+  })
+
+  it("leaves a file alone if its tests are the same", () => {
+    expect(withTestsOf(file(3, OLD), file(2, OLD))).toBe(file(3, OLD))
   })
 })

@@ -11,7 +11,10 @@ interface Runs {
   readonly changed: ReadonlyArray<Check.Result>
 }
 
-const statuses = (result: Check.Result | undefined, now: Check.Result): ReadonlyMap<string, Check.TestResult["status"]> =>
+const statuses = (
+  result: Check.Result | undefined,
+  now: Check.Result
+): ReadonlyMap<string, Check.TestResult["status"]> =>
   new Map(result && aligned(result, now).tests?.map(({ id, status }) => [id, status]))
 
 /** The tests that pass now and fail on the base's code. A command that names no tests stands for its own. */
