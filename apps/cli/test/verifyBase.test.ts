@@ -179,6 +179,12 @@ describe("coder verify --base", () => {
     expect(await stop("subagent")).toEqual({ systemMessage: expect.stringContaining("nothing is verified yet") })
   })
 
+  it("takes no default command as a Stop hook", async () => {
+    const { coder, dir } = committed({ Makefile: "test:\n\t@true\n" })
+    const { json } = await coder(["verify", "--hook", "--base", "HEAD"], { stdin: JSON.stringify({ cwd: dir }) })
+    expect(json).toEqual({ systemMessage: expect.stringContaining("nothing to verify") })
+  })
+
   it("keeps an MCP caller to the operator's base", async () => {
     const home = committed(SCRIPT)
     const [fixed, open] = [await connect(["--base", "HEAD"], home), await connect([], home)]

@@ -20,7 +20,7 @@ const check = (given: ReadonlyArray<string>, flags: Flags) =>
     // A proof has its own commands, so the config's do not count.
     const commands = proof === undefined ? yield* Settings.commands(settings, given) : given
     // A hook fires in every project, so it runs only what somebody chose.
-    if (flags.hook && commit === undefined && commands.length === 0) return yield* Errors.nothingToVerify()
+    if (flags.hook && commands.length === 0) return yield* Errors.nothingToVerify()
     const job = {
       directory,
       commands,
