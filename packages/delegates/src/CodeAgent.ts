@@ -16,7 +16,6 @@ import * as Loop from "./internal/agent/loop.js"
 import { resumable } from "./internal/agent/start.js"
 import { contradiction, OFFER } from "./internal/contradiction.js"
 import { asUnavailable, unusable } from "./internal/errors.js"
-import { promptRoom } from "./internal/prompts/fit.js"
 import { temperature } from "./internal/prompts/variation.js"
 import type { Model } from "./Model.js"
 import * as Tool from "./Tool.js"
@@ -87,41 +86,46 @@ export interface CodeAgent {
   readonly run: (job: Job) => Effect.Effect<Run, ProposerError | VerifierError, Budget | FileSystem>
 }
 
+/** One run. `task` words the task for a prompt of so many tokens. */
+const work = (
+  options: Options,
+  job: Omit<Job, "task">,
+  task: (room: number) => string
+): ReturnType<CodeAgent["run"]> => {
+  const { model, guardrails = [], maxTurns = 30, maxRepeats = 3 } = options
+  const tools = (options.tools ?? Tool.defaults).filter(({ name }) => options.shell !== false || name !== "shell")
+  return Effect.gen(function* () {
+    const session = yield* AgentSession.open({ ...options, ...job, judge: options.judge ?? model })
+    const goal = options.goal === undefined ? "" : `\n\n# A reviewer will also require\n${options.goal}`
+    const { error, ...ending } = yield* Loop.run({
+      model,
+      temperature: job.temperature ?? model.temperature,
+      opening: (room) => [
+        { role: "system", content: options.systemPrompt ?? systemPrompt },
+        { role: "user", content: task(room) + goal }
+      ],
+      tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+      execute: dispatch(tools, guardrails, session.context),
+      decide: session.decide,
+      maxTurns,
+      maxRepeats
+    })
+    const patch = yield* session.patch
+    if (error !== undefined && patch.diff === (job.from?.diff ?? "")) {
+      // To the ladder, `exhausted` means that nothing was asked, and the generation is free.
+      const spent = error.reason === "exhausted" && ending.turns > 0
+      return yield* spent ? unusable(error.message) : error
+    }
+    return { ...ending, complete: ending.reason === "complete", patch }
+  }).pipe(Effect.scoped, Effect.withSpan("coder.agent"))
+}
+
 /**
  * Builds an agent to run by itself. In a ladder, use {@link proposer}.
  *
  * @example CodeAgent.make({ model, shell: false }).run({ task, snapshot, unit })
  */
-export const make = (options: Options): CodeAgent => {
-  const { model, guardrails = [], maxTurns = 30, maxRepeats = 3 } = options
-  const tools = (options.tools ?? Tool.defaults).filter(({ name }) => options.shell !== false || name !== "shell")
-  const run: CodeAgent["run"] = (job) =>
-    Effect.gen(function* () {
-      const session = yield* AgentSession.open({ ...options, ...job, judge: options.judge ?? model })
-      const goal = options.goal === undefined ? "" : `\n\n# A reviewer will also require\n${options.goal}`
-      const { error, ...ending } = yield* Loop.run({
-        model,
-        temperature: job.temperature ?? model.temperature,
-        opening: [
-          { role: "system", content: options.systemPrompt ?? systemPrompt },
-          { role: "user", content: job.task + goal }
-        ],
-        tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
-        execute: dispatch(tools, guardrails, session.context),
-        decide: session.decide,
-        maxTurns,
-        maxRepeats
-      })
-      const patch = yield* session.patch
-      if (error !== undefined && patch.diff === (job.from?.diff ?? "")) {
-        // To the ladder, `exhausted` means that nothing was asked, and the generation is free.
-        const spent = error.reason === "exhausted" && ending.turns > 0
-        return yield* spent ? unusable(error.message) : error
-      }
-      return { ...ending, complete: ending.reason === "complete", patch }
-    }).pipe(Effect.scoped, Effect.withSpan("coder.agent"))
-  return { run }
-}
+export const make = (options: Options): CodeAgent => ({ run: (job) => work(options, job, () => job.task) })
 
 /** Options of {@link proposer}. */
 export interface ProposerOptions extends Options, Pick<Job, "snapshot" | "verifier"> {
@@ -137,15 +141,18 @@ export interface ProposerOptions extends Options, Pick<Job, "snapshot" | "verifi
 export const proposer = (options: ProposerOptions): Proposer<Patch, FileSystem> => {
   const { model, snapshot, briefing, verifier } = options
   const { unit } = briefing
-  const agent = make(options)
   return {
     name: model.name,
     concurrency: model.concurrency,
     propose: (request) =>
       Effect.gen(function* () {
         const from = resumable(unit, request)
-        const task = assignment(briefing, request, from !== undefined, promptRoom(model) * 0.4)
-        const run = yield* agent.run({ task, snapshot, unit, verifier, from, temperature: temperature(model, request) })
+        const task = (room: number) => assignment(briefing, request, from !== undefined, room * 0.4)
+        const run = yield* work(
+          options,
+          { snapshot, unit, verifier, from, temperature: temperature(model, request) },
+          task
+        )
         // New work is a candidate, whatever the agent says of the tests.
         const claim =
           run.patch.diff === (from?.diff ?? "") || run.patch.diff === "" ? contradiction(run.message) : undefined

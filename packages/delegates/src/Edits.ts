@@ -4,6 +4,7 @@ import type { Briefing } from "@coder/patch-units/Briefing"
 import type { Patch } from "@coder/verifier/Patch"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
+import { sized } from "./internal/ask.js"
 import { answerRoom, converse } from "./internal/conversation.js"
 import { asUnavailable } from "./internal/errors.js"
 import { answer } from "./internal/lookup/answers.js"
@@ -34,7 +35,6 @@ const isShownWhole = ({ files }: Briefing, query: Query): boolean =>
  */
 export const proposer = ({ model, snapshot, briefing, maxBytes }: Options): Proposer<Patch> => {
   const { unit } = briefing
-  const room = promptRoom(model)
   /** What each attempt asked for, or took over from its parent, by its id and newest first. */
   const asked = new Map<number, ReadonlyArray<Query>>()
   return {
@@ -42,6 +42,7 @@ export const proposer = ({ model, snapshot, briefing, maxBytes }: Options): Prop
     concurrency: model.concurrency,
     propose: (request) =>
       Effect.gen(function* () {
+        const room = promptRoom(yield* sized(model))
         const earlier = inherited(request)
         const parent = earlier === undefined || earlier.diff === "" ? undefined : yield* snapshot.patched(earlier.diff)
         const failures = request.parent?.verdict.failures ?? []

@@ -3,18 +3,27 @@ import type { Price } from "@coder/ladder/Budget"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import type * as Effect from "effect/Effect"
 
+/** JSON that means nothing to coder, such as signed reasoning. Its provider needs it back unchanged in later turns. */
+export type Opaque = Readonly<Record<string, unknown>>
+
 /** A model's request to use a tool. */
 export interface ToolCall {
   readonly id: string
   readonly name: string
   /** JSON as the model wrote it, so possibly malformed. */
   readonly arguments: string
+  readonly opaque?: Opaque | undefined
 }
 
 /** One turn of a conversation. */
 export type Message =
   | { readonly role: "system" | "user"; readonly content: string }
-  | { readonly role: "assistant"; readonly content: string; readonly toolCalls?: ReadonlyArray<ToolCall> | undefined }
+  | {
+      readonly role: "assistant"
+      readonly content: string
+      readonly toolCalls?: ReadonlyArray<ToolCall> | undefined
+      readonly opaque?: Opaque | undefined
+    }
   | { readonly role: "tool"; readonly content: string; readonly toolCallId: string }
 
 /** A tool as a model sees it. */
@@ -34,17 +43,29 @@ export interface Request {
   readonly tools?: ReadonlyArray<ToolSpec> | undefined
 }
 
-/** A model's answer. */
+/** A model's answer. It is plain JSON data. */
 export interface Reply {
   /** The visible text. It may still hold `<think>` sections. */
   readonly text: string
   /** Reasoning that the server sent apart from the text. */
   readonly reasoning?: string | undefined
   readonly toolCalls?: ReadonlyArray<ToolCall> | undefined
+  /** For the assistant's message that repeats this reply. */
+  readonly opaque?: Opaque | undefined
   /** Whether it stopped at the token limit. */
   readonly truncated?: boolean | undefined
   /** Absent when the server gave no counts. */
-  readonly usage?: { readonly inputTokens: number; readonly outputTokens: number } | undefined
+  readonly usage?:
+    | {
+        readonly inputTokens: number
+        /** Thinking included. */
+        readonly outputTokens: number
+        /** The part of the input that came from the provider's cache. */
+        readonly cachedTokens?: number | undefined
+        /** What the provider says that it charged. */
+        readonly costUsd?: number | undefined
+      }
+    | undefined
 }
 
 /** Settings that every kind of model takes. */
@@ -67,6 +88,8 @@ export interface Model extends Settings {
   readonly concurrency?: number | undefined
   /** The size of its context window, where known. Prompts are cut to fit. */
   readonly contextTokens?: number | undefined
+  /** Finds that size out, and takes its place. When it changes after a failed call, the prompt is cut again and resent. */
+  readonly learnContext?: Effect.Effect<number | undefined> | undefined
 }
 
 /** What a check that spends no generation found out about a model. */

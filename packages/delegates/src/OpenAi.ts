@@ -4,8 +4,10 @@ import * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
 import { unavailable } from "./internal/errors.js"
 import * as Completion from "./internal/openai/completion.js"
+import * as ContextWindow from "./internal/openai/contextWindow.js"
 import * as Endpoint from "./internal/openai/endpoint.js"
 import * as Listing from "./internal/openai/listing.js"
+import * as Memory from "./internal/openai/memory.js"
 import type { Model, Settings, Status } from "./Model.js"
 
 /** Options of {@link model} and {@link status}. */
@@ -19,17 +21,29 @@ export interface Options extends Settings {
   readonly apiKey?: Redacted.Redacted | undefined
   /** For one call, retries included. Default: 10 minutes. */
   readonly timeout?: Duration.DurationInput | undefined
+  /** Default: `chat`, until the server says that the model needs `responses`. */
+  readonly api?: "chat" | "responses" | undefined
+  /** Default: what the server says, else 64,000. */
+  readonly contextTokens?: number | undefined
+  /** Such as `none`, `low` or `high`. The values are the provider's. */
+  readonly reasoningEffort?: string | undefined
+  /** Sent with every request, and kept out of messages. */
+  readonly headers?: Readonly<Record<string, Redacted.Redacted>> | undefined
+  /** More fields for the body of every call. It may not set those that carry the prompt or limit the reply. */
+  readonly extraBody?: Readonly<Record<string, unknown>> | undefined
+  /** Default: true, until the server refuses. */
+  readonly stream?: boolean | undefined
 }
 
 /**
  * Use it for a hosted API, or for a server such as llama.cpp's, Ollama or vLLM. Nothing is loaded or sent until the
- * first call. Keep the value: it remembers which parameters the server refuses.
+ * first call. Keep the value: it remembers which parameters the server refuses, and its context window.
  *
  * @example OpenAi.model({ url: "http://127.0.0.1:8080/v1", model: "qwen2.5-coder" })
  */
 export const model = (options: Options): Model => {
   const { name = options.model, timeout = "10 minutes", systemPrompt, temperature, maxTokens, price } = options
-  const memory: Completion.Memory = { refused: new Set(), reached: false, warnedOfCut: false }
+  const memory = Memory.make(options)
   const timedOut = (url: string) =>
     unavailable(`${url} timed out after ${Duration.toSeconds(timeout)} s. If the model is just slow, raise timeout_s`)
   return {
@@ -38,6 +52,12 @@ export const model = (options: Options): Model => {
     temperature,
     maxTokens,
     price,
+    contextTokens: options.contextTokens,
+    learnContext: Endpoint.open(options).pipe(
+      Effect.flatMap((endpoint) => ContextWindow.learn(endpoint, memory, timeout)),
+      // The call that follows reports a bad url or key.
+      Effect.orElseSucceed(() => undefined)
+    ),
     complete: (request) =>
       Effect.flatMap(Endpoint.open(options), (endpoint) =>
         Completion.complete(endpoint, memory, request).pipe(

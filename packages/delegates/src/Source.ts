@@ -3,7 +3,7 @@ import type { Proposer } from "@coder/ladder/Proposer"
 import type { Language } from "@coder/verifier/Language"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { ask } from "./internal/ask.js"
+import { ask, fitted } from "./internal/ask.js"
 import { contradiction } from "./internal/contradiction.js"
 import { unusable } from "./internal/errors.js"
 import { extract } from "./internal/extract/extract.js"
@@ -40,11 +40,13 @@ export const proposer = (options: Options): Proposer<string> => {
     name: model.name,
     concurrency: model.concurrency,
     propose: (request) =>
-      ask(model, {
-        messages: sourcePrompt(subject, request, promptRoom(model)),
-        // A cold repair mostly copies the code that it is shown, so repairs start one step warmer.
-        temperature: temperature(model, { ...request, variation: request.variation + (request.parent ? 1 : 0) })
-      }).pipe(
+      fitted(model, (sized) =>
+        ask(sized, {
+          messages: sourcePrompt(subject, request, promptRoom(sized)),
+          // A cold repair mostly copies the code that it is shown, so repairs start one step warmer.
+          temperature: temperature(model, { ...request, variation: request.variation + (request.parent ? 1 : 0) })
+        })
+      ).pipe(
         Effect.flatMap((reply) =>
           extract(reply, { ...subject, task: request.task, previous: request.parent?.candidate }).pipe(
             Either.mapLeft((why) => contradiction(answerOf(reply, subject.language)) ?? unusable(why))

@@ -6,26 +6,20 @@ import * as Fiber from "effect/Fiber"
 import * as Redacted from "effect/Redacted"
 import type { Request } from "../src/Model.js"
 import * as OpenAi from "../src/OpenAi.js"
-import { type Handler, logged, serve } from "./loopback.js"
+import { delta, event, failure, fine, type Handler, json, logged, serve, SSE, stream, usage } from "./loopback.js"
 
 const KEY = "sk-test-0123456789abcdef"
 const hello: Request = { messages: [{ role: "user", content: "hello" }], temperature: 0.2, maxTokens: 50 }
-const SSE = { "content-type": "text/event-stream" }
-
-const event = (data: unknown) => `data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`
-const delta = (part: object, finish_reason: string | null = null) => ({ choices: [{ delta: part, finish_reason }] })
-const usage = (prompt_tokens: number) => ({ choices: [], usage: { prompt_tokens, completion_tokens: 2 } })
-const stream =
-  (...events: ReadonlyArray<unknown>): Handler =>
-  (response) =>
-    response.writeHead(200, SSE).end(events.map(event).join(""))
-const json =
-  (status: number, body: unknown, headers: object = {}): Handler =>
-  (response) =>
-    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body))
-const failure = (status: number, message: string, headers: object = {}) => json(status, { error: { message } }, headers)
-const fine = stream(delta({ content: "o" }), delta({ content: "k" }, "stop"), usage(5), "[DONE]")
 const page: Handler = (response) => response.writeHead(200, { "content-type": "text/html" }).end("<html>Chat</html>")
+const endless =
+  (status: number, type: string): Handler =>
+  (response) => {
+    const more = () => response.write("x".repeat(1 << 20))
+    response.writeHead(status, { "content-type": type }).on("drain", more)
+    more()
+  }
+const gemini429 = (quotaId: string, retryDelay: string) =>
+  json(429, [{ error: { message: "You exceeded your current quota", details: [{ quotaId }, { retryDelay }] } }])
 const atOnce = { "retry-after": "0" }
 
 const setUp = (handlers: ReadonlyArray<Handler>, overrides: Partial<OpenAi.Options> = {}) =>
@@ -112,6 +106,49 @@ describe("replies", () => {
     })
   )
 
+  it.scopedLive("keeps apart calls that have no index and no id", () =>
+    Effect.gen(function* () {
+      const piece = (call: object) => delta({ tool_calls: [{ function: call }] })
+      const read = (text: string) => piece({ name: "read", arguments: text })
+      const pieces = [read('{"p":"}'), read('"}'), read('{"p":'), piece({ arguments: "2}" }), piece({ name: "list" })]
+      const { model } = yield* setUp([stream(...pieces, "[DONE]")])
+      const { toolCalls = [] } = yield* model.complete(hello)
+      expect(toolCalls.map((call) => call.name + call.arguments)).toEqual(['read{"p":"}"}', 'read{"p":2}', "list"])
+    })
+  )
+
+  it.scopedLive.each<[object, object]>([
+    [{ total_tokens: 900 }, { outputTokens: 800 }],
+    [{ prompt_tokens_details: { cached_tokens: 64 } }, { cachedTokens: 64 }],
+    [{ prompt_cache_hit_tokens: 64, cost: { total: 1 } }, { cachedTokens: 64 }],
+    [{ cost: 0.5, cost_details: { upstream_inference_cost: 2 } }, { costUsd: 0.5 }],
+    [{ cost: 0.5, cost_details: { upstream_inference_cost: 2 }, is_byok: true }, { costUsd: 2.5 }]
+  ])("reads the usage %j", ([more, expected]) =>
+    Effect.gen(function* () {
+      const counts = { usage: { prompt_tokens: 100, completion_tokens: 2, ...more } }
+      const { model } = yield* setUp([stream(delta({ content: "ok" }, "stop"), counts)])
+      expect((yield* model.complete(hello)).usage).toEqual({ inputTokens: 100, outputTokens: 2, ...expected })
+    })
+  )
+
+  it.scopedLive.each<[Partial<OpenAi.Options>, object]>([
+    [{ stream: false }, { stream: false, reasoning_effort: "low" }],
+    [{ api: "responses" }, { store: false, reasoning: { effort: "low" }, max_output_tokens: 50 }]
+  ])("sends the settings %j", ([settings, expected]) =>
+    Effect.gen(function* () {
+      const output = [{ type: "message", content: [{ text: "ok" }] }]
+      const { model, seen } = yield* setUp([json(200, { ...whole, status: "completed", output })], {
+        ...settings,
+        reasoningEffort: "low",
+        extraBody: { top_k: 5 },
+        headers: { "X-Team": Redacted.make("blue") }
+      })
+      expect(yield* model.complete(hello)).toEqual({ text: "ok", truncated: false })
+      expect(seen).toMatchObject([{ headers: { "x-team": "blue" }, body: { ...expected, top_k: 5 } }])
+      expect(seen[0]?.body).not.toHaveProperty("stream_options")
+    })
+  )
+
   it.scopedLive("warns once when the server's count shows a cut prompt", () =>
     Effect.gen(function* () {
       const counting = (tokens: number) => stream(delta({ content: "ok" }, "stop"), usage(tokens))
@@ -126,6 +163,8 @@ describe("replies", () => {
 describe("faults", () => {
   it.scopedLive.each<[string, Handler]>([
     ["a rate limit", failure(429, "Quota of requests reached, see billing", atOnce)],
+    ["a passing limit that speaks of a quota", failure(429, "Resource has been exhausted (e.g. check quota).")],
+    ["a tool call that the server could not read", json(400, { error: { code: "tool_use_failed" } })],
     ["a 503", failure(503, "Loading model", atOnce)],
     ["a dropped connection", (response) => response.destroy()],
     ["a stream that ends early", stream(delta({ content: "half" }))],
@@ -157,6 +196,15 @@ describe("faults", () => {
     ["quota is spent", json(429, { error: { code: "insufficient_quota" } }, atOnce), "rejected", 1],
     ["quota is spent", failure(402, "Payment required"), "rejected", 1],
     ["a wait of 7200 s", failure(429, "later", { "retry-after": "7200" }), "rejected", 1],
+    ["a wait of 90 s", gemini429("RequestsPerMinute", "90s"), "rejected", 1],
+    ["a wait of 130 s", failure(429, "Rate limit reached. Please try again in 2m9.6s."), "rejected", 1],
+    ["quota is spent", gemini429("GenerateRequestsPerDayPerProject", "36s"), "rejected", 1],
+    ["in moderation", failure(403, "This model requires moderation and your input was flagged"), "unavailable", 1],
+    ["content filter", stream(delta({}, "content_filter"), "[DONE]"), "unavailable", 1],
+    ["more than 8 MiB", endless(200, "application/json"), "unavailable", 1],
+    ["more than 8 MiB", endless(200, "text/event-stream"), "unavailable", 1],
+    ["more than 8 MiB", endless(500, "text/plain"), "unavailable", 1],
+    ["more than 8 MiB", (r) => r.writeHead(200, { "content-length": 3e8 }).write("{"), "unavailable", 1],
     ["has no such API", json(404, { detail: "Not Found" }), "rejected", 1],
     ["not an OpenAI-compatible API", page, "rejected", 1],
     ["prompt is too long", failure(400, "the request exceeds the available context size"), "unavailable", 1],
@@ -187,7 +235,9 @@ describe("faults", () => {
       for (const bad of [
         { url: options.url.replace("http://", "") },
         { url: options.url.replace("//", "//me:secret@") },
-        { apiKey: Redacted.make("secret\nsecret") }
+        { apiKey: Redacted.make("secret\nsecret") },
+        { headers: { "x-key": Redacted.make("secret\nsecret") } },
+        { extraBody: { max_tokens: 1e6 } }
       ]) {
         const error = yield* Effect.flip(OpenAi.model({ ...options, ...bad }).complete(hello))
         expect([error.reason, error.message]).toEqual(["rejected", expect.not.stringContaining("secret\n")])
@@ -211,6 +261,18 @@ describe("faults", () => {
       expect(seen.slice(before).map(({ body }) => body)).toEqual([
         { model: "m", messages: hello.messages, stream: true, max_completion_tokens: 50 }
       ])
+    })
+  )
+
+  it.scopedLive.each([
+    "max_tokens is too large: 90000. This model supports at most 8192 completion tokens, whereas you provided 90000.",
+    "max_tokens: 90000 > 8192, which is the maximum allowed number of output tokens for claude-20250514",
+    "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]"
+  ])("keeps a limit, but a lower one, after: %s", (complaint) =>
+    Effect.gen(function* () {
+      const { model, seen } = yield* setUp([failure(400, complaint), fine])
+      yield* Effect.all([model.complete({ ...hello, maxTokens: 90_000 }), model.complete(hello)])
+      expect(seen.map(({ body }) => body["max_tokens"])).toEqual([90_000, 8192, 50])
     })
   )
 
@@ -261,6 +323,18 @@ describe("secrets", () => {
     })
   )
 
+  it.scopedLive("keeps headers out of messages, and from a server that a redirect names", () =>
+    Effect.gen(function* () {
+      const other = yield* serve(fine)
+      const moved: Handler = (response) => response.writeHead(307, { location: other.origin }).end()
+      const headers = { "X-Auth": Redacted.make("Token hush-1"), "X-Team": Redacted.make("hush-2") }
+      const { model } = yield* setUp([failure(400, "bad hush-1 for hush-2"), moved], { headers })
+      expect((yield* Effect.flip(model.complete(hello))).message).toContain("bad <redacted> for <redacted>")
+      expect((yield* Effect.flip(model.complete(hello))).message).toContain("redirects")
+      expect(other.seen).toEqual([])
+    })
+  )
+
   it.scopedLive("keeps the key out of a reply, and from a server that a redirect names", () =>
     Effect.gen(function* () {
       const other = yield* serve(stream(delta({ content: `key = ${KEY}` }, "stop")))
@@ -274,12 +348,22 @@ describe("secrets", () => {
 it.scopedLive.each<[string, string, Handler]>([
   ["ok", "serves m", json(200, { data: [{ id: "m" }] })],
   ["warning", "against: other", json(200, { data: [{ id: "other" }] })],
-  ["warning", "no list of models", failure(404, "Not Found")],
-  ["fault", "rejected the API key (401 bad <redacted>)", failure(401, `bad ${KEY}`)]
+  ["warning", "no list of models", failure(404, "Not Found")]
 ])("status is %s when it says %s", ([level, phrase, handler]) =>
   Effect.gen(function* () {
     const { options, seen } = yield* setUp([handler])
     expect(yield* OpenAi.status(options)).toEqual({ level, message: expect.stringContaining(phrase) })
     expect(seen).toMatchObject([{ method: "GET", url: "/v1/models" }])
+  })
+)
+
+it.scopedLive.each<[string, string, Handler]>([
+  ["warning", "takes the key", failure(400, "messages must not be empty")],
+  ["fault", "rejected the API key (401 bad <redacted>)", failure(401, `bad ${KEY}`)]
+])("where the list refuses the key, an empty call decides: %s", ([level, phrase, handler]) =>
+  Effect.gen(function* () {
+    const { options, seen } = yield* setUp([failure(401, "Missing scopes: api.model.read"), handler])
+    expect(yield* OpenAi.status(options)).toEqual({ level, message: expect.stringContaining(phrase) })
+    expect(seen[1]?.body["messages"]).toEqual([])
   })
 )

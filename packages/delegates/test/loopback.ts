@@ -42,3 +42,22 @@ export const logged = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<[
     Effect.provide(Logger.replace(Logger.defaultLogger, logger))
   )
 }
+
+export const SSE = { "content-type": "text/event-stream" }
+
+export const event = (data: unknown) => `data: ${typeof data === "string" ? data : JSON.stringify(data)}\n\n`
+export const delta = (part: object, finish_reason: string | null = null) => ({
+  choices: [{ delta: part, finish_reason }]
+})
+export const usage = (prompt_tokens: number) => ({ choices: [], usage: { prompt_tokens, completion_tokens: 2 } })
+export const stream =
+  (...events: ReadonlyArray<unknown>): Handler =>
+  (response) =>
+    response.writeHead(200, SSE).end(events.map(event).join(""))
+export const json =
+  (status: number, body: unknown, headers: object = {}): Handler =>
+  (response) =>
+    response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body))
+export const failure = (status: number, message: string, headers: object = {}) =>
+  json(status, { error: { message } }, headers)
+export const fine = stream(delta({ content: "o" }), delta({ content: "k" }, "stop"), usage(5), "[DONE]")

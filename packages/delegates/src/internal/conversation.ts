@@ -9,7 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Message, Model } from "../Model.js"
 import * as History from "./agent/history.js"
-import { ask, estimateTokens } from "./ask.js"
+import { ask, estimateTokens, fitted } from "./ask.js"
 import { contradiction } from "./contradiction.js"
 import { editsAnswer } from "./edits/answer.js"
 import { isDeclared } from "./edits/edit.js"
@@ -75,17 +75,22 @@ export const converse = (conversation: Conversation): Effect.Effect<Patch, Propo
     const { model, temperature, unit, base, parent, prompt } = conversation
     const snapshot = parent ?? base
     const paths = new Set((yield* snapshot.files).map(({ path }) => path))
-    const room = promptRoom(model)
-    const full = prompt(room)
     let exchanges: ReadonlyArray<History.Exchange> = []
     let answers = conversation.recalled
 
-    for (let round = 0; ; round++) {
+    const askWithin = (sized: Model) => {
+      const room = promptRoom(sized)
+      exchanges = History.fit(exchanges, room * 0.6)
       const later = exchanges.flat()
+      const full = prompt(room)
       // The opening stays as it was, for the server's cache, unless the answers need its room.
       const opening = sizeOf([...full.messages, ...later]) <= room ? full : prompt(room - sizeOf(later))
       const messages = [...opening.messages, ...later]
-      const reply = yield* ask(model, { messages, temperature }).pipe(
+      return Effect.map(ask(sized, { messages, temperature }), (reply) => ({ reply, room, opening, messages }))
+    }
+
+    for (let round = 0; ; round++) {
+      const { reply, room, opening, messages } = yield* fitted(model, askWithin).pipe(
         // To the ladder, `exhausted` means that nothing was asked, and the generation is free.
         Effect.mapError((error) => (round > 0 && error.reason === "exhausted" ? unusable(error.message) : error))
       )
@@ -120,6 +125,6 @@ export const converse = (conversation: Conversation): Effect.Effect<Patch, Propo
         { role: "assistant", content: clip(said, Math.min(1000, room / 20)) },
         { role: "user", content }
       ]
-      exchanges = History.fit([...exchanges, exchange], room * 0.6)
+      exchanges = [...exchanges, exchange]
     }
   })

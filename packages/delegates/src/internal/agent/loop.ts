@@ -6,17 +6,18 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Message, Model, ToolCall, ToolSpec } from "../../Model.js"
-import { ask, estimateTokens } from "../ask.js"
+import { ask, estimateTokens, fitted } from "../ask.js"
 import { contradiction } from "../contradiction.js"
 import { answerOf } from "../extract/reasoning.js"
 import { promptRoom } from "../prompts/fit.js"
 import * as History from "./history.js"
+import { writtenCalls } from "./writtenCalls.js"
 
 export interface Loop {
   readonly model: Model
   readonly temperature: number | undefined
-  /** The system prompt and the task, which are the same in every turn. */
-  readonly opening: ReadonlyArray<Message>
+  /** The system prompt and the task, for a prompt of so many tokens. */
+  readonly opening: (room: number) => ReadonlyArray<Message>
   readonly tools: ReadonlyArray<ToolSpec>
   readonly execute: (call: ToolCall) => Effect.Effect<string, VerifierError, FileSystem>
   readonly decide: Gate<VerifierError, FileSystem>["decide"]
@@ -36,20 +37,28 @@ const REPEAT_WARNING = "\n(You have made this same call before. Do something els
 
 export const run = (loop: Loop): Effect.Effect<Ending, VerifierError, Budget | FileSystem> =>
   Effect.gen(function* () {
-    const { model, temperature, opening, tools, maxTurns, maxRepeats } = loop
-    const room = Math.max(500, promptRoom(model) - estimateTokens(JSON.stringify([opening, tools])))
+    const { model, temperature, tools, maxTurns, maxRepeats } = loop
     const calls: Array<string> = []
     let exchanges: ReadonlyArray<History.Exchange> = []
 
+    const askWithin = (sized: Model) => {
+      const room = promptRoom(sized)
+      const opening = loop.opening(room)
+      exchanges = History.fit(exchanges, Math.max(500, room - estimateTokens(JSON.stringify([opening, tools]))))
+      return ask(sized, { messages: [...opening, ...exchanges.flat()], tools, temperature })
+    }
+
     for (let turns = 1; turns <= maxTurns; turns++) {
-      const asked = yield* Effect.either(
-        ask(model, { messages: [...opening, ...exchanges.flat()], tools, temperature })
-      )
+      const asked = yield* Effect.either(fitted(model, askWithin))
       if (asked._tag === "Left") {
         return { reason: "model", message: asked.left.message, turns: turns - 1, error: asked.left }
       }
-      const { toolCalls = [] } = asked.right
-      const content = answerOf(asked.right)
+      const reply = asked.right
+      const said = answerOf(reply)
+      const { content, toolCalls } = reply.toolCalls?.length
+        ? { content: said, toolCalls: reply.toolCalls }
+        : writtenCalls(said, tools, turns)
+      const turn = { role: "assistant", ...(reply.opaque && { opaque: reply.opaque }) } as const
       const exchange: Array<Message> = []
 
       if (toolCalls.length === 0) {
@@ -57,9 +66,9 @@ export const run = (loop: Loop): Effect.Effect<Ending, VerifierError, Budget | F
         if (decision.complete) return { reason: "complete", message: content, turns }
         if (contradiction(content) !== undefined) return { reason: "contradiction", message: content, turns }
         if (!decision.retry) return { reason: decision.reason, message: decision.feedback, turns }
-        exchange.push({ role: "assistant", content: content || "Done." }, { role: "user", content: decision.feedback })
+        exchange.push({ ...turn, content: content || "Done." }, { role: "user", content: decision.feedback })
       } else {
-        exchange.push({ role: "assistant", content, toolCalls: toolCalls.map(History.wellFormed) })
+        exchange.push({ ...turn, content, toolCalls: toolCalls.map(History.wellFormed) })
       }
 
       for (const call of toolCalls) {
@@ -70,7 +79,7 @@ export const run = (loop: Loop): Effect.Effect<Ending, VerifierError, Budget | F
         const warning = maxRepeats > 1 && History.repeats(calls, maxRepeats) ? REPEAT_WARNING : ""
         exchange.push({ role: "tool", toolCallId: call.id, content: (yield* loop.execute(call)) + warning })
       }
-      exchanges = History.fit([...exchanges, exchange], room)
+      exchanges = [...exchanges, exchange]
     }
     return { reason: "turns", message: `it used all of its ${maxTurns} turns`, turns: maxTurns }
   })

@@ -5,7 +5,7 @@ import { fenced } from "@coder/verifier/unstable/Text"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Model } from "../../Model.js"
-import { ask } from "../ask.js"
+import { ask, fitted } from "../ask.js"
 import { answerOf } from "../extract/reasoning.js"
 import { clip, promptRoom } from "../prompts/fit.js"
 import { sections } from "../prompts/sections.js"
@@ -21,18 +21,17 @@ export const objection = (
   goal: string,
   patch: Patch
 ): Effect.Effect<Option.Option<string>, never, Budget> => {
-  const room = promptRoom(model)
-  const material = sections(
-    `# Goal\n${clip(goal, room / 4)}`,
-    `# Change\n${fenced(clip(patch.diff, room * 0.7), "diff")}`
-  )
-  return ask(model, {
-    messages: [
-      { role: "system", content: INSTRUCTIONS },
-      { role: "user", content: material }
-    ],
-    temperature: 0
-  }).pipe(
+  const material = (room: number) =>
+    sections(`# Goal\n${clip(goal, room / 4)}`, `# Change\n${fenced(clip(patch.diff, room * 0.7), "diff")}`)
+  return fitted(model, (sized) =>
+    ask(sized, {
+      messages: [
+        { role: "system", content: INSTRUCTIONS },
+        { role: "user", content: material(promptRoom(sized)) }
+      ],
+      temperature: 0
+    })
+  ).pipe(
     Effect.match({
       onFailure: ({ message }) => Option.some(`the judge could not be asked (${message})`),
       onSuccess: (reply) => {

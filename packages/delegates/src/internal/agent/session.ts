@@ -14,7 +14,7 @@ import type { Context } from "../../Tool.js"
 import { objection } from "./review.js"
 import { withoutSecrets } from "./start.js"
 
-export interface Options extends Job, Pick<AgentOptions, "timeout" | "rounds" | "goal"> {
+export interface Options extends Omit<Job, "task">, Pick<AgentOptions, "timeout" | "rounds" | "goal"> {
   readonly judge: Model
 }
 

@@ -1,47 +1,45 @@
 /** The body of a request, in the parameters that this server has not refused. */
-import type { ChatCompletionCreateParamsStreaming, ChatCompletionMessageParam } from "openai/resources/chat/completions"
-import type { Message, Request } from "../../Model.js"
+import * as Record from "effect/Record"
+import type { Request } from "../../Model.js"
+import type { Options } from "../../OpenAi.js"
+import type { Body } from "./api.js"
+import type { Memory } from "./memory.js"
 
-const OPTIONAL = ["temperature", "max_tokens", "max_completion_tokens", "stream_options"] as const
+/** The name under which the server may still take a limit on the reply. */
+export const limitName = ({ api, refused }: Memory): string | undefined => api.limits.find((name) => !refused.has(name))
 
-/** A parameter that a request can do without. */
-export type Parameter = (typeof OPTIONAL)[number]
-
-export type Body = ChatCompletionCreateParamsStreaming
-
-const toWire = (message: Message): ChatCompletionMessageParam => {
-  if (message.role === "tool") return { role: "tool", content: message.content, tool_call_id: message.toolCallId }
-  if (message.role !== "assistant" || !message.toolCalls?.length)
-    return { role: message.role, content: message.content }
-  return {
-    role: "assistant",
-    content: message.content,
-    tool_calls: message.toolCalls.map(({ id, ...call }) => ({ id, type: "function", function: call }))
+export const make = ({ model, reasoningEffort, extraBody }: Options, memory: Memory, request: Request): Body => {
+  const name = limitName(memory)
+  const fields = {
+    ...memory.api.body({ ...request, model, reasoningEffort, stream: memory.stream }),
+    ...(name && request.maxTokens !== undefined && { [name]: Math.min(request.maxTokens, memory.longestReply) })
   }
+  return { ...Record.filter(fields, (value, key) => value !== undefined && !memory.refused.has(key)), ...extraBody }
 }
 
-export const make = (model: string, request: Request, refused: ReadonlySet<Parameter>): Body => {
-  const { messages, temperature, maxTokens, tools = [] } = request
-  const limit = (["max_tokens", "max_completion_tokens"] as const).find((name) => !refused.has(name))
-  return {
-    model,
-    messages: messages.map(toWire),
-    stream: true,
-    ...(refused.has("stream_options") ? {} : { stream_options: { include_usage: true } }),
-    ...(temperature === undefined || refused.has("temperature") ? {} : { temperature }),
-    ...(maxTokens === undefined || limit === undefined ? {} : { [limit]: maxTokens }),
-    ...(tools.length === 0
-      ? {}
-      : {
-          tools: tools.map((tool) => ({ type: "function", function: { ...tool, parameters: { ...tool.parameters } } }))
-        })
-  }
+const ALIASES: Readonly<Record<string, string>> = { stream: "streaming", stream_options: "include_usage" }
+
+/** Of the fields in `sent` that a call can do without, the one that a complaint names first. */
+const blamed = ({ api }: Memory, sent: Body, complaint: string): string | undefined =>
+  [...api.optional, ...api.limits, "stream"]
+    .filter((name) => sent[name] !== undefined && sent[name] !== false)
+    .map((name) => ({ name, at: complaint.search(new RegExp(`\\b(${name}|${ALIASES[name] ?? name})\\b`, "i")) }))
+    .filter(({ at }) => at !== -1)
+    .sort((a, b) => a.at - b.at)[0]?.name
+
+/** The lower limit that a refusal of `limit` offers, as in "max_tokens: 90000 > 64000" or "the range is [1, 8192]". */
+const offered = (limit: number, complaint: string): number | undefined => {
+  const numbers = Array.from(complaint.matchAll(/(?<![\w.-])\d{4,7}(?![\w-])/g), Number).filter((one) => one < limit)
+  return numbers.length === 0 ? undefined : numbers.reduce((a, b) => Math.max(a, b))
 }
 
-/** The parameter of `sent` that a complaint names first. */
-export const blamed = (sent: Body, complaint: string): Parameter | undefined => {
-  const text = complaint.toLowerCase().replaceAll("include_usage", "stream_options")
-  return OPTIONAL.filter((name) => name in sent && text.includes(name)).toSorted(
-    (a, b) => text.indexOf(a) - text.indexOf(b)
-  )[0]
+/** Learns from a complaint about one field of `sent`, and says whether the next body will differ. */
+export const learn = (memory: Memory, sent: Body, complaint: string, extraBody: Body = {}): boolean => {
+  const name = blamed(memory, sent, complaint)
+  if (name === undefined || name in extraBody) return false
+  const lower = memory.api.limits.includes(name) ? offered(Number(sent[name]), complaint) : undefined
+  if (lower !== undefined) memory.longestReply = Math.min(memory.longestReply, lower)
+  else if (name === "stream") memory.stream = false
+  else memory.refused.add(name)
+  return true
 }

@@ -1,89 +1,89 @@
 /** One call to an endpoint, with its retries. */
-import { ProposerError } from "@coder/ladder/Proposer"
+import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Random from "effect/Random"
 import type { Reply, Request } from "../../Model.js"
-import * as Answer from "./answer.js"
+import { promptTokens } from "../ask.js"
+import { rejected, unavailable } from "../errors.js"
+import { Meter } from "../meter.js"
 import * as Body from "./body.js"
+import * as ContextWindow from "./contextWindow.js"
 import type { Endpoint } from "./endpoint.js"
-import { diagnose, type Fault } from "./fault.js"
-
-/** What earlier calls have taught about a server. */
-export interface Memory {
-  readonly refused: Set<Body.Parameter>
-  reached: boolean
-  warnedOfCut: boolean
-}
+import { type Memory, warnOnce } from "./memory.js"
+import { responses } from "./responses.js"
+import { send } from "./send.js"
 
 const RETRIES = 3
 const FIRST_WAIT_MS = 500
+/** The share of a refused prompt to take as the window, when the refusal states none that explains it. */
+const SHRINK = 0.7
 
-const send = (endpoint: Endpoint, memory: Memory, body: Body.Body): Effect.Effect<Reply, Fault> =>
-  Effect.suspend(() => {
-    let answered = false
-    return Effect.tryPromise({
-      try: async (signal) => {
-        const response = await endpoint.client.chat.completions.create(body, { signal }).asResponse()
-        answered = memory.reached = true
-        return Answer.read(response)
-      },
-      catch: (error) => diagnose(endpoint, error, answered)
-    })
-  })
+const BAD_CALL = {
+  role: "user",
+  content: "Your last tool call could not be read. Make it again, with arguments that fit the tool's schema."
+} as const
 
-/** Errs low: runs of one character, such as indentation, are nearly free, and other text runs at about four a token. */
-const fewestTokens = (request: Request): number =>
-  request.messages.reduce((sum, { content }) => sum + content.replace(/(.)\1+/gs, "$1").length, 0) / 7
-
-const warnIfCut = (endpoint: Endpoint, memory: Memory, request: Request, { usage }: Reply): Effect.Effect<void> => {
-  const fewest = fewestTokens(request)
-  // No server's context is so small that it cuts a short prompt.
-  if (memory.warnedOfCut || usage === undefined || fewest < 1000 || usage.inputTokens >= fewest) return Effect.void
-  memory.warnedOfCut = true
-  return Effect.logWarning(
-    `${endpoint.url} counted ${usage.inputTokens} tokens in a prompt of more than ${Math.floor(fewest)}, so it ` +
-      "probably cut the prompt. Give the model a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"
-  )
-}
-
-const learn = (endpoint: Endpoint, memory: Memory, parameter: Body.Parameter): Effect.Effect<void> => {
-  if (memory.refused.has(parameter)) return Effect.void
-  memory.refused.add(parameter)
-  return parameter === "max_completion_tokens"
-    ? Effect.logWarning(`${endpoint.url} refuses the limit on a reply's tokens, so only the model's own limit holds`)
-    : Effect.logDebug(`${endpoint.url} refuses ${parameter}`)
-}
+/** Without the key, and with opaque fields only where a later turn needs them. */
+const delivered = ({ conceal }: Endpoint, { tools = [] }: Request, reply: Reply): Reply =>
+  JSON.parse(
+    JSON.stringify({ ...reply, opaque: tools.length === 0 ? undefined : reply.opaque }),
+    (key, value: unknown) => (typeof value === "string" && key !== "arguments" ? conceal(value) : value)
+  ) as Reply
 
 export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Effect.Effect<Reply, ProposerError> =>
   Effect.gen(function* () {
+    const { url, options } = endpoint
+    const meter = yield* Meter
+    if (meter.unpriced) {
+      yield* warnOnce(memory, "price", `${options.model} has no price, so a cap on money cannot limit its calls`)
+    }
     let request = asked
+    let fillsWindow = false
     let retries = 0
     while (true) {
-      const body = Body.make(endpoint.model, request, memory.refused)
-      const result = yield* Effect.either(send(endpoint, memory, body))
-      if (Either.isRight(result)) {
-        const { text, reasoning } = result.right
-        yield* warnIfCut(endpoint, memory, request, result.right)
-        return { ...result.right, text: endpoint.conceal(text), reasoning: reasoning && endpoint.conceal(reasoning) }
-      }
+      const { api } = memory
+      const body = Body.make(options, memory, fillsWindow ? { ...request, maxTokens: undefined } : request)
+      const result = yield* Effect.either(send(endpoint, memory, request, body))
+      if (Either.isRight(result)) return delivered(endpoint, request, result.right)
       const { kind, message, complaint, retryAfterMs } = result.left
-      const parameter = kind === "request" ? Body.blamed(body, complaint) : undefined
-      // A server that has answered before may only be restarting.
-      const transient = kind === "transient" || (kind === "unreachable" && memory.reached)
-      if (parameter !== undefined) {
-        yield* learn(endpoint, memory, parameter)
-      } else if (kind === "context" && request.maxTokens !== undefined && /max_tokens|completion/.test(complaint)) {
-        // The prompt may fit with a shorter reply. The room that is left is under our limit, so the limit still holds.
-        request = { ...request, maxTokens: undefined }
-      } else if (transient && retries < RETRIES) {
-        const backoff = FIRST_WAIT_MS * 2 ** retries++ * (yield* Random.nextRange(0.75, 1.25))
-        const wait = retryAfterMs ?? backoff
-        if (wait >= 5000) yield* Effect.logInfo(`${endpoint.url} is busy: waiting ${Math.round(wait / 1000)} s`)
-        yield* Effect.sleep(wait)
-      } else {
-        const mayWorkLater = transient || kind === "context" || kind === "request"
-        return yield* new ProposerError({ reason: mayWorkLater ? "unavailable" : "rejected", message })
+
+      // Another call may have changed the API since this one was sent.
+      if (api !== memory.api) continue
+      if (kind === "api" && options.api === undefined && api !== responses) {
+        memory.api = responses
+        yield* Effect.logInfo(`${url} wants the Responses API for ${options.model}, so that is used`)
+        continue
       }
+      if (kind === "request" && Body.learn(memory, body, complaint, options.extraBody)) continue
+      if (kind === "context") {
+        const [size, stated] = [promptTokens(request), ContextWindow.statedIn(complaint)]
+        const tooLong = stated !== undefined && size > stated
+        const limited = api.limits.some((name) => name in body) && /max_\w*tokens|completion|output/.test(complaint)
+        if (stated !== undefined) ContextWindow.shrink(memory, stated)
+        if (limited && !tooLong) {
+          // The prompt may fit with a shorter reply. The room that is left is under our limit, so the limit still holds.
+          fillsWindow = true
+          continue
+        }
+        if (!tooLong) ContextWindow.shrink(memory, size * SHRINK)
+        return yield* unavailable(message)
+      }
+
+      // A server that has answered before may only be restarting.
+      const transient = kind === "transient" || kind === "call" || (kind === "unreachable" && memory.reached)
+      if (!transient) return yield* kind === "request" || kind === "content" ? unavailable(message) : rejected(message)
+      if (retries++ === RETRIES) return yield* unavailable(message)
+      if (kind === "call") {
+        request = { ...request, messages: [...asked.messages, BAD_CALL] }
+      } else {
+        const wait = retryAfterMs ?? FIRST_WAIT_MS * 2 ** (retries - 1) * (yield* Random.nextRange(0.75, 1.25))
+        if (wait >= 5000) yield* Effect.logInfo(`${url} is busy: waiting ${Math.round(wait / 1000)} s`)
+        yield* Effect.sleep(wait)
+      }
+      const renewed = yield* meter.renew(request)
+      if (renewed === undefined) return yield* unavailable(`${message}. The budget cannot pay for another try`)
+      request = renewed
+      fillsWindow = false
     }
   })

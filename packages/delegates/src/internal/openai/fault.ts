@@ -2,6 +2,7 @@
 import * as Predicate from "effect/Predicate"
 import { rootCause } from "../network.js"
 import type { Endpoint } from "./endpoint.js"
+import { BadAnswer, ReportedError } from "./wire.js"
 
 export interface Fault {
   readonly kind:
@@ -12,6 +13,12 @@ export interface Fault {
     | "model"
     | "path"
     | "context"
+    /** The model works only through the Responses API. */
+    | "api"
+    /** The server could not read the model's tool call. */
+    | "call"
+    /** The prompt or the reply is one that the provider, or coder, does not take. */
+    | "content"
     /** Any other objection to this request, perhaps to one parameter. */
     | "request"
   /** Safe to print. */
@@ -19,29 +26,18 @@ export interface Fault {
   /** The server's whole complaint, for matching only: it may hold the key. */
   readonly complaint: string
   readonly retryAfterMs?: number | undefined
-}
-
-/** An answer with a good status that is not a completion. */
-export class BadAnswer extends Error {
-  constructor(
-    readonly kind: "incomplete" | "foreign",
-    message: string
-  ) {
-    super(message)
-  }
-}
-
-/** An error inside an answer with a good status. It has the shape of the SDK's `APIError`. */
-export class ReportedError extends Error {
-  constructor(readonly error: unknown) {
-    super(Predicate.hasProperty(error, "message") ? String(error.message) : JSON.stringify(error))
-  }
+  /** Whether the request was turned away before any work, so that it costs nothing. */
+  readonly free: boolean
 }
 
 const LONGEST_WAIT_MS = 60_000
 const DROPPED = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH)$/
 const NO_CREDIT = /insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_hard_limit/i
-const QUOTA = /quota|usage.?limit|budget/i
+const LASTING_LIMIT = /per.?(day|month)|daily|monthly|usage.?limit|budget/i
+/** Gemini names a short wait even when the quota for the whole day is spent. */
+const DAILY_QUOTA = /quotaId\W+\w*PerDay/
+const WAIT_IN_BODY = /(?:retryDelay\W+|(?:retry|try again) in )(?:(\d+)h)?(?:(\d+)m(?!s))?(?:([\d.]+)(m?)s)?/i
+const MODERATED = /moderation|flagged|content[_ ](filter|policy|management)/i
 const BAD_KEY = /(invalid|incorrect)[_ ]api[_ ]key|api key not valid/i
 const TOO_LONG =
   /context[_ ](length|size|window)|(prompt|input) is too long|maximum (model|prompt) length|input token count.*exceeds/i
@@ -58,6 +54,11 @@ const retryAfter = (headers: unknown): number | undefined => {
   return Number.isNaN(ms) ? undefined : Math.max(0, ms)
 }
 
+const waitIn = (complaint: string): number | undefined => {
+  const [, hours = 0, minutes = 0, seconds = 0, milli] = WAIT_IN_BODY.exec(complaint) ?? []
+  return (Number(hours) * 60 + Number(minutes)) * 60_000 + Number(seconds) * (milli ? 1 : 1000) || undefined
+}
+
 const pathCure = (url: string): string =>
   url.endsWith("/v1")
     ? "Check the url: it is the part before /chat/completions"
@@ -67,21 +68,37 @@ const ofAnswer = (endpoint: Endpoint, error: Error): Fault => {
   const body = field(error, "error")
   const status = Number(field(error, "status") ?? field(body, "code"))
   const complaint = body === undefined ? error.message : JSON.stringify(body)
-  const retryAfterMs = retryAfter(field(error, "headers"))
+  const retryAfterMs = retryAfter(field(error, "headers")) ?? waitIn(complaint)
+  // Any other failure of the server or of a gateway may have come after the model had started.
+  const turnedAway = [409, 425, 429, 503, 529].includes(status)
   const fault = (kind: Fault["kind"], cause: string, cure: string): Fault => ({
     kind,
     message: `${endpoint.url} ${cause} (${endpoint.quote(error.message)}). ${cure}`,
     complaint,
-    retryAfterMs
+    retryAfterMs,
+    free: kind === "transient" ? turnedAway : kind !== "call"
   })
 
-  // Passing rate limits speak of quotas too, but say when to come back.
-  const spent = status === 429 && retryAfterMs === undefined && QUOTA.test(complaint) && !/per.?minute/i.test(complaint)
+  // These two quote the model or the prompt, whose words must not be taken for the server's.
+  if (field(body, "code") === "tool_use_failed") {
+    return fault("call", "could not read the model's tool call", "Use a model that is better with tools")
+  }
+  if (status !== 401 && status !== 429 && MODERATED.test(complaint)) {
+    return fault("content", "blocked the prompt in moderation", "Reword the task, or use another delegate")
+  }
+  // Passing rate limits speak of quotas too, so only a limit that is named as a long one counts.
+  const spent = status === 429 && (retryAfterMs === undefined ? LASTING_LIMIT : DAILY_QUOTA).test(complaint)
   if (status === 402 || spent || NO_CREDIT.test(complaint)) {
     return fault("quota", "says that the quota is spent", "Add credit, or use another delegate")
   }
+  if (status >= 300 && status < 400) {
+    return fault("path", "redirects, and headers are sent to no other address", "Set the url to where it leads")
+  }
+  if (/(use|only \w+ in) \W?v1\/responses/i.test(complaint)) {
+    return fault("api", "serves this call only through the Responses API", "Set api: responses")
+  }
   if (status !== 401 && status !== 429 && NO_MODEL.test(complaint)) {
-    return fault("model", `does not serve the model "${endpoint.model}"`, "Check the model's name")
+    return fault("model", `does not serve the model "${endpoint.options.model}"`, "Check the model's name")
   }
   if (status === 401 || status === 403 || BAD_KEY.test(complaint)) {
     return endpoint.hasKey
@@ -108,11 +125,24 @@ const ofAnswer = (endpoint: Endpoint, error: Error): Fault => {
 /** Reads whatever a request threw. `answered` says whether a response had begun. */
 export const diagnose = (endpoint: Endpoint, error: unknown, answered: boolean): Fault => {
   const { url, quote } = endpoint
-  const fault = (kind: Fault["kind"], message: string): Fault => ({ kind, message, complaint: "" })
-  if (error instanceof BadAnswer) {
-    return error.kind === "foreign"
-      ? fault("path", `${url} is not an OpenAI-compatible API (it answered: ${quote(error.message)}). ${pathCure(url)}`)
-      : fault("transient", `${url} ${error.message}. Check the server's log`)
+  const fault = (kind: Fault["kind"], message: string): Fault => ({
+    kind,
+    message,
+    complaint: "",
+    free: kind === "unreachable" || kind === "path"
+  })
+  // The SDK wraps what is thrown while the body of an error is read.
+  const bad = [error, field(error, "cause")].find((one) => one instanceof BadAnswer)
+  if (bad?.kind === "foreign") {
+    return fault(
+      "path",
+      `${url} is not an OpenAI-compatible API (it answered: ${quote(bad.message)}). ${pathCure(url)}`
+    )
+  }
+  if (bad?.kind === "filtered")
+    return fault("content", `${url} ${bad.message}. Reword the task, or use another delegate`)
+  if (bad !== undefined) {
+    return fault(bad.kind === "huge" ? "content" : "transient", `${url} ${bad.message}. Check the server's log`)
   }
   if (error instanceof ReportedError || (error instanceof Error && field(error, "status") !== undefined)) {
     return ofAnswer(endpoint, error)

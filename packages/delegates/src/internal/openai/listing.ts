@@ -1,39 +1,63 @@
-/** Checks an endpoint by its list of models. */
+/** An endpoint's list of models, and what it shows of the url, the key and the model's name. */
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Status } from "../../Model.js"
+import { chat } from "./chat.js"
 import type { Endpoint } from "./endpoint.js"
-import { BadAnswer, diagnose } from "./fault.js"
+import { diagnose, type Fault } from "./fault.js"
+import { BadAnswer, textOf } from "./wire.js"
 
-const Entries = Schema.Array(Schema.Struct({ id: Schema.String }))
+const Entry = Schema.Struct({ id: Schema.String }, { key: Schema.String, value: Schema.Unknown })
+type Entry = typeof Entry.Type
+const Entries = Schema.Array(Entry)
 const parse = Schema.decodeUnknownOption(Schema.parseJson(Schema.Union(Schema.Struct({ data: Entries }), Entries)))
 
-const list = async ({ client }: Endpoint, signal: AbortSignal): Promise<ReadonlyArray<string>> => {
-  const text = await (await client.models.list({ signal }).asResponse()).text()
-  const listing = Option.getOrThrowWith(parse(text), () => new BadAnswer("foreign", text))
-  return ("data" in listing ? listing.data : listing).map(({ id }) => id)
-}
+export const list = (endpoint: Endpoint): Effect.Effect<ReadonlyArray<Entry>, Fault> =>
+  Effect.tryPromise({
+    try: async (signal) => {
+      const text = await textOf(await endpoint.client.models.list({ signal }).asResponse())
+      const listing = Option.getOrThrowWith(parse(text), () => new BadAnswer("foreign", text))
+      return "data" in listing ? listing.data : listing
+    },
+    catch: (error) => diagnose(endpoint, error, false)
+  })
 
-export const status = (endpoint: Endpoint): Effect.Effect<Status> => {
-  const { url, model, quote } = endpoint
+export const find = ({ options: { model } }: Endpoint, entries: ReadonlyArray<Entry>): Entry | undefined =>
+  entries.find(({ id }) => id === model || id === `${model}:latest` || id === `models/${model}`)
+
+/** A key may be good for calls and not for the list. A call with no messages tests it, and is refused before any work. */
+const checkKey = (endpoint: Endpoint): Effect.Effect<Status> => {
+  const { client, url, options } = endpoint
+  const taken: Status = { level: "warning", message: `${url} takes the key, but does not show it the list of models` }
   return Effect.tryPromise({
-    try: (signal) => list(endpoint, signal),
+    try: (signal) => chat.post(client, { model: options.model, messages: [], max_tokens: 1 }, signal).then(textOf),
     catch: (error) => diagnose(endpoint, error, false)
   }).pipe(
     Effect.match({
-      onSuccess: (ids): Status =>
-        ids.some((id) => id === model || id === `${model}:latest` || id === `models/${model}`)
-          ? { level: "ok", message: `${url} serves ${model}` }
-          : {
-              // llama.cpp's server takes any name, and gateways have aliases that they do not list.
-              level: "warning",
-              message: `${url} does not list "${model}". Check the name against: ${quote(ids.join(", ")) || "(none)"}`
-            },
-      onFailure: ({ kind, message }): Status => {
-        if (kind === "path") return { level: "warning", message: `no list of models to check against: ${message}` }
-        return { level: kind === "request" ? "warning" : "fault", message }
-      }
+      onSuccess: () => taken,
+      onFailure: ({ kind, message }): Status =>
+        kind === "request" || kind === "api" ? taken : { level: "fault", message }
+    })
+  )
+}
+
+export const status = (endpoint: Endpoint): Effect.Effect<Status> => {
+  const { url, options, quote } = endpoint
+  return list(endpoint).pipe(
+    Effect.map((entries): Status => {
+      if (find(endpoint, entries) !== undefined) return { level: "ok", message: `${url} serves ${options.model}` }
+      // llama.cpp's server takes any name, and gateways have aliases that they do not list.
+      const names = quote(entries.map(({ id }) => id).join(", ")) || "(none)"
+      return { level: "warning", message: `${url} does not list "${options.model}". Check the name against: ${names}` }
+    }),
+    Effect.catchAll(({ kind, message }) => {
+      if (kind === "key" && endpoint.hasKey) return checkKey(endpoint)
+      return Effect.succeed<Status>(
+        kind === "path"
+          ? { level: "warning", message: `no list of models to check against: ${message}` }
+          : { level: kind === "request" ? "warning" : "fault", message }
+      )
     })
   )
 }

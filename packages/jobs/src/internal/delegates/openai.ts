@@ -1,11 +1,15 @@
 /** An OpenAI-compatible endpoint. */
 import type * as OpenAi from "@coder/delegates/OpenAi"
 import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import * as Errors from "../../unstable/Errors.js"
-import { Amount, seconds, Text, variable, Word } from "../../unstable/Values.js"
+import { Amount, count, expecting, Flag, oneOf, seconds, Text, variable, Word } from "../../unstable/Values.js"
 import { type DelegateType, ignored, modelIdentity, modelKeys, modelSettings, naming } from "./definition.js"
+
+const mapOf = <A, I>(value: Schema.Schema<A, I>, what: string) =>
+  Schema.Record({ key: Schema.String, value }).annotations(expecting(what))
 
 const schema = Schema.Struct({
   ...naming,
@@ -15,6 +19,12 @@ const schema = Schema.Struct({
   api_key: Schema.optional(Word),
   api_key_env: Schema.optional(Text),
   timeout_s: Schema.optional(Amount),
+  api: Schema.optional(oneOf("chat", "responses")),
+  context_tokens: Schema.optional(count(1)),
+  reasoning_effort: Schema.optional(Text),
+  headers: Schema.optional(mapOf(Word, "a map of names to text")),
+  extra_body: Schema.optional(mapOf(Schema.Unknown, "a map")),
+  stream: Schema.optional(Flag),
   ...modelKeys,
   env: ignored,
   env_remove: ignored
@@ -33,7 +43,13 @@ const options = (config: Config): Effect.Effect<OpenAi.Options> =>
     url: config.url,
     model: config.model,
     apiKey: key === undefined ? undefined : Redacted.make(key),
-    timeout: seconds(config.timeout_s)
+    timeout: seconds(config.timeout_s),
+    api: config.api,
+    contextTokens: config.context_tokens,
+    reasoningEffort: config.reasoning_effort,
+    headers: config.headers && Record.map(config.headers, (value) => Redacted.make(value)),
+    extraBody: config.extra_body,
+    stream: config.stream
   }))
 
 export const openai: DelegateType<Config> & { readonly schema: typeof schema } = {
@@ -51,7 +67,10 @@ export const openai: DelegateType<Config> & { readonly schema: typeof schema } =
     }),
   open: (config) => Effect.flatMap(client, ({ model }) => Effect.map(options(config), model)),
   describe: ({ model, url }) => `${model} at ${new URL(url).origin}${new URL(url).pathname}`,
-  identity: modelIdentity,
+  identity: (config) => {
+    const { api, context_tokens, reasoning_effort, extra_body } = config
+    return { ...modelIdentity(config), api, context_tokens, reasoning_effort, extra_body }
+  },
   status: (config) => Effect.flatMap(client, ({ status }) => Effect.flatMap(options(config), status)),
   risks: ({ url, api_key_env }) => {
     const key = api_key_env === undefined ? "" : ` and the value of ${JSON.stringify(api_key_env)}`

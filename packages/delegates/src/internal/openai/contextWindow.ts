@@ -1,0 +1,83 @@
+/** Finds out how many tokens a server takes. */
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type { Endpoint } from "./endpoint.js"
+import * as Listing from "./listing.js"
+import type { Memory } from "./memory.js"
+import { textOf } from "./wire.js"
+
+/** What vLLM, OpenRouter, Groq, Anthropic and Mistral call it in `/models`. */
+const LISTED_AS = ["max_model_len", "context_length", "context_window", "max_input_tokens", "max_context_length"]
+const PATIENCE = "10 seconds"
+/** No server's is smaller, so a lower number means something else. */
+const SMALLEST = 512
+
+const Size = Schema.Int.pipe(Schema.greaterThanOrEqualTo(SMALLEST))
+const Properties = Schema.Struct({ default_generation_settings: Schema.Struct({ n_ctx: Size }) })
+const Loaded = Schema.Struct({
+  models: Schema.Array(Schema.Struct({ name: Schema.String, context_length: Schema.optional(Size) }))
+})
+
+/** The server's own API lies beside `/v1`. */
+const own = ({ url }: Endpoint, path: string): string => url.replace(/\/v1$/, "") + path
+
+const get = <A, I>(endpoint: Endpoint, path: string, schema: Schema.Schema<A, I>) =>
+  Effect.tryPromise((signal) => endpoint.client.get(own(endpoint, path), { signal }).asResponse().then(textOf)).pipe(
+    Effect.timeout(PATIENCE),
+    Effect.flatMap(Schema.decode(Schema.parseJson(schema)))
+  )
+
+/** Ollama cuts a long prompt without a word, and tells the size only of a model that is loaded. */
+const ofOllama = (endpoint: Endpoint, model: string, timeout: Duration.DurationInput) =>
+  Effect.gen(function* () {
+    const loaded = Effect.map(get(endpoint, "/api/ps", Loaded), ({ models }) =>
+      models.find(({ name }) => name === model)
+    )
+    const already = yield* loaded
+    if (already !== undefined) return already.context_length
+    // With no prompt this only loads the model, as the first call would.
+    yield* Effect.tryPromise((signal) =>
+      endpoint.client.post(own(endpoint, "/api/generate"), { body: { model }, signal }).asResponse().then(textOf)
+    ).pipe(Effect.timeout(timeout))
+    return (yield* loaded)?.context_length
+  })
+
+const fromServer = (endpoint: Endpoint, timeout: Duration.DurationInput): Effect.Effect<number | undefined> =>
+  Effect.gen(function* () {
+    const entries = yield* Effect.timeout(Listing.list(endpoint), PATIENCE)
+    // llama.cpp's server takes any name for its one model.
+    const entry = Listing.find(endpoint, entries) ?? entries.find(({ owned_by }) => owned_by === "llamacpp")
+    if (entry === undefined) return undefined
+    if (entry["owned_by"] === "llamacpp") {
+      return (yield* get(endpoint, "/props", Properties)).default_generation_settings.n_ctx
+    }
+    const listed = LISTED_AS.map((name) => entry[name]).find(Schema.is(Size))
+    // Each of Ollama's names has one tag.
+    return listed ?? (entry.id.split(":").length === 2 ? yield* ofOllama(endpoint, entry.id, timeout) : undefined)
+  }).pipe(Effect.orElseSucceed(() => undefined))
+
+/** The size as far as it is known. The server is asked once. */
+export const learn = (
+  endpoint: Endpoint,
+  memory: Memory,
+  timeout: Duration.DurationInput
+): Effect.Effect<number | undefined> =>
+  Effect.gen(function* () {
+    if (memory.askedContext) return memory.contextTokens
+    const found = yield* fromServer(endpoint, timeout)
+    memory.askedContext = true
+    return (memory.contextTokens ??= found)
+  }).pipe(memory.askingContext.withPermits(1))
+
+const STATED = /(?:n_ctx|context[_ ](?:length|size|window)|maximum|allowed|limit|>)\D{0,30}?(\d{4,})/i
+
+/** The size that a refusal states, as in "maximum context length is 8192 tokens" or "9000 tokens > 8192 maximum". */
+export const statedIn = (complaint: string): number | undefined => {
+  const size = STATED.exec(complaint.replace(/(?<=\d),(?=\d{3}\b)/g, ""))?.[1]
+  return size === undefined ? undefined : Number(size)
+}
+
+export const shrink = (memory: Memory, tokens: number): void => {
+  if (tokens >= SMALLEST) memory.contextTokens = Math.min(memory.contextTokens ?? Infinity, Math.floor(tokens))
+}

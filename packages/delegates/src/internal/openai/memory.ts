@@ -1,0 +1,45 @@
+/** What earlier calls have taught about a server. */
+import * as Effect from "effect/Effect"
+import type { Options } from "../../OpenAi.js"
+import type { Api } from "./api.js"
+import { chat } from "./chat.js"
+import { responses } from "./responses.js"
+
+export interface Memory {
+  api: Api
+  stream: boolean
+  /** The fields of a body that it does not take. */
+  readonly refused: Set<string>
+  reached: boolean
+  contextTokens: number | undefined
+  /** Whether the server has been asked for that. */
+  askedContext: boolean
+  readonly askingContext: Effect.Semaphore
+  /** The highest limit on a reply that it takes. */
+  longestReply: number
+  ignoresLimit: boolean
+  /** The most tokens that it has billed for one reply without showing them. */
+  unseenTokens: number
+  readonly warned: Set<string>
+}
+
+export const make = (options: Options): Memory => ({
+  api: options.api === "responses" ? responses : chat,
+  stream: options.stream ?? true,
+  refused: new Set(),
+  reached: false,
+  contextTokens: options.contextTokens,
+  askedContext: options.contextTokens !== undefined,
+  askingContext: Effect.unsafeMakeSemaphore(1),
+  longestReply: Infinity,
+  ignoresLimit: false,
+  unseenTokens: 0,
+  warned: new Set()
+})
+
+export const warnOnce = (memory: Memory, topic: string, message: string): Effect.Effect<void> =>
+  Effect.suspend(() => {
+    if (memory.warned.has(topic)) return Effect.void
+    memory.warned.add(topic)
+    return Effect.logWarning(message)
+  })
