@@ -14,12 +14,18 @@ const base = () =>
 const deliberate = () =>
   new Option("--allow <file>", "with --base, accept a deliberate change to this file (repeatable)").argParser(each)
 
+const draftTests = () => new Option("--draft-tests", "have the model write the tests first, for you to accept")
+const yes = () => new Option("--yes", "accept the first usable draft of the tests without being asked")
+
 export const solve = withShared(
   new Command("solve")
     .description("Write one module that passes the tests")
     .argument("[task]", "what to implement")
     .option("--task-file <file>", "read the task from a file, or - for stdin", word)
     .option("--tests <file>", "the tests to pass; without them the result is unverified", word)
+    .addOption(draftTests())
+    .addOption(yes())
+    .option("--tests-out <file>", "with --draft-tests, write the tests here", word)
     .option("--holdout <file>", "tests to run once on the result, which no model sees", word)
     .option("--out <file>", "write the solution here, if it passed", word)
     .addOption(support())
@@ -110,6 +116,7 @@ export const mcp = withShared(
     .addOption(base())
     .addOption(deliberate())
     .option("--allow-apply", "let callers write a patch that passed to the folder")
+    .option("--accept-drafts", "accept the tests that a model drafts, so that a pass on them counts")
     .option("--allow-commands", "let callers choose the checks to run")
     .option("--jobs <n>", "calls at once; the rest wait (default: 4)", count(1))
 )

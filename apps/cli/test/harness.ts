@@ -134,3 +134,18 @@ export const connect = async (flags: ReadonlyArray<string>, home = project()) =>
   }
   return { client, tools, call }
 }
+
+/** Runs a line of shell, in which `coder` is the command, on a real terminal. Each answer is typed after its prompt. */
+export const onTerminal = (
+  home: ReturnType<typeof project>,
+  line: string,
+  dialogue: ReadonlyArray<readonly [prompt: string, answer: string]>,
+  env: object = {}
+) => {
+  const driver = fileURLToPath(new URL("terminal.py", import.meta.url))
+  const command = `coder() { "$NODE" "$BIN" "$@"; }; ${line}`
+  const options = { cwd: home.dir, env: { ...home.env, ...env, NODE: process.execPath, BIN } }
+  const child = spawn("python3", [driver, command, ...dialogue.flat()], options)
+  onTestFinished(() => void child.kill())
+  return finish(child)
+}

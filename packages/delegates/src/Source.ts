@@ -25,6 +25,8 @@ export interface Options {
   readonly solutionName?: string | undefined
   /** Files that stand beside the tests, to show the model. */
   readonly support?: ReadonlyArray<{ readonly path: string; readonly content: string }> | undefined
+  /** Asks for the module's tests, from the task alone, in place of the module. Give no `tests`. */
+  readonly draftTests?: boolean | undefined
 }
 
 /**

@@ -2,7 +2,9 @@
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import type { Delegates } from "./Delegate.js"
+import { solveWithDrafts } from "./internal/drafts/solve.js"
 import { solve, SolveInput, SolveReport } from "./internal/solve.js"
 import type { JobError } from "./JobError.js"
 import { usage } from "./unstable/Errors.js"
@@ -10,7 +12,7 @@ import * as Inputs from "./unstable/Inputs.js"
 import * as Search from "./unstable/Search.js"
 
 /** The shape of the input. */
-export const Input = SolveInput
+export const Input = Schema.Struct({ ...SolveInput.fields, ...Inputs.drafts })
 
 /** What to write, as plain data. Only `task` is required. */
 export type Input = typeof Input.Encoded
@@ -30,6 +32,10 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
   Effect.gen(function* () {
     const job = yield* Inputs.read(Input, input)
     if (job.task.trim() === "") return yield* usage("there is no task. Say what to write.")
+    if (job.draftTests === true) {
+      if (job.tests !== undefined) return yield* usage("give --tests or --draft-tests, not both: your tests decide.")
+      return yield* Effect.provide(solveWithDrafts(job, delegates), Search.budget(job.search))
+    }
     const { report } = yield* Effect.provide(solve(job, delegates), Search.budget(job.search))
     return report
   })

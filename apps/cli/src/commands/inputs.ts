@@ -1,4 +1,4 @@
-/** The test files that `solve` and `check` take. */
+/** The task and the test files that commands take. */
 import type { JobError } from "@coder/jobs/JobError"
 import { usage } from "@coder/jobs/unstable/Errors"
 import { LIMITS, readText } from "@coder/jobs/unstable/Files"
@@ -16,6 +16,15 @@ export interface TestsInput {
 /** Line ends are made uniform, so that prompts are the same however the file was saved. */
 export const readLines = (what: string, path: string, limit: number): Effect.Effect<string, JobError> =>
   Effect.map(readText(what, path, limit), plainLines)
+
+/** The task as an argument or in a file, if there is one. */
+export const readTask = (text: string | undefined, file: string | undefined): Effect.Effect<string | undefined, JobError> =>
+  Effect.gen(function* () {
+    if (file === undefined) return text
+    if (text !== undefined) return yield* usage("give the task or --task-file, not both.")
+    const task = (yield* readLines("task file", file, LIMITS.task)).trim()
+    return task === "" ? yield* usage(`the task file ${file} is empty. Say in it what to write.`) : task
+  })
 
 export const readTests = (what: string, path: string): Effect.Effect<TestsInput, JobError> =>
   Effect.map(readLines(what, path, LIMITS.tests), (tests) => ({

@@ -36,6 +36,7 @@ export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
       commands: yield* Settings.commands(settings, flags.verify),
       delegates: yield* Delegates.open(flags, settings),
       allowApply: flags.allowApply === true,
+      acceptDrafts: flags.acceptDrafts === true,
       allowCommands: flags.allowCommands === true,
       slots: yield* Effect.makeSemaphore(flags.jobs ?? 4)
     })

@@ -1,7 +1,8 @@
-import type { JobError } from "@coder/jobs/JobError"
 import * as Solve from "@coder/jobs/Solve"
 import * as Errors from "@coder/jobs/unstable/Errors"
-import { LIMITS, writeText } from "@coder/jobs/unstable/Files"
+import { writeText } from "@coder/jobs/unstable/Files"
+import * as Language from "@coder/verifier/Language"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
@@ -12,54 +13,53 @@ import type { Handler } from "../launch.js"
 import { showingProgress } from "../render/progress.js"
 import { forStdout, plain } from "../render/style.js"
 import { searchSummary } from "../render/summary.js"
+import { reviewing } from "../review.js"
 import type * as usage from "../usage.js"
-import { oneStdin, readLines, readTests, supportPaths } from "./inputs.js"
+import { oneStdin, readTask, readTests, supportPaths } from "./inputs.js"
 
-const readTask = (text: string | undefined, file: string | undefined): Effect.Effect<string, JobError> =>
-  Effect.gen(function* () {
-    if (text !== undefined && file !== undefined) return yield* Errors.usage("give the task or --task-file, not both.")
-    const task = (file === undefined ? (text ?? "") : yield* readLines("task file", file, LIMITS.task)).trim()
-    if (task !== "") return task
-    return yield* Errors.usage(
-      file === undefined
-        ? 'there is no task. Say what to write, as in: coder solve "add(a, b) returns the sum" --tests test_add.py'
-        : `the task file ${file} is empty. Say in it what to write.`
-    )
+const NO_TASK = 'there is no task. Say what to write, as in: coder solve "add(a, b) returns the sum" --tests test_add.py'
+
+const save = (report: Solve.Result, path: string, text: string): Effect.Effect<Solve.Result, never, FileSystem> =>
+  Effect.match(writeText(path, text), {
+    onSuccess: () => report,
+    onFailure: (fault) => ({ ...report, error: Errors.describe(fault) })
   })
 
 export const solve = (text: string | undefined, flags: FlagsOf<typeof usage.solve>): Handler =>
   Effect.gen(function* () {
-    const { out } = flags
+    const { out, testsOut, draftTests } = flags
+    if (testsOut !== undefined && draftTests !== true) return yield* Errors.usage("--tests-out needs --draft-tests.")
     yield* oneStdin([flags.taskFile, flags.tests, flags.holdout])
-    const task = yield* readTask(text, flags.taskFile)
+    const task = (yield* readTask(text, flags.taskFile))?.trim() ?? ""
+    if (task === "") return yield* Errors.usage(NO_TASK)
     const visible = flags.tests === undefined ? undefined : yield* readTests("tests file", flags.tests)
     const holdout = flags.holdout === undefined ? undefined : yield* readTests("holdout file", flags.holdout)
     const support = yield* supportPaths(flags.with, flags.holdout)
     const settings = yield* Settings.load(flags)
-    if (out !== undefined) {
-      yield* checkOutput("--out", out, [flags.taskFile, flags.tests, flags.holdout, settings.file?.path, ...support])
-    }
+    const inputs = [flags.taskFile, flags.tests, flags.holdout, settings.file?.path, ...support]
+    if (out !== undefined) yield* checkOutput("--out", out, inputs)
+    if (testsOut !== undefined) yield* checkOutput("--tests-out", testsOut, [...inputs, out])
     const delegates = yield* Delegates.open(flags, settings)
 
     const { search, python, strict } = settings
     const solutionName = flags.solutionName ?? settings.solutionName
     const tests = { ...visible, holdout: holdout?.tests, holdoutFile: holdout?.testsFile }
-    const job = { task, ...tests, support, language: flags.language, solutionName, python, strict, search }
-    const solved = yield* Solve.run(job, delegates).pipe(showingProgress, Effect.provide(Settings.layer(settings)))
+    // With no tests to tell the language from, the name of an output does.
+    const named = draftTests && holdout === undefined ? Language.detect({ tests: "", testsFile: testsOut ?? out }) : undefined
+    const language = flags.language ?? named
+    const job = { task, ...tests, support, language, solutionName, python, strict, search }
+    const solved = yield* Solve.run({ ...job, draftTests, acceptDrafts: flags.yes }, delegates).pipe(reviewing(flags.taskFile), showingProgress, Effect.provide(Settings.layer(settings)))
 
-    const { passed, solution } = solved
-    const report: Solve.Result =
-      out !== undefined && passed === true && solution !== null
-        ? yield* Effect.match(writeText(out, solution), {
-            onSuccess: () => solved,
-            onFailure: (fault) => ({ ...solved, error: Errors.describe(fault) })
-          })
-        : solved
+    const { passed, solution, drafted_tests: drafted = null } = solved
+    const kept = testsOut !== undefined && drafted !== null ? yield* save(solved, testsOut, drafted) : solved
+    const isReady = out !== undefined && passed === true && solution !== null && kept === solved
+    const report = isReady ? yield* save(kept, out, solution) : kept
+    const testsSaved = drafted !== null && kept === solved ? `Wrote ${testsOut}.` : `${testsOut} was not written.`
     const saved = exitCode(report) === Exit.verified ? `Wrote ${out}.` : `${out} was not written.`
     return {
       json: report,
       text: forStdout(solution ?? ""),
-      summary: [...searchSummary(report), ...(out === undefined ? [] : [plain(saved)])],
+      summary: [...searchSummary(report), ...(testsOut === undefined ? [] : [plain(testsSaved)]), ...(out === undefined ? [] : [plain(saved)])],
       exitCode: exitCode(report)
     }
   })

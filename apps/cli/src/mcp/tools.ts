@@ -41,6 +41,8 @@ export interface Operator {
   readonly allow: ReadonlyArray<string> | undefined
   readonly allowApply: boolean
   readonly allowCommands: boolean
+  /** A caller cannot approve the tests that were drafted for it. */
+  readonly acceptDrafts: boolean
   /** Bounds the calls at work. */
   readonly slots: Effect.Semaphore
 }
@@ -58,6 +60,10 @@ const dir = option(Text, "A folder inside the server's root. Default: the root")
 const strict = option(
   Flag,
   "Fail code that passes with a concern, such as a special case for a test. A server may insist"
+)
+const draft_tests = option(
+  Flag,
+  "Have tests drafted from the task first. A pass on them is unverified, unless the operator accepts drafts"
 )
 const caps = {
   budget: option(count(1), "Lowers the most generations to spend"),
@@ -82,7 +88,7 @@ const inside = (root: string, folder = "."): Effect.Effect<string, JobError, Fil
     Effect.mapError(() => Errors.usage(`dir must be a folder inside ${root}.`))
   )
 
-const solveTool = ({ settings, delegates, slots }: Operator) =>
+const solveTool = ({ settings, delegates, slots, acceptDrafts }: Operator) =>
   Tool.make({
     name: "coder_solve",
     description:
@@ -94,6 +100,7 @@ const solveTool = ({ settings, delegates, slots }: Operator) =>
         upTo(LIMITS.tests),
         "The source of a test file that imports from `solution`. Without it nothing is verified"
       ),
+      draft_tests,
       holdout: option(upTo(LIMITS.tests), "Tests to run once on the result, which no model sees"),
       language: option(LanguageName, "Default: told from the tests"),
       solution_name: option(Text, "The module that the tests import"),
@@ -106,6 +113,8 @@ const solveTool = ({ settings, delegates, slots }: Operator) =>
         task,
         tests,
         holdout,
+        draftTests: asked.draft_tests,
+        acceptDrafts,
         language,
         solutionName: solution_name ?? settings.solutionName,
         python: settings.python,
@@ -114,7 +123,7 @@ const solveTool = ({ settings, delegates, slots }: Operator) =>
       }
       return Solve.run(job, delegates).pipe(
         Effect.catchAll((error) =>
-          Effect.succeed({ ...failureReport(Errors.describe(error)), solution: null, holdout: null })
+          Effect.succeed({ ...failureReport(Errors.describe(error)), evidence: null, solution: null, holdout: null })
         ),
         slots.withPermits(1)
       )

@@ -13,7 +13,8 @@ const COLOURS: Record<string, Colour> = { passed: "green", failed: "red", error:
 const label = ({ id, rung, parent, delegate }: Attempt<unknown>): string =>
   `#${id} ${rung}${parent === null ? "" : ` of #${parent}`} (${headline(delegate)})`
 
-const outcome = ({ status, verdict, error }: Attempt<unknown>): string => {
+const outcome = ({ rung, status, verdict, error }: Attempt<unknown>): string => {
+  if (rung === "draft" && status === "passed") return "usable"
   if (error !== undefined) return `${status}: ${headline(error.message)}`
   if (verdict === undefined) return status
   const refusal = verdict.failures.find(({ refused }) => refused === true)

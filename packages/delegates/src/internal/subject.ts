@@ -1,17 +1,24 @@
 /** What a module is written against. */
 import { detect, type Language, solution } from "@coder/verifier/Language"
 import type { Options } from "../Source.js"
+import { dialects } from "./dialects/all.js"
 
 export interface Subject {
   readonly tests: string | undefined
   readonly language: Language
   readonly solutionName: string
+  /** The file to write. */
   readonly file: string
+  /** That file is the tests, and not the solution. */
+  readonly draftTests: boolean
   readonly support: ReadonlyArray<{ readonly path: string; readonly content: string }>
 }
 
-export const subjectOf = ({ tests, support = [], ...given }: Omit<Options, "model">): Subject => {
+export const subjectOf = ({ tests, support = [], draftTests = false, ...given }: Omit<Options, "model">): Subject => {
   const language = given.language ?? detect({ tests: tests ?? "" })
-  const { name, file } = solution({ tests: tests ?? "", language, solutionName: given.solutionName })
-  return { tests, language, solutionName: name, file, support }
+  const own = solution({ tests: tests ?? "", language, solutionName: given.solutionName })
+  // Tests that are yet to be written cannot say what they call the solution.
+  const solutionName = draftTests ? (given.solutionName ?? own.name) : own.name
+  const file = draftTests ? dialects[language].testsFile(solutionName) : own.file
+  return { tests, language, solutionName, file, draftTests, support }
 }

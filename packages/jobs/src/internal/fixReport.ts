@@ -3,22 +3,15 @@ import type * as Ladder from "@coder/ladder/Ladder"
 import type * as Executor from "@coder/patch-units/Executor"
 import type { Proof } from "@coder/patch-units/Proof"
 import type { Patch } from "@coder/verifier/Patch"
-import * as Number from "effect/Number"
 import * as Schema from "effect/Schema"
 import { describe, type ErrorReport } from "../unstable/Errors.js"
-import {
-  attemptReport,
-  byDelegate,
-  contradictions,
-  SearchReport,
-  totalUsage,
-  verdictReport
-} from "../unstable/Reports.js"
+import { contradictions, Evidence, SearchReport, spending, verdictReport } from "../unstable/Reports.js"
 
 const Strings = Schema.Array(Schema.String)
 
 export const FixReport = Schema.Struct({
   ...SearchReport.fields,
+  ...Evidence.fields,
   status: Schema.String.annotations({ description: "passed, failed, flaky, unverified or nothing-to-do" }),
   patch: Schema.NullOr(Schema.String).annotations({
     description: "A diff for git apply; the best partial if none passed"
@@ -35,27 +28,6 @@ export const FixReport = Schema.Struct({
 export type FixReport = typeof FixReport.Type
 
 export type Search = Ladder.Result<Patch>
-
-const spending = (searches: ReadonlyArray<Search>, elapsedMs: number) => {
-  let offset = 0
-  const attempts = searches.flatMap((search) => {
-    const before = offset
-    offset += search.attempts.at(-1)?.id ?? 0
-    return search.attempts.map(attemptReport).map((attempt) => ({
-      ...attempt,
-      id: attempt.id + before,
-      parent: attempt.parent === null ? null : attempt.parent + before
-    }))
-  })
-  return {
-    gens_spent: Number.sumAll(searches.map((search) => search.gensSpent)),
-    candidates_tried: Number.sumAll(searches.map((search) => search.candidatesTried)),
-    usage: totalUsage(searches),
-    by_delegate: byDelegate(searches.flatMap((search) => search.attempts)),
-    attempts,
-    elapsed_ms: Math.round(elapsedMs)
-  }
-}
 
 const noteOf = (result: Executor.Result, last: Search | undefined): string => {
   const isSingle = result.units.length === 1
@@ -102,6 +74,7 @@ export const fixReport = (
     files: patch.changes.map((change) => change.path),
     applied: false,
     red_to_green: result.evidence,
+    evidence: status === "unverified" ? null : "given",
     ...verdict,
     warnings: [...verdict.warnings, ...contradictions(searches.flatMap(({ attempts }) => attempts))],
     commands: proof.commands.map(({ argv, runner, exit_code }) => ({
@@ -129,6 +102,7 @@ export const brokenOffReport = (error: ErrorReport, searches: ReadonlyArray<Sear
     files: patch?.changes.map((change) => change.path) ?? [],
     applied: false,
     red_to_green: [],
+    evidence: null,
     commands: [],
     units: [],
     repair: null,

@@ -2,6 +2,7 @@
 import * as Source from "@coder/delegates/Source"
 import type { Budget } from "@coder/ladder/Budget"
 import type * as Ladder from "@coder/ladder/Ladder"
+import type { Proposer } from "@coder/ladder/Proposer"
 import * as Language from "@coder/verifier/Language"
 import * as Verdict from "@coder/verifier/Verdict"
 import { type Verifier, VerifierError } from "@coder/verifier/Verifier"
@@ -11,7 +12,7 @@ import * as Schema from "effect/Schema"
 import type { Delegate, Delegates } from "../Delegate.js"
 import { describe } from "../unstable/Errors.js"
 import { LanguageName } from "../unstable/Inputs.js"
-import { SearchReport, searchReport, verdictReport } from "../unstable/Reports.js"
+import { Evidence, SearchReport, searchReport, verdictReport } from "../unstable/Reports.js"
 import * as Search from "../unstable/Search.js"
 import { Flag, Text } from "../unstable/Values.js"
 import { isModel } from "./agent.js"
@@ -39,6 +40,8 @@ export const SolveInput = Schema.Struct({
 
 export const SolveReport = Schema.Struct({
   ...SearchReport.fields,
+  ...Evidence.fields,
+  drafted_tests: Schema.optional(Schema.NullOr(Schema.String)),
   solution: Schema.NullOr(Schema.String),
   holdout: Schema.NullOr(Schema.Struct({ passed: Schema.Boolean, failing: Schema.Array(Schema.String) }))
 })
@@ -50,7 +53,13 @@ export interface Solved {
   readonly result: Ladder.Result<string>
 }
 
-const inHoldout = ({ reason, message }: VerifierError) =>
+export const sourceProposer = (
+  delegate: Delegate,
+  subject: Omit<Source.Options, "model">
+): Proposer<string, FileSystem> =>
+  isModel(delegate) ? Source.proposer({ ...subject, model: delegate }) : delegate.source(subject)
+
+export const inHoldout = ({ reason, message }: VerifierError) =>
   new VerifierError({ reason, message: `holdout tests: ${message}` })
 
 /** Adds the holdout tests' verdict on `solution` to a report. */
@@ -93,11 +102,17 @@ export const solve = (
     yield* Effect.mapError(holdout?.preflight ?? Effect.void, inHoldout)
 
     const subject = { tests: visible?.tests, language, solutionName, support: yield* readSupport(support) }
-    const proposer = (delegate: Delegate) =>
-      isModel(delegate) ? Source.proposer({ ...subject, model: delegate }) : delegate.source(subject)
+    const proposer = (delegate: Delegate) => sourceProposer(delegate, subject)
     const result = yield* Search.search({ task, proposer, verifier }, job.search, delegates)
 
-    const report = { ...searchReport(result), solution: result.candidate ?? null, holdout: null }
+    const report = {
+      ...searchReport(result),
+      ...(result.passed === null && result.candidate !== undefined && { note: `${result.note} (--draft-tests drafts some)` }),
+      evidence: visible === undefined ? null : "given",
+      drafted_tests: null,
+      solution: result.candidate ?? null,
+      holdout: null
+    }
     if (holdout === undefined || result.candidate === undefined) return { report, result }
     return { report: yield* withHoldout(report, holdout, result.candidate), result }
   }).pipe(Effect.scoped)

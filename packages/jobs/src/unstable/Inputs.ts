@@ -7,7 +7,7 @@ import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type { JobError } from "../JobError.js"
 import { usage } from "./Errors.js"
-import { Amount, expecting, oneOf, Text } from "./Values.js"
+import { Amount, expecting, Flag, oneOf, Text } from "./Values.js"
 
 export const LanguageName = oneOf(...Record.keys(all))
 
@@ -24,6 +24,14 @@ export const repository = {
   python: Schema.optional(Text),
   /** Seconds for each command. Default: 300. */
   timeout: Schema.optionalWith(Amount, { default: () => 300 })
+}
+
+/** Having the model write the tests first. */
+export const drafts = {
+  /** Tests are drafted before the code, from the same budget. */
+  draftTests: Schema.optional(Flag),
+  /** Accepts the first usable draft unseen. A pass on tests that nobody accepted is unverified. */
+  acceptDrafts: Schema.optional(Flag)
 }
 
 export type Argv = ReadonlyArray<string>

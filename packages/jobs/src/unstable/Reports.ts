@@ -5,6 +5,7 @@ import type * as Ladder from "@coder/ladder/Ladder"
 import * as Verdict from "@coder/verifier/Verdict"
 import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
+import { sumAll } from "effect/Number"
 import * as Schema from "effect/Schema"
 import { describe, ErrorReport } from "./Errors.js"
 
@@ -59,6 +60,16 @@ export const SearchReport = Schema.Struct({
 })
 export type SearchReport = typeof SearchReport.Type
 
+/** Whose tests a result of `solve` or `fix` rests on. Results that the first release stored have neither field. */
+export const Evidence = Schema.Struct({
+  evidence: Schema.optional(Schema.NullOr(Schema.String)).annotations({
+    description: "given: the user's tests judged it. drafted: tests that a model wrote did. Null: none showed anything"
+  }),
+  suspect_tests: Schema.optional(Ids).annotations({
+    description: "Drafted tests against which independent candidates agree"
+  })
+})
+
 export const NO_USAGE: typeof UsageReport.Type = { input_tokens: null, output_tokens: null, cost_usd: null }
 
 const sum = (figures: ReadonlyArray<number | null>): number | null =>
@@ -98,6 +109,28 @@ export const attemptReport = (attempt: Attempt<unknown>): typeof AttemptReport.T
   failing: attempt.verdict === undefined ? [] : Verdict.failing(attempt.verdict),
   ...(attempt.error === undefined ? {} : { error: attempt.error.message })
 })
+
+/** What the searches of one job spent together, with their attempts numbered through. */
+export const spending = (searches: ReadonlyArray<Ladder.Result<unknown>>, elapsedMs: number) => {
+  let offset = 0
+  const attempts = searches.flatMap((search) => {
+    const before = offset
+    offset += search.attempts.at(-1)?.id ?? 0
+    return search.attempts.map(attemptReport).map((attempt) => ({
+      ...attempt,
+      id: attempt.id + before,
+      parent: attempt.parent === null ? null : attempt.parent + before
+    }))
+  })
+  return {
+    gens_spent: sumAll(searches.map((search) => search.gensSpent)),
+    candidates_tried: sumAll(searches.map((search) => search.candidatesTried)),
+    usage: totalUsage(searches),
+    by_delegate: byDelegate(searches.flatMap((search) => search.attempts)),
+    attempts,
+    elapsed_ms: Math.round(elapsedMs)
+  }
+}
 
 /** What models said against the tests, each reason once. */
 export const contradictions = (attempts: ReadonlyArray<Attempt<unknown>>): ReadonlyArray<string> => [

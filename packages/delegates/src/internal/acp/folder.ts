@@ -38,7 +38,9 @@ export const make = (
 export const prompt = (subject: Subject, request: Request<string>, tokens: number): string =>
   sections(
     ...sourcePrompt(subject, request, tokens).flatMap(({ role, content }) => (role === "user" ? [content] : [])),
-    `Save it as ${subject.file} in your working folder. Only that file is kept, so it must stand alone, and ` +
-      "changing the tests does nothing. Solve the general problem: never hard-code expected values. Nobody can answer " +
-      "questions. If you may not write files, reply with the whole file in one code block."
+    `Save it as ${subject.file} in your working folder. Only that file is kept` +
+      (subject.draftTests
+        ? ". "
+        : ", so it must stand alone, and changing the tests does nothing. Solve the general problem: never hard-code expected values. ") +
+      "Nobody can answer questions. If you may not write files, reply with the whole file in one code block."
   )

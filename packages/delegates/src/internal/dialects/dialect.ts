@@ -13,6 +13,8 @@ export interface Dialect {
   readonly omit?: string
   /** The name of the test file in an agent's folder. */
   readonly testsFile: (solutionName: string) => string
+  /** How drafted tests are to be written, so that they run with nothing installed and reach the solution. */
+  readonly testsNote: (solutionName: string) => string
   /** How to cut a test file that is too long for the prompt. */
   readonly tests: {
     /** A line that starts a test or a helper, or is an attribute of one. */
@@ -39,6 +41,8 @@ export interface Context {
   readonly solutionName: string
   /** The code that the model was asked to repair. */
   readonly previous?: string | undefined
+  /** It was asked for the tests, and not the solution. */
+  readonly draftTests?: boolean | undefined
 }
 
 /** One top-level statement. The texts of a block's statements add up to the block. */

@@ -106,6 +106,7 @@ export const go: Dialect = {
   title: "Go",
   fileNote: (name) => `, in package ${name}`,
   testsFile: (name) => `${name}_test.go`,
+  testsNote: (name) => `in package ${name}, with the standard testing package`,
   tests: { start: /^func /, title: /func (?<title>\w+)/, scaffold: /^func (?!Test)/ },
   tags: ["golang"],
   keywords: ["import", "func"],

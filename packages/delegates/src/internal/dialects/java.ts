@@ -108,6 +108,7 @@ export const java: Dialect = {
   title: "Java",
   fileNote: () => ", in the package where the tests look for it, with every class in it and at most one public",
   testsFile: (name) => `${name}Test.java`,
+  testsNote: (name) => `with JUnit 5 and no package. The solution is the class that the task names, or else ${name}`,
   tests: { start: /^\s*@(?:Parameterized|Repeated)?Test\b/, title: /void (?<title>\w+)/ },
   tags: ["java"],
   keywords: ["public", "class", "import", "package"],

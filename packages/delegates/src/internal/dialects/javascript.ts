@@ -134,6 +134,7 @@ export const javascript: Dialect = {
   title: "JavaScript",
   fileNote: () => ", exporting what the tests import",
   testsFile: (name) => `${name}.test.js`,
+  testsNote: (name) => `with node:test and node:assert/strict, importing from "./${name}.js"`,
   tests: {
     start: /^(?:\s*(?:test|it|describe)(?:\.\w+)?\(|assert\b|class )/,
     title: /(?:test|it)(?:\.\w+)?\((["'`])(?<title>.+?)\1/,
@@ -149,5 +150,6 @@ export const typescript: Dialect = {
   ...javascript,
   title: "TypeScript",
   testsFile: (name) => `${name}.test.ts`,
+  testsNote: (name) => `with node:test and node:assert/strict, importing from "./${name}.ts"`,
   tags: ["typescript"]
 }

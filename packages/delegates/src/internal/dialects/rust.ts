@@ -131,6 +131,7 @@ export const rust: Dialect = {
   title: "Rust",
   fileNote: () => ", with `pub` on what the tests use",
   testsFile: (name) => `${name}_test.rs`,
+  testsNote: (name) => `as #[test] functions at the top level, after \`use ${name}::*;\``,
   tests: { start: /^\s*#\[(?:\w+::)?test\b/, title: /fn (?<title>\w+)/ },
   tags: ["rust"],
   keywords: ["pub", "fn"],

@@ -9,6 +9,7 @@ import { type Block, blocks } from "./blocks.js"
 import { type Segment, segments } from "./fences.js"
 import { prune, reachable } from "./prune.js"
 import { answerOf, tooLong, whyNothing } from "./reasoning.js"
+import { extractTests } from "./tests.js"
 
 /** Choosing and completing compare each statement with the others, so their number is bounded. */
 const MOST_STATEMENTS = 2000
@@ -52,6 +53,7 @@ const codeListings = (
 export const extract = (reply: Reply, rawContext: Context): Either.Either<string, string> => {
   const excess = tooLong(reply)
   if (excess !== undefined) return Either.left(excess)
+  if (rawContext.draftTests === true) return extractTests(reply, rawContext)
   const tests = rawContext.tests === undefined ? undefined : plainLines(rawContext.tests)
   const context = { ...rawContext, task: plainLines(rawContext.task), tests }
   const { language, task, previous = "" } = context

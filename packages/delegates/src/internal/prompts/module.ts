@@ -71,8 +71,42 @@ const instruction = (subject: Subject, { task, parent, references }: Request<str
   return `Write ${file}. Reply with its code only${bare}.`
 }
 
+const draftPrompt = (subject: Subject, request: Request<string>, room: number): ReadonlyArray<Message> => {
+  const { language, solutionName, file } = subject
+  const { title, testsNote } = dialects[language]
+  const { parent } = request
+  const earlier =
+    parent === undefined
+      ? ""
+      : sections(
+          `# An earlier draft, which was not used\n${fenced(clip(parent.candidate, room * 0.15), language)}`,
+          failureSection(parent.verdict.failures, room * 0.1)
+        )
+  return [
+    {
+      role: "system",
+      content:
+        `You are an expert ${title} programmer. You write only tests: someone else will write the solution. ` +
+        "Give the complete test file, with its imports, in one code block."
+    },
+    {
+      role: "user",
+      content: sections(
+        supportSection(subject, room * 0.15),
+        taskSection(request.task, room * 0.45),
+        earlier,
+        rejectedSection(request.rejected, Math.min(600, room / 20)),
+        "Do not solve the task. Write tests for it: one short test for each example that it gives, and for each rule " +
+          "that it states. Assert nothing that the task leaves open.",
+        `Write ${file} ${testsNote(solutionName)}. Do not define what is tested.`
+      )
+    }
+  ]
+}
+
 /** The messages for one generation, within `room` tokens. */
 export const sourcePrompt = (subject: Subject, request: Request<string>, room: number): ReadonlyArray<Message> => {
+  if (subject.draftTests) return draftPrompt(subject, request, room)
   const { language } = subject
   // The shared part is sized without regard to the feedback, or it would differ from one generation to the next.
   const task = taskSection(request.task, room * 0.6)

@@ -133,6 +133,7 @@ export const python: Dialect = {
   fileNote: () => "",
   omit: "docstrings",
   testsFile: (name) => `test_${name}.py`,
+  testsNote: (name) => `as pytest functions, starting with \`from ${name} import\``,
   tests: {
     start: /^(?:\s*(?:(?:async )?def test|@)|assert\b|def |class )/,
     title: /def (?<title>\w+)/,
