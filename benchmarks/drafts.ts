@@ -35,12 +35,14 @@ const run = ({ id, task, tests: holdout, reference }: typeof DataTask.Type, mode
     return { id, shot, drafted, sound }
   })
 
-const share = <A>(all: ReadonlyArray<A>, counts: (one: A) => boolean): string => `${all.filter(counts).length}/${all.length}`
+const share = <A>(all: ReadonlyArray<A>, counts: (one: A) => boolean): string =>
+  `${all.filter(counts).length}/${all.length}`
 
 const summary = (rows: ReadonlyArray<Row>): string => {
   const drafts = rows.flatMap(({ drafted }) => drafted.attempts.filter(({ rung }) => rung === "draft"))
   const usable = rows.filter(({ drafted }) => drafted.evidence === "drafted")
-  const passes = ({ drafted }: Row) => drafted.attempts.some(({ rung, status }) => rung !== "draft" && status === "passed")
+  const passes = ({ drafted }: Row) =>
+    drafted.attempts.some(({ rung, status }) => rung !== "draft" && status === "passed")
   const isRight = ({ holdout }: Solve.Result) => holdout?.passed === true
   return [
     `Drafts that are usable: ${share(drafts, ({ status }) => status === "passed")}`,
@@ -58,7 +60,9 @@ main(
     const all = yield* readLines(yield* argument(0, "the file of HumanEval tasks"), DataTask)
     const out = yield* argument(1, "a file for the results")
     const named = process.argv.slice(4)
-    const tasks = all.filter(({ id }, index) => (named.length > 0 ? named.includes(id) : index % 8 === 0 && index < 160))
+    const tasks = all.filter(({ id }, index) =>
+      named.length > 0 ? named.includes(id) : index % 8 === 0 && index < 160
+    )
     const rows = (yield* (yield* FileSystem).exists(out)) ? [...(yield* readLines(out, Row))] : []
     const threads = Option.getOrUndefined(yield* Config.option(Config.integer("THREADS")))
     const model = yield* Local.model({ threads, contextTokens: 3072, maxTokens: 300 })

@@ -24,7 +24,10 @@ const questions = (input: NodeJS.ReadableStream): Question => {
   return (prompt) =>
     Effect.sync(() => process.stderr.write(prompt)).pipe(
       Effect.zipRight(Effect.tryPromise(() => lines.next())),
-      Effect.match({ onFailure: () => undefined, onSuccess: (line) => (line.done === true ? undefined : line.value.trim()) })
+      Effect.match({
+        onFailure: () => undefined,
+        onSuccess: (line) => (line.done === true ? undefined : line.value.trim())
+      })
     )
 }
 
@@ -37,13 +40,20 @@ const edit = (files: Draft["files"], keyboard: number) =>
       yield* fs.makeDirectory(Path.dirname(copyOf(path)), { recursive: true })
       yield* fs.writeFileString(copyOf(path), text)
     }
-    const [editor = "", ...args] = yield* Check.words((yield* variable("EDITOR")) ?? (yield* variable("VISUAL")) ?? "vi")
+    const [editor = "", ...args] = yield* Check.words(
+      (yield* variable("EDITOR")) ?? (yield* variable("VISUAL")) ?? "vi"
+    )
     // While this blocks, nothing here can read the keys that are meant for the editor.
-    const { status, error } = spawnSync(editor, [...args, ...[...files.keys()].map(copyOf)], { stdio: [keyboard, 2, 2] })
+    const { status, error } = spawnSync(editor, [...args, ...[...files.keys()].map(copyOf)], {
+      stdio: [keyboard, 2, 2]
+    })
     if (status !== 0) {
-      return yield* Effect.fail({ message: `${editor} failed (${error?.message ?? `exit ${status}`}), so nothing changed. Check $EDITOR.` })
+      return yield* Effect.fail({
+        message: `${editor} failed (${error?.message ?? `exit ${status}`}), so nothing changed. Check $EDITOR.`
+      })
     }
-    const read = (path: string) => Effect.map(readLines("tests", copyOf(path), LIMITS.tests), (text) => [path, text] as const)
+    const read = (path: string) =>
+      Effect.map(readLines("tests", copyOf(path), LIMITS.tests), (text) => [path, text] as const)
     return new Map(yield* Effect.forEach(files.keys(), read))
   }).pipe(Effect.scoped)
 
@@ -59,7 +69,8 @@ const ask = (draft: Draft, question: Question, keyboard: number): Effect.Effect<
       const key = (yield* question(choices))?.toLowerCase()
       if (key === undefined || /^no?$/.test(key)) return { kind: "unanswered" }
       if (isUsable && /^(y|yes|accept)$/.test(key)) return { kind: "accept" }
-      if (/^(r|again)$/.test(key)) return { kind: "again", hint: (yield* question("What should change? (optional) ")) ?? "" }
+      if (/^(r|again)$/.test(key))
+        return { kind: "again", hint: (yield* question("What should change? (optional) ")) ?? "" }
       if (!/^e(dit)?$/.test(key)) continue
       const files = yield* edit(draft.files, keyboard).pipe(
         Effect.tapError(({ message }) => Effect.sync(() => screen.say(errorLine(message)))),
@@ -76,7 +87,9 @@ export const reviewing =
     Effect.gen(function* () {
       if (!process.stderr.isTTY) return yield* effect
       const keyboard =
-        taskFile === "-" ? yield* Effect.option(Effect.try(() => openSync("/dev/tty", "r"))) : Option.liftPredicate(0, isatty)
+        taskFile === "-"
+          ? yield* Effect.option(Effect.try(() => openSync("/dev/tty", "r")))
+          : Option.liftPredicate(0, isatty)
       if (Option.isNone(keyboard)) return yield* effect
       // Nothing is read until there is a question.
       const opened = yield* Effect.cached(Effect.sync(() => questions(new ReadStream(keyboard.value))))

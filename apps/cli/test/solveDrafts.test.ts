@@ -107,7 +107,9 @@ describe("on a terminal", PATIENCE, () => {
       [ASKED, "e\n"],
       [ASKED, "y\n"]
     ] as const
-    const { code, stdout } = await onTerminal(home, `${line(model.flags)} "${TASK}"`, dialogue, { EDITOR: "sh editor.sh" })
+    const { code, stdout } = await onTerminal(home, `${line(model.flags)} "${TASK}"`, dialogue, {
+      EDITOR: "sh editor.sh"
+    })
     expect(stdout).toMatch(/cannot be used as edited[^]*PASSED/)
     expect(model.requests[1]?.prompt).toContain("cover negatives")
     expect(model.requests[2]?.prompt).toContain("test_mine")

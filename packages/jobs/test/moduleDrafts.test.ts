@@ -33,12 +33,18 @@ const LANGUAGES = [
   }
 ] as const
 
-it.for(LANGUAGES)("drafts tests in $language, refusing those that check nothing", { timeout: 600_000 }, async (subject, context) => {
-  need(context, "program" in subject ? subject.program : undefined)
-  const { language, tests, solution } = subject
-  const replies = [tests("2 * 2 == 4"), tests("twice(2) == 4"), solution].map((code) => `\`\`\`${language}\n${code}\`\`\``)
-  const input = { task: "twice(n) doubles n.", language, draftTests: true, acceptDrafts: true }
-  const result = await run(Effect.flatMap(Scripted.model({ replies }), (model) => Solve.run(input, { model })))
-  expect(result).toMatchObject({ passed: true, evidence: "drafted", drafted_tests: tests("twice(2) == 4") })
-  expect(result.attempts.map(({ status }) => status)).toEqual(["failed", "passed", "passed"])
-})
+it.for(LANGUAGES)(
+  "drafts tests in $language, refusing those that check nothing",
+  { timeout: 600_000 },
+  async (subject, context) => {
+    need(context, "program" in subject ? subject.program : undefined)
+    const { language, tests, solution } = subject
+    const replies = [tests("2 * 2 == 4"), tests("twice(2) == 4"), solution].map(
+      (code) => `\`\`\`${language}\n${code}\`\`\``
+    )
+    const input = { task: "twice(n) doubles n.", language, draftTests: true, acceptDrafts: true }
+    const result = await run(Effect.flatMap(Scripted.model({ replies }), (model) => Solve.run(input, { model })))
+    expect(result).toMatchObject({ passed: true, evidence: "drafted", drafted_tests: tests("twice(2) == 4") })
+    expect(result.attempts.map(({ status }) => status)).toEqual(["failed", "passed", "passed"])
+  }
+)

@@ -18,7 +18,10 @@ export const readLines = (what: string, path: string, limit: number): Effect.Eff
   Effect.map(readText(what, path, limit), plainLines)
 
 /** The task as an argument or in a file, if there is one. */
-export const readTask = (text: string | undefined, file: string | undefined): Effect.Effect<string | undefined, JobError> =>
+export const readTask = (
+  text: string | undefined,
+  file: string | undefined
+): Effect.Effect<string | undefined, JobError> =>
   Effect.gen(function* () {
     if (file === undefined) return text
     if (text !== undefined) return yield* usage("give the task or --task-file, not both.")

@@ -17,7 +17,8 @@ import { reviewing } from "../review.js"
 import type * as usage from "../usage.js"
 import { oneStdin, readTask, readTests, supportPaths } from "./inputs.js"
 
-const NO_TASK = 'there is no task. Say what to write, as in: coder solve "add(a, b) returns the sum" --tests test_add.py'
+const NO_TASK =
+  'there is no task. Say what to write, as in: coder solve "add(a, b) returns the sum" --tests test_add.py'
 
 const save = (report: Solve.Result, path: string, text: string): Effect.Effect<Solve.Result, never, FileSystem> =>
   Effect.match(writeText(path, text), {
@@ -45,10 +46,15 @@ export const solve = (text: string | undefined, flags: FlagsOf<typeof usage.solv
     const solutionName = flags.solutionName ?? settings.solutionName
     const tests = { ...visible, holdout: holdout?.tests, holdoutFile: holdout?.testsFile }
     // With no tests to tell the language from, the name of an output does.
-    const named = draftTests && holdout === undefined ? Language.detect({ tests: "", testsFile: testsOut ?? out }) : undefined
+    const named =
+      draftTests && holdout === undefined ? Language.detect({ tests: "", testsFile: testsOut ?? out }) : undefined
     const language = flags.language ?? named
     const job = { task, ...tests, support, language, solutionName, python, strict, search }
-    const solved = yield* Solve.run({ ...job, draftTests, acceptDrafts: flags.yes }, delegates).pipe(reviewing(flags.taskFile), showingProgress, Effect.provide(Settings.layer(settings)))
+    const solved = yield* Solve.run({ ...job, draftTests, acceptDrafts: flags.yes }, delegates).pipe(
+      reviewing(flags.taskFile),
+      showingProgress,
+      Effect.provide(Settings.layer(settings))
+    )
 
     const { passed, solution, drafted_tests: drafted = null } = solved
     const kept = testsOut !== undefined && drafted !== null ? yield* save(solved, testsOut, drafted) : solved
@@ -59,7 +65,11 @@ export const solve = (text: string | undefined, flags: FlagsOf<typeof usage.solv
     return {
       json: report,
       text: forStdout(solution ?? ""),
-      summary: [...searchSummary(report), ...(testsOut === undefined ? [] : [plain(testsSaved)]), ...(out === undefined ? [] : [plain(saved)])],
+      summary: [
+        ...searchSummary(report),
+        ...(testsOut === undefined ? [] : [plain(testsSaved)]),
+        ...(out === undefined ? [] : [plain(saved)])
+      ],
       exitCode: exitCode(report)
     }
   })

@@ -28,6 +28,10 @@ export const extractTests = (reply: Reply, context: Context): Either.Either<stri
     ({ role, defines }) => role !== "definition" || !defines.some((name) => stubs.includes(name))
   )
   const whole = block.open && reply.truncated === true ? statements.slice(0, -1) : statements
-  const tests = textOf(whole).replace(/^\s*\n/, "").trimEnd()
-  return signs({ ...block, text: tests }) === 0 ? Either.left(whyNothing(reply, answer, "test")) : Either.right(`${tests}\n`)
+  const tests = textOf(whole)
+    .replace(/^\s*\n/, "")
+    .trimEnd()
+  return signs({ ...block, text: tests }) === 0
+    ? Either.left(whyNothing(reply, answer, "test"))
+    : Either.right(`${tests}\n`)
 }

@@ -79,7 +79,9 @@ const firstUsable = <C>(subject: Subject<C>, earlier: ReadonlyArray<Ladder.Resul
   const propose: Proposer<C, FileSystem>["propose"] = (request) =>
     proposer.propose({ ...request, parent: request.parent ?? declined, variation: spent + request.id - 1 })
   const rungs = [oneAtATime<C>()]
-  return Ladder.solve({ task, proposer: { ...proposer, propose }, verifier, rungs, concurrency: 1 }).pipe(after(earlier))
+  return Ladder.solve({ task, proposer: { ...proposer, propose }, verifier, rungs, concurrency: 1 }).pipe(
+    after(earlier)
+  )
 }
 
 /** Left is the user's reason to ask again. */
@@ -123,6 +125,9 @@ export const draftTests = <C>(
         return { searches: searches.with(-1, { ...search, passed: false, error: outcome.left }), frozen: undefined }
       }
       if (Either.isRight(outcome.right)) return { searches, frozen: outcome.right.right }
-      declined = { ...usable, verdict: verdictOn(`The user wants other tests than these. ${outcome.right.left}`.trim()) }
+      declined = {
+        ...usable,
+        verdict: verdictOn(`The user wants other tests than these. ${outcome.right.left}`.trim())
+      }
     }
   })

@@ -18,7 +18,9 @@ export const moduleDrafts = (options: Options, proposer: Proposer<string, FileSy
   const file = `tests${all[language].extensions[0]}`
   const verify = (tests: string) =>
     check("", { ...options, tests }).pipe(
-      Effect.map(({ passed }) => (passed ? "These tests pass with an empty solution, so they check nothing." : undefined)),
+      Effect.map(({ passed }) =>
+        passed ? "These tests pass with an empty solution, so they check nothing." : undefined
+      ),
       Effect.catchIf(
         ({ reason }) => reason === "tests-broken",
         ({ message }) => Effect.succeed(message)
@@ -27,8 +29,12 @@ export const moduleDrafts = (options: Options, proposer: Proposer<string, FileSy
     )
   // A missing toolchain is found before anything is spent.
   const preflight =
-    all[language].module.version ?? Language.verifier({ ...options, tests: "" }).preflight?.pipe(
-      Effect.catchIf(({ reason }) => reason === "tests-broken", () => Effect.void)
+    all[language].module.version ??
+    Language.verifier({ ...options, tests: "" }).preflight?.pipe(
+      Effect.catchIf(
+        ({ reason }) => reason === "tests-broken",
+        () => Effect.void
+      )
     )
   return {
     task,

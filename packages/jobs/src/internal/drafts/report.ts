@@ -27,7 +27,12 @@ export const noDraftReport = (searches: Searches, elapsedMs: number): SearchRepo
 
 /** Equal for candidates that fail the same tests with the same values, wherever their own lines lie. */
 const signature = (failures: ReadonlyArray<Pick<Failure, "id" | "message">>): string =>
-  JSON.stringify(failures.map(({ id, message }) => [id, message.replace(/^Repair \(.*\n|0x[\da-f]+|(?<=\.\w+):\d+|\b[\d.]+m?s\b/g, "")]))
+  JSON.stringify(
+    failures.map(({ id, message }) => [
+      id,
+      message.replace(/^Repair \(.*\n|0x[\da-f]+|(?<=\.\w+):\d+|\b[\d.]+m?s\b/g, "")
+    ])
+  )
 
 interface Drafted {
   readonly isDrafted: (id: string) => boolean

@@ -33,7 +33,11 @@ export const solveWithDrafts = (
       yield* Effect.mapError(holdout.preflight ?? Effect.void, inHoldout)
     }
 
-    const proposer = sourceProposer(delegates.model, { ...common, draftTests: true, support: yield* readSupport(support) })
+    const proposer = sourceProposer(delegates.model, {
+      ...common,
+      draftTests: true,
+      support: yield* readSupport(support)
+    })
     const subject = moduleDrafts({ ...common, task, support, python }, proposer)
     const { searches, frozen } = yield* draftTests(subject, job.acceptDrafts === true)
     const nothing = { ...noDraftReport(searches, yield* elapsed), drafted_tests: null, solution: null, holdout: null }
