@@ -45,6 +45,9 @@ module.exports = {
   solutionFile: path.join(settings.directory, settings.solution),
   /** Whether the file is a script of assertions, with no test framework. */
   bare: settings.bare,
+  /** Whether some source has a top-level `await`, or decorators. */
+  awaits: settings.awaits,
+  decorators: settings.decorators,
 
   /** The tests that an earlier process has settled. */
   settled: new Set(settings.except)

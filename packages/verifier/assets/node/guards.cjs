@@ -1,6 +1,7 @@
 // Keeps the solution from changing what the caller's tests mean.
 const assert = require("node:assert")
 const { pathToFileURL } = require("node:url")
+const assertions = require("./assertions.cjs")
 const events = require("./events.cjs")
 const { test: inert } = require("./inert.cjs")
 
@@ -8,7 +9,8 @@ const { getOwnPropertyDescriptor } = Object
 
 const TEST_GLOBALS = [
   ["test", "it", "describe", "suite", "fit", "fdescribe", "xit", "xtest", "xdescribe"],
-  ["beforeAll", "afterAll", "beforeEach", "afterEach", "expect", "assert", "chai", "vi", "vitest"]
+  ["beforeAll", "afterAll", "beforeEach", "afterEach", "expect", "assert", "chai", "vi", "vitest"],
+  ["context", "specify", "before", "after", "setup", "teardown", "suiteSetup", "suiteTeardown"]
 ].flat()
 
 /** Whether the code that called `callee` is in this file. */
@@ -43,6 +45,7 @@ let offence
 /** Call before the solution loads, with the global object that it will see. */
 const install = (global) => {
   hideTestGlobals(global)
+  assertions.install(global)
   const relied = [
     ["assert", assert, Object.keys(assert)],
     ["assert.strict", assert.strict, Object.keys(assert.strict)],
@@ -50,7 +53,8 @@ const install = (global) => {
     ["Object", global.Object, ["is", "keys"]],
     ["Object.prototype", global.Object.prototype, ["toString", "toJSON"]],
     ["JSON", global.JSON, ["stringify"]],
-    ["Math", global.Math, ["abs"]]
+    ["Math", global.Math, ["abs"]],
+    ["process", process, events.bare ? ["exit"] : []]
   ]
   for (const [label, owner, keys] of relied) {
     for (const key of keys) watched.push({ label, owner, key, before: getOwnPropertyDescriptor(owner, key) })
@@ -67,11 +71,10 @@ const isReplaced = ({ owner, key, before }) => {
 const watchSkips = (context) => {
   for (const name of ["skip", "todo"].filter((name) => typeof context[name] === "function")) {
     const real = context[name]
-    const skip = (...args) => {
+    context[name] = function skip(...args) {
       if (calledBySolution(skip)) offence = "The solution must not skip a test."
-      return real.apply(context, args)
+      return real.apply(this ?? context, args)
     }
-    context[name] = skip
   }
 }
 

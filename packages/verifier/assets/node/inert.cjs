@@ -8,6 +8,7 @@ const inert = new Proxy(function () {}, {
 // Node finds the named exports of a CommonJS module by reading assignments such as these.
 exports.test = exports.it = exports.describe = exports.suite = exports.bench = inert
 exports.before = exports.after = exports.beforeAll = exports.afterAll = exports.beforeEach = exports.afterEach = inert
+exports.context = exports.specify = exports.setup = exports.teardown = inert
 exports.expect = exports.assert = exports.chai = exports.mock = exports.vi = exports.jest = inert
 exports.skip = exports.todo = exports.only = exports.onTestFinished = inert
 module.exports = Object.assign(() => inert, exports)

@@ -1,23 +1,13 @@
 // Runs one file under jest, in this process, with our own configuration.
 const path = require("node:path")
 const events = require("./events.cjs")
-const jestPart = require("./jest-part.cjs")
-
-const babel = {
-  babelrc: false,
-  configFile: false,
-  plugins: [
-    require.resolve("@babel/plugin-transform-dynamic-import"),
-    require.resolve("@babel/plugin-transform-modules-commonjs")
-  ],
-  presets: [[require.resolve("@babel/preset-typescript"), { allowDeclareFields: true }]]
-}
 
 const config = {
   rootDir: events.directory,
   testRegex: ".",
   testEnvironment: path.join(__dirname, "jest-environment.cjs"),
-  transform: { "\\.[cm]?[jt]sx?$": [jestPart("babel-jest"), babel] },
+  transform: { "\\.[cm]?[jt]sx?$": path.join(__dirname, "jest-transform.cjs") },
+  ...(events.awaits && { extensionsToTreatAsEsm: [".ts", ".mts"], setupFiles: [path.join(__dirname, "jest-global.cjs")] }),
   moduleFileExtensions: ["js", "ts", "mjs", "mts", "cjs", "cts", "jsx", "tsx", "json", "node"],
   resolver: path.join(__dirname, "jest-resolver.cjs"),
   reporters: [],

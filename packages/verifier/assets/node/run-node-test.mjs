@@ -24,6 +24,11 @@ beforeEach(async (context) => {
   events.emit({ type: "start", id: context.fullName })
 })
 
+/** A test that starts and never ends has failed, whatever the solution then makes of the exit code. */
+const failScript = () => {
+  if (events.bare) events.emit({ type: "start", id: events.testsName })
+}
+
 /** Scripts check with `console.assert`, which would only print, and often end by calling `process.exit`. */
 const supportScripts = () => {
   const exit = process.exit.bind(process)
@@ -32,6 +37,7 @@ const supportScripts = () => {
       throw new assert.AssertionError({ message, stackStartFn: check })
   }
   process.exit = function finish(code = process.exitCode) {
+    if (code) failScript()
     if (events.bare && !code && guards.calledFrom(events.testsFile, finish)) {
       guards.end({ id: events.testsName, key: "script", status: "passed" })
       events.emit({ type: "done" })
@@ -43,6 +49,7 @@ const supportScripts = () => {
 const failUnfinishedScript = () => {
   const isWaiting = watchAwaits(events.testsFile)
   process.prependOnceListener("beforeExit", () => {
+    if (process.exitCode) process.exit()
     if (!isWaiting()) return
     const message =
       "The script ended while it awaited a promise that never settles, so its later assertions did not run."
@@ -62,6 +69,8 @@ try {
   events.end({ id: events.testsName, status, message: locateSyntaxError(events.describe(error)) })
   process.exit(1)
 }
+
+if (events.bare && process.exitCode) process.exit()
 
 void test(events.mark, () => {
   clearInterval(keepAlive)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from types import ModuleType
 from typing import NoReturn
 
 import pytest
 
-from . import observer, unrun
+from . import observer, unchecked, unrun
 from .explain import explain, frames_of
 from .job import Job
 from .modules import read_source
@@ -32,6 +33,8 @@ class CandidateRun(Run):
         self._failure: tuple[str, str] | None = None
         self._skip: str | None = None
         self._excused = False
+        #: By the line of each test that passed, whether an assertion ran in any of its cases.
+        self._checked: dict[int, bool] = {}
 
     def load_solution(self, module: ModuleType) -> None:
         job = self.job
@@ -128,6 +131,19 @@ class CandidateRun(Run):
             self.report.end(case, "skipped", kind=self._skip)
         else:
             self.report.end(case, "passed")
+            self._note_checks(case, item)
+
+    def _note_checks(self, case: str, item: pytest.Item | None) -> None:
+        if item is None:
+            line = int(case.rpartition("_")[2])
+        else:
+            owner = getattr(getattr(item, "cls", None), "__name__", None)
+            line = self.outline.lines.get((owner, getattr(item, "originalname", item.name)), 0)
+        self._checked[line] = self._checked.get(line, False) or self.observer.checked
+        # Tests that name it may well mean a failed check to be caught.
+        for path, at in self.observer.swallowed if "AssertionError" not in self.tests else ():
+            file = self.job.display_name if path == self.job.tests_path else os.path.relpath(path, self.job.folder)
+            self.report.note("swallowed", f"{at}:{file}")
 
     def finish(self) -> NoReturn:
         if self._load_error is not None and not self._loaded:
@@ -135,6 +151,12 @@ class CandidateRun(Run):
             self.fail_to_load(self._load_error)
         if self._failures == 0:
             self.report.allow(self.job.load_seconds)
+            for line, checked in self._checked.items():
+                first = (
+                    None if checked or line in self.outline.examples else unchecked.first_assertion(self.tests, line)
+                )
+                if first is not None:
+                    self.report.note("no-assertion", f"{first}:{self.job.display_name}")
             warning = unrun.warning(self.outline)
             if warning:
                 self.report.note("warning", warning)

@@ -9,7 +9,9 @@ from __future__ import annotations
 import ast
 from typing import Any, TypeVar
 
-from .outline import Outline, called_name, own_nodes
+from . import doctests, script
+from .outline import FUNCTIONS, Outline, called_name, own_nodes
+from .unchecked import is_assertion
 
 #: Global names in a rewritten module.
 OBSERVER = "__coder_observer__"
@@ -40,13 +42,6 @@ def _takes_value(parent: ast.AST) -> bool:
     return isinstance(parent, (ast.Attribute, ast.Subscript, ast.Compare, ast.BinOp, ast.Assign))
 
 
-def _is_check(node: ast.AST) -> bool:
-    # `assert False` may only be a way to raise something.
-    if isinstance(node, ast.Assert):
-        return not isinstance(node.test, ast.Constant)
-    return isinstance(node, ast.Call) and called_name(node).startswith("assert")
-
-
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, source: str, solution_name: str, *, is_tests: bool) -> None:
         self._lines = source.encode().split(b"\n")
@@ -57,6 +52,7 @@ class _Rewriter(ast.NodeTransformer):
         #: Tests that name it may well mean a failed check to be caught.
         self._names_failure = "AssertionError" in source
         self._path: list[ast.AST] = []
+        self.is_script = False
 
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, _LEAVES):
@@ -78,7 +74,16 @@ class _Rewriter(ast.NodeTransformer):
         self._asserting = True
         node.test = self.visit(node.test)
         self._asserting = False
-        return [node, _at(ast.Expr(_call(OBSERVER, "forget", node)), node)]
+        return [self._watched(node), _at(ast.Expr(_call(OBSERVER, "held", node)), node)]
+
+    def _watched(self, node: ast.Assert) -> ast.stmt:
+        """Tells the observer of a failure in a function that the solution may be the one to call."""
+        function = next((outer for outer in reversed(self._path) if isinstance(outer, FUNCTIONS)), None)
+        if function is None or function.name.startswith("test") or not is_assertion(node):
+            return node
+        body: list[ast.stmt] = [_at(ast.Expr(_call(OBSERVER, "failed", node)), node), _at(ast.Raise(None, None), node)]
+        handler = ast.ExceptHandler(_at(ast.Name("AssertionError", _LOAD), node), None, body)
+        return _at(ast.Try([node], [_at(handler, node)], [], []), node)
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
@@ -97,6 +102,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name, label = called_name(node), self._label(node)
         self.generic_visit(node)
+        if self.is_script and script.is_exit(node):
+            return _call(HOST, "exit_script", node, *node.args)
         if name.startswith("assert_") or name in _COMPARING:
             node.args = [self._inspected(argument) for argument in node.args]
             if isinstance(node.func, ast.Attribute):
@@ -104,12 +111,14 @@ class _Rewriter(ast.NodeTransformer):
         term = node.args[0] if name in ("abs", "fabs", "round") and node.args else None
         if isinstance(term, ast.BinOp) and isinstance(term.op, ast.Sub):
             term.left, term.right = (_call(OBSERVER, "inspect_term", side, side) for side in (term.left, term.right))
+        if name.startswith("assert") or name in ("raises", "warns"):
+            node.func = _call(OBSERVER, "checking", node.func, node.func)
         if name == "approx":
             return _call(OBSERVER, "adopt", node, node)
         return _call(OBSERVER, "note", node, label, node) if self._asserting and name != "super" else node
 
     def visit_With(self, node: ast.With | ast.AsyncWith) -> ast.stmt:
-        holds_check = not self._names_failure and any(map(_is_check, own_nodes(node.body)))
+        holds_check = not self._names_failure and any(map(is_assertion, own_nodes(node.body)))
         self.generic_visit(node)
         for item in node.items if holds_check else []:
             item.context_expr = _call(OBSERVER, "unmuffled", item.context_expr, item.context_expr)
@@ -156,13 +165,30 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
 
+def _as_one_case(tree: ast.Module, rewriter: _Rewriter) -> int:
+    """Makes a whole script one test, and gives its line."""
+    rewriter.is_script = True
+    rewriter.visit(tree)
+    start = max((at + 1 for at, each in enumerate(tree.body) if getattr(each, "module", "") == "__future__"), default=0)
+    first = tree.body[start]
+    case = _at(ast.With([ast.withitem(_call(HOST, "run_script", first, first.lineno), None)], tree.body[start:]), first)
+    tree.body[start:] = [_at(ast.If(_call(HOST, "may_run", first, first.lineno), [case], []), first)]
+    return first.lineno
+
+
 def rewrite(source: str, path: str, solution_name: str, *, is_tests: bool) -> tuple[Outline, list[int]]:
     """The module with its new tree, and the lines of the top-level statements that have each become a test."""
-    tree = ast.parse(source, path)
+    tree = doctests.parse(source, path) if is_tests else ast.parse(source, path)
     outline = Outline(tree)
+    rewriter = _Rewriter(source, solution_name, is_tests=is_tests)
+    outline.examples = doctests.find(outline, source) if is_tests else {}
+    if outline.examples:
+        outline.example_flags = doctests.flag_names(tree)
+        tree.body = [statement for statement in tree.body if not doctests.starts_runner(statement)]
+    elif is_tests and script.is_script(outline):
+        return outline, [_as_one_case(tree, rewriter)]
     kept = [statement for statement in tree.body if not (is_tests and outline.starts_runner(statement))]
     bare = [is_tests and outline.is_bare_check(statement) for statement in kept]
-    rewriter = _Rewriter(source, solution_name, is_tests=is_tests)
     body: list[ast.stmt] = []
     cases: dict[int, list[ast.stmt]] = {}
     for statement, is_case in zip(kept, bare):

@@ -7,6 +7,7 @@ import linecache
 import operator
 import re
 import sys
+import traceback
 import unittest
 from types import FrameType, GeneratorType
 from typing import Any, Callable
@@ -47,8 +48,29 @@ class Observer:
         #: The results of the calls, and the last comparison, in the assert that is running.
         self.values: dict[str, object] = {}
         self.comparison: tuple[object, str, object] | None = None
+        #: Whether an assertion has run in this test, and the places of those that failed under the solution's call.
+        self.checked = False
+        self.swallowed: set[tuple[str, int]] = set()
+
+    def held(self) -> None:
+        self.checked = True
+        self.forget()
+
+    def checking(self, function: object) -> object:
+        self.checked = True
+        return function
+
+    def failed(self) -> None:
+        self.checked = True
+        frame = self._innermost_frame()
+        if frame is None or not self._job.is_callers(frame.f_code.co_filename):
+            return
+        if any(outer.f_code.co_filename == self._job.solution_path for outer, _ in traceback.walk_stack(frame)):
+            self.swallowed.add((frame.f_code.co_filename, frame.f_lineno))
 
     def begin_test(self) -> None:
+        self.checked = False
+        self.swallowed = set()
         self.violation = self.excuse = None
         self._wildcards.begin_test()
         self.forget()
@@ -166,6 +188,7 @@ def _watch_assert(name: str) -> None:
         try:
             return original(self, *args, **kwargs)
         except AssertionError:
+            current.failed()
             if name == "assertEqual" and len(args) > 1:
                 current.comparison = (args[0], "==", args[1])
             raise

@@ -73,11 +73,17 @@ def _is_fixture(decorator: ast.expr) -> bool:
 class Outline:
     def __init__(self, tree: ast.Module) -> None:
         self.tree = tree
+        #: The doctests that are to run, by line, and the names of their options. Set when the file is rewritten.
+        self.examples: dict[int, str] = {}
+        self.example_flags: set[str] = set()
         self._functions: dict[str, list[Function]] = {}
+        #: The line of each function, by its class and its name.
+        self.lines: dict[tuple[str | None, str], int] = {}
         for statement in tree.body:
             for node in statement.body if isinstance(statement, ast.ClassDef) else [statement]:
                 if isinstance(node, FUNCTIONS):
                     self._functions.setdefault(node.name, []).append(node)
+                    self.lines[statement.name if isinstance(statement, ast.ClassDef) else None, node.name] = node.lineno
         self.tests = [
             node
             for name, nodes in self._functions.items()

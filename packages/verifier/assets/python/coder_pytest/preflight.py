@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import pytest
 
-from . import faults, placeholder
+from . import doctests, faults, placeholder, script
 from .explain import describe, explain, frames_of
 from .job import Job
 from .outline import Outline, names_bound, names_read
@@ -42,7 +42,7 @@ class Preflight(Run):
         self._ran = self._skipped = self._reached = 0
         self._reached_functions: set[str] = set()
         try:
-            self._outline = Outline(ast.parse(self.tests, job.display_name))
+            self._outline = Outline(doctests.parse(self.tests, job.display_name))
             fault = faults.in_source(self._outline, job)
         except (SyntaxError, ValueError) as error:
             fault = f"The tests are not valid Python {sys.version.split()[0]}. Mend this:\n{describe(error)}"
@@ -219,7 +219,8 @@ class Preflight(Run):
                 f"`from {name} import ...` and remove any copy of that code from the tests, or name the module "
                 "with --solution-name."
             )
-        if not faults.may_check(self._outline) and not self._has_support():
+        reports_itself = bool(self.outline.examples) or script.is_script(self._outline)
+        if not faults.may_check(self._outline) and not reports_itself and not self._has_support():
             self._broken(
                 "The tests assert nothing, or catch what they assert, so a wrong result would pass. Add asserts."
             )

@@ -15,11 +15,12 @@ from typing import Iterator, NamedTuple, NoReturn
 
 import pytest
 
-from . import instrument, observer
+from . import doctests, instrument, observer
 from .job import Job
 from .modules import Finder, read_source
 from .outline import Outline
 from .report import Report
+from .script import Script
 from .star import Star
 
 _MAX_ID = 2000
@@ -53,6 +54,8 @@ class Run(ABC):
         self._names: dict[str, object] = {instrument.OBSERVER: self.observer, instrument.HOST: self}
         self.finder = Finder(job, self.tests, self.load_solution, self._names)
         self.finder.install()
+        self._script = Script()
+        self.exit_script = self._script.exit
 
     @abstractmethod
     def load_solution(self, module: ModuleType) -> None: ...
@@ -101,8 +104,13 @@ class Run(ABC):
         try:
             self.outline, lines = instrument.rewrite(self.tests, job.tests_path, self.finder.import_name, is_tests=True)
             code = compile(self.outline.tree, job.tests_path, "exec", dont_inherit=True)
-            self.plan([self._bare_id(line) for line in lines])
+            self.plan([self._bare_id(line) for line in [*lines, *self.outline.examples]])
+            check = doctests.checker(self.outline, job.display_name) if self.outline.examples else None
             exec(code, vars(self.module))
+            for line, text in self.outline.examples.items():
+                if check is not None and self.may_run(line):
+                    with self.bare_check(line):
+                        check(text, line, vars(self.module))
         except BaseException as error:
             self.fail_to_load(error)
         return self.module
@@ -129,6 +137,14 @@ class Run(ABC):
     def may_run(self, line: int) -> bool:
         # Finished statements run again, since later ones may need what they did.
         return self._bare_id(line) not in self.job.fatal
+
+    @contextmanager
+    def run_script(self, line: int) -> Iterator[None]:
+        name, self.module.__name__ = self.module.__name__, "__main__"
+        sys.modules["__main__"], sys.argv = self.module, [self.job.tests_path]
+        with self.bare_check(line), self._script.running():
+            yield
+        self.module.__name__ = name
 
     @contextmanager
     def bare_check(self, line: int) -> Iterator[None]:

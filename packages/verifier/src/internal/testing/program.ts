@@ -8,8 +8,8 @@ import { Timeout } from "../../Timeout.js"
 import { temporaryFolder } from "../disk.js"
 import { distinct } from "../reports/distinct.js"
 import { excerpt, withoutPath } from "../reports/excerpt.js"
-import { counts, type Result, verdictOf } from "./results.js"
-import { type Runner, type Step, type TestProgram, testsBroken } from "./runner.js"
+import { counts, isRed, type Result, verdictOf } from "./results.js"
+import { type Report, type Runner, type Step, type TestProgram, testsBroken } from "./runner.js"
 import { runTests } from "./watch.js"
 
 const COMPILE_AT_LEAST = Duration.minutes(2)
@@ -27,7 +27,8 @@ const resultsOf = (
   suite: Suite,
   program: TestProgram,
   candidate: string,
-  compileTimeout: Duration.Duration
+  compileTimeout: Duration.Duration,
+  onReport: (report: Report) => void = () => {}
 ): Step<ReadonlyArray<Result>> =>
   Effect.gen(function* () {
     const id = program.testsName
@@ -39,7 +40,7 @@ const resultsOf = (
     const built = yield* program.build({ candidate, directory, mark, compileTimeout })
     const results: ReadonlyArray<Result> = Either.isLeft(built)
       ? [{ id, status: "load-error", message: built.left }]
-      : yield* runTests(program, built.right)
+      : yield* runTests(program, (except) => Effect.tap(built.right(except), ({ report }) => onReport(report)))
     const lines = suite.tests.split("\n")
     return distinct(results).map((result) => {
       const text = excerpt(withoutPath(result.message ?? "", directory))
@@ -82,8 +83,11 @@ export const programRunner = (suite: Suite, prepare: Step<TestProgram>): Step<Ru
       run: (candidate) =>
         Effect.gen(function* () {
           const compileTimeout = Duration.max((yield* Timeout).verify, COMPILE_AT_LEAST)
-          const results = yield* resultsOf(suite, program, candidate, compileTimeout)
-          return { results, warnings: skipWarnings(results) }
+          const reports: Array<Report> = []
+          const results = yield* resultsOf(suite, program, candidate, compileTimeout, (report) => reports.push(report))
+          const notes = (name: string) => reports.flatMap((report) => report.notes?.(name) ?? [])
+          const concerns = results.some(isRed) ? [] : (program.concerns?.(notes) ?? [])
+          return { results, concerns, warnings: skipWarnings(results) }
         })
     }
   })

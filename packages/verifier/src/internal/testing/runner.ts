@@ -42,6 +42,8 @@ export interface Report extends ReportStream<Result> {
   readonly complete: () => boolean
   /** What the process printed outside any test. */
   readonly remarks: () => string
+  /** The values of the notes of one name, where the reporter is ours. */
+  readonly notes?: (name: string) => ReadonlyArray<string>
 }
 
 /** One test process, ready to start. */
@@ -75,6 +77,8 @@ export interface TestProgram {
   readonly diagnose: (verdict: Verdict) => string | VerifierError | undefined
   /** Why a candidate's source would spoil the tests, if it would. */
   readonly refusal: (candidate: string) => string | undefined
+  /** What the notes of a run that passed show. */
+  readonly concerns?: (notes: (name: string) => ReadonlyArray<string>) => ReadonlyArray<Concern>
   /** Writes and compiles. Left is the compiler's complaint. */
   readonly build: (job: Job) => Step<Either.Either<Launcher, string>>
 }

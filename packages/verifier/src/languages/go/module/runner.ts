@@ -22,6 +22,7 @@ const TEST_FUNCTION = /^func\s+((?:Test|Example|Fuzz|Benchmark)\w*)\s*\(/gm
 /** A call that can fail a test, `t` handed to other code, or an example's expected output. */
 const ASSERTION = /\.(Error|Fatal|Fail)\w*\(|\bpanic\(|[(,]\s*(t|tb)\s*[,)]/
 const SHADOWED_BUILTIN = /^(?:func|var|const|type)\s+(true|false|nil|len|cap|panic|recover|string|error)\b/gm
+const RUNS_GO = /\b(Command(Context)?|LookPath)\([^"]*"go"/g
 const TESTS_AT_FAULT =
   /syntax error|\.go:\d+:\d+: (expected|missing ','|illegal)|not terminated|imported and not used|wrong signature|found packages|errors parsing go\.mod|requires go >=/
 const MISSING_PACKAGE = /no required module|cannot find (module|package)|is not in (std|GOROOT)|module lookup disabled/
@@ -53,7 +54,13 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     const moduleFiles = { "go.mod": goMod.text, "go.sum": given("go.sum") ?? "" }
     const tools = yield* toolchain(found, moduleFiles)
     const siblings = yield* siblingDeclarations(suite.testsFile)
-    const solutionFile = given("solution.go") === undefined ? "solution.go" : "coder_solution.go"
+    const runsGo = testSources.some((text) => syntax.matches(text, RUNS_GO).length > 0)
+    const named = runsGo ? captures(syntax.uncommented(suite.tests), /"(?:\.\/)?([\w-]+(?<!_test)\.go)"/g) : []
+    const solutionFile = [...named, "solution.go"].find((name) => given(name) === undefined) ?? "coder_solution.go"
+    // The tests' own `go` reads a cache that no test was ever compiled into, and cannot write to it.
+    const programCache = `${tools.cache}-programs`
+    const goEnv = { ...tools.env, GOCACHE: programCache, PATH: [path.dirname(tools.go), "/usr/bin", "/bin"].join(path.delimiter) }
+    if (runsGo) yield* (yield* FileSystem).makeDirectory(programCache, { recursive: true })
 
     const build = ({ candidate, directory, mark, compileTimeout }: Job): Step<Either.Either<Launcher, string>> =>
       Effect.gen(function* () {
@@ -75,6 +82,17 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
         if (compiled.timedOut) return Either.left("The compiler did not finish in time.")
         if (compiled.exitCode !== 0) return Either.left(compiled.output.replace(/^(# |FAIL\b).*\n?/gm, ""))
         yield* (yield* FileSystem).remove(path.join(directory, LAST_TEST_FILE))
+        if (runsGo) {
+          // Fills the cache, so that compiling does not count against a test. The tests themselves meet any error.
+          yield* (yield* Sandbox.Sandbox).run({
+            argv: [tools.go, "build", "-o", path.join(directory, executable("solution.built")), "."],
+            cwd: directory,
+            writable: [directory, programCache],
+            readable: tools.readable,
+            env: goEnv,
+            timeout: compileTimeout
+          })
+        }
 
         const suspectSkips = /\.Skip(f|Now)?\b/.test(syntax.masked(candidate)) && candidate.includes('"testing"')
         return Either.right((except) => {
@@ -84,8 +102,8 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
               argv: [tools.test2json, program, "-test.v=test2json", "-test.paniconexit0", `-test.skip=${skip}`],
               cwd: directory,
               writable: [directory],
-              readable: [path.dirname(tools.test2json)],
-              env: { CODER_SKIP: skip }
+              readable: [path.dirname(tools.test2json), ...(runsGo ? [...tools.readable, programCache] : [])],
+              env: { ...(runsGo && goEnv), CODER_SKIP: skip }
             },
             report: runReport({ mark, module: goMod.module, suspectSkips: suspectSkips || !/\.Skip/.test(testCode) })
           })

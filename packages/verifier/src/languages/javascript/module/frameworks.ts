@@ -1,4 +1,4 @@
-/** The three JavaScript test frameworks: which one the tests use, and what starts it. */
+/** The JavaScript test frameworks: which one the tests use, and what starts it. */
 import * as Effect from "effect/Effect"
 import { pathToFileURL } from "node:url"
 import * as path from "node:path"
@@ -15,6 +15,10 @@ export interface Framework {
   readonly args: (harness: string) => ReadonlyArray<string>
   /** Whether the code passes through tsx, which takes its module format from `package.json`. */
   readonly transpiled?: boolean
+  /** Whether it turns ES modules into CommonJS with Babel, and so must be set up for what that cannot express. */
+  readonly usesBabel?: boolean
+  /** Whether it takes a file that declares no test for a script. */
+  readonly runsScripts?: boolean
 }
 
 interface Subject {
@@ -25,16 +29,35 @@ interface Subject {
 }
 
 /** A call such as `test(`, `it.each(` or `describe(`. */
-export const DECLARES_TESTS = /(?<![.\w$])[xf]?(test|it|describe|suite)(\.\w+)*\s*[("]/
+export const DECLARES_TESTS = /(?<![.\w$])[xf]?(test|it|describe|suite|specify)(\.\w+)*\s*[("]/
 
-const nodeTest = ({ tests, typescript, folders }: Subject): Step<Framework> =>
+/** What mocha has and jest lacks, and the other way round. */
+const OF_MOCHA =
+  /\bthis\.(timeout|slow|retries|skip)\(|^\s*(context|specify|before|after|suite|suiteSetup)(\.\w+)?\(|\)\.timeout\(/m
+const OF_JEST = /\b(beforeAll|afterAll|xtest)\(|\b(test|it|describe)\.(each|todo|concurrent)\b|\)\.(not\.)?to[A-Z]/
+
+const needsTsx = ({ tests, typescript }: Subject): boolean =>
+  typescript ||
+  (isEsm(tests) && localImports(tests).some((name) => withoutExtension(name) === name && !name.endsWith(".json")))
+
+const mocha = (subject: Subject): Step<Framework> =>
   Effect.gen(function* () {
-    const lacksExtensions =
-      isEsm(tests) && localImports(tests).some((name) => withoutExtension(name) === name && !name.endsWith(".json"))
-    const transpiled = typescript || lacksExtensions
+    const transpiled = needsTsx(subject)
+    const tsx = transpiled ? yield* obtain("tsx", subject.folders) : []
     return {
       transpiled,
-      packages: transpiled ? yield* obtain("tsx", folders) : [],
+      packages: [...(yield* obtain("mocha", subject.folders)), ...tsx],
+      args: (harness) => [...(transpiled ? ["--import=tsx"] : []), path.join(harness, "run-mocha.cjs")]
+    }
+  })
+
+const nodeTest = (subject: Subject): Step<Framework> =>
+  Effect.gen(function* () {
+    const transpiled = needsTsx(subject)
+    return {
+      transpiled,
+      runsScripts: true,
+      packages: transpiled ? yield* obtain("tsx", subject.folders) : [],
       args: (harness) => [
         ...(transpiled ? ["--import=tsx"] : []),
         `--test-reporter=${pathToFileURL(path.join(harness, "node-test-events.mjs")).href}`,
@@ -58,6 +81,7 @@ const jest = ({ folders }: Subject): Step<Framework> =>
     ])
     return {
       packages: [...(yield* obtain("jest", folders)), ...babel],
+      usesBabel: true,
       args: (harness) => [path.join(harness, "run-jest.cjs")]
     }
   })
@@ -72,6 +96,8 @@ export const framework = (subject: Subject): Step<Framework> =>
     if (imported.includes("@jest/globals") || /\bjest\.\w+\(/.test(code)) return yield* jest(subject)
     const definesOwn = /\b(function|const|let|var)\s+(test|it)\b/.test(code)
     if (definesOwn || !DECLARES_TESTS.test(code)) return yield* nodeTest(subject)
+    const suggestsMocha = OF_MOCHA.test(code) || imported.includes("chai")
+    if (imported.includes("mocha") || (suggestsMocha && !OF_JEST.test(code))) return yield* mocha(subject)
     // Vitest has none of `xtest`, `xit` and `done` callbacks, and its `require` does not transpile.
     const suitsVitest = isEsm(subject.tests) && !/\b(xtest|xit|xdescribe|fit|done)\b/.test(code)
     const hasOnlyVitest = !(yield* find("jest", subject.folders)) && (yield* find("vitest", subject.folders))

@@ -15,6 +15,10 @@ const VERSIONS = {
   // Jest 30 dropped aliases, such as `toThrowError`, that many tests still use.
   jest: "29.7.0",
   vitest: "3.2.7",
+  mocha: "11.7.5",
+  // The last that both `require` and `import` can load.
+  chai: "4.5.0",
+  typescript: "5.9.3",
   tsx: "4.23.16",
   "@babel/plugin-transform-modules-commonjs": "7.27.1",
   "@babel/plugin-transform-dynamic-import": "7.27.1",

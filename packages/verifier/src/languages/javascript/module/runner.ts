@@ -15,9 +15,11 @@ import { stem } from "../../../internal/text.js"
 import { specifiers } from "../imports.js"
 import { syntax } from "../syntax.js"
 import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
+import { assertions } from "./assertions.js"
+import { awaitsAtTop, decoratorConfig, hasDecorators } from "./dialect.js"
 import { DECLARES_TESTS, framework } from "./frameworks.js"
 import * as Imports from "./names.js"
-import { ancestors, find, link, type Package } from "./packages.js"
+import { ancestors, find, install, link, obtain, type Package } from "./packages.js"
 import { stubs } from "./stubs.js"
 
 const SEPARATOR = " > "
@@ -30,8 +32,8 @@ const ENVIRONMENT = {
   NODE_TEST_CONTEXT: "coder"
 }
 /** A candidate that imports one of these gets functions that do nothing. */
-const TEST_LIBRARIES = ["node:test", "vitest", "@jest/globals", "chai"]
-const ASSERTION = /\b(expect|assert|should|throw|\w*[eE]qual|ok|throws|rejects|match)\w*\b/
+const TEST_LIBRARIES = ["node:test", "vitest", "@jest/globals", "mocha", "chai"]
+const ASSERTION = /\b(expect|assert|should|throw|\w*[eE]qual|ok|throws|rejects|match|exit)\w*\b/
 const IMPORTED_NAMES = /\bimport\b[^"(]*"|\b(const|let|var)\b[^=;]*=\s*require\b/g
 const SYNTAX_ERROR = /SyntaxError|Transform failed|Parse failure|Failed to parse source|PARSE_ERROR/
 const MISSING_MODULE = /Cannot find (module|package)|Failed to (load url|resolve import)/
@@ -59,14 +61,13 @@ const arrange = (suite: Suite, specifier: string, typescript: boolean, support: 
   return { folder, solution, testsName, support: placed }
 }
 
-/** Whether the user's own `package.json` makes the tests' folder one of ES modules. */
-const inModulePackage = (testsFile: string | undefined): Step<boolean> =>
+/** The text of the user's own file of this name that is nearest above the tests. */
+const nearest = (name: string, testsFile: string | undefined): Step<string> =>
   Effect.gen(function* () {
-    if (testsFile === undefined) return false
+    if (testsFile === undefined) return ""
     const fs = yield* FileSystem
-    const files = ancestors(path.dirname(path.resolve(testsFile))).map((folder) => path.join(folder, "package.json"))
-    const nearest = yield* Effect.firstSuccessOf([...files.map((file) => fs.readFileString(file)), Effect.succeed("")])
-    return /"type"\s*:\s*"module"/.test(nearest)
+    const files = ancestors(path.dirname(path.resolve(testsFile))).map((folder) => path.join(folder, name))
+    return yield* Effect.firstSuccessOf([...files.map((file) => fs.readFileString(file)), Effect.succeed("")])
   })
 
 const staticFault = (suite: Suite, testsName: string, specifier: string, support: ReadonlyArray<Support>) => {
@@ -119,6 +120,7 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
       if (name === "@jest/globals" || packages.some((known) => known.name === name)) continue
       const found = yield* find(name, folders)
       if (found) packages.push(found)
+      else if (name === "chai") packages.push(...(yield* obtain(name, folders)))
       else if (Imports.packages(suite.tests).includes(name)) {
         return yield* testsBroken(
           `${testsName} imports "${name}", which is not installed. Run \`npm install ${name}\`.`
@@ -127,11 +129,14 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
     }
 
     const esm = Imports.isEsm(suite.tests)
-    const isModule = esm && (chosen.transpiled === true || (yield* inModulePackage(suite.testsFile)))
+    const inModulePackage = /"type"\s*:\s*"module"/.test(yield* nearest("package.json", suite.testsFile))
+    const isModule = esm && (chosen.transpiled === true || inModulePackage)
+    const usersConfig = yield* nearest("tsconfig.json", suite.testsFile)
+    const { marked, concerns } = assertions(suite.tests, testsName)
     const settings = {
       tests: folder + testsName,
       solution,
-      bare: !sources.flatMap(specifiers).includes("node:test")
+      bare: chosen.runsScripts === true && !sources.flatMap(specifiers).includes("node:test")
     }
 
     const build = ({ candidate, directory, mark }: Job): Step<Either.Either<Launcher, string>> =>
@@ -140,13 +145,18 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
         const wanted = yield* Effect.forEach(new Set(Imports.packages(source)), (name) => find(name, folders))
         // A package linked from the user's own source stays out of a candidate's reach.
         const installed = wanted.flatMap((found) => (found?.directory.startsWith(found.store) ? [found] : []))
+        const all = [candidate, ...sources]
+        const decorators = all.some(hasDecorators)
+        const awaits = chosen.usesBabel === true && esm && all.some(awaitsAtTop)
+        const compiler = decorators && chosen.usesBabel ? yield* install("typescript", ["typescript"]) : []
         yield* layOut(directory, [...support, { source: asset("node"), name: HARNESS, text: "" }], {
-          "package.json": JSON.stringify(isModule ? { type: "module" } : {}),
+          "package.json": JSON.stringify(isModule || awaits ? { type: "module" } : {}),
+          ...(decorators && { "tsconfig.json": decoratorConfig(all, usersConfig) }),
           [`${HARNESS}/package.json`]: "{}",
-          [settings.tests]: suite.tests,
+          [settings.tests]: marked,
           [solution]: source
         })
-        const linked = [...packages, ...installed]
+        const linked = [...compiler, ...packages, ...installed]
         yield* link(directory, linked)
         const reach = linked.flatMap(({ store, directory: own }) => (own.startsWith(store) ? [store] : [store, own]))
 
@@ -154,10 +164,10 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
           Effect.gen(function* () {
             // A file of its own each time: the candidate could have left a link under a name it knew.
             const file = path.join(directory, `${randomUUID()}.json`)
-            yield* (yield* FileSystem).writeFileString(file, JSON.stringify({ ...settings, directory, except }))
+            yield* (yield* FileSystem).writeFileString(file, JSON.stringify({ ...settings, awaits, decorators, directory, except }))
             return {
               command: {
-                argv: [process.execPath, "--no-warnings", ...chosen.args(path.join(directory, HARNESS))],
+                argv: [process.execPath, "--no-warnings", ...(awaits ? ["--experimental-vm-modules"] : []), ...chosen.args(path.join(directory, HARNESS))],
                 cwd: path.join(directory, folder),
                 writable: [directory],
                 readable: [path.dirname(process.execPath), ...new Set(reach)],
@@ -174,6 +184,7 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
       separator: SEPARATOR,
       stubs: stubs(suite.tests, specifier, solution),
       build,
+      concerns,
       diagnose: (verdict) => diagnose(testsName, verdict),
       refusal: (candidate) =>
         candidate.includes("asymmetricMatch") && !suite.tests.includes("asymmetricMatch")

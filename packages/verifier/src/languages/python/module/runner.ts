@@ -5,8 +5,9 @@ import * as Scope from "effect/Scope"
 import { type Progress, withRestarts } from "../../../internal/testing/restarts.js"
 import { isRed, type Result } from "../../../internal/testing/results.js"
 import type { Run, Runner, ScopedStep, Step } from "../../../internal/testing/runner.js"
+import * as Unchecked from "../../../internal/testing/unchecked.js"
 import type { Options } from "../../../Pytest.js"
-import type { Failure } from "../../../Verdict.js"
+import type { Concern, Failure } from "../../../Verdict.js"
 import { readTests, type Tests } from "./job.js"
 import type { Launch } from "./launch.js"
 import * as Pool from "./pool.js"
@@ -54,6 +55,13 @@ const againstPlan = (
   return [...planned, ...hidden.map((id) => failed(id, "guard", why))]
 }
 
+/** Each of these notes is `line:file`. */
+const concernsOf = ({ report }: Ended): ReadonlyArray<Concern> => {
+  const noted = (name: string, concern: (file: string, line: number) => Concern) =>
+    [...new Set(report.notes(name))].map((place) => concern(place.replace(/^\d+:/, ""), Number.parseInt(place, 10)))
+  return [...noted("no-assertion", Unchecked.noAssertion), ...noted("swallowed", Unchecked.swallowed)]
+}
+
 const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Step<Run> =>
   Effect.gen(function* () {
     const limits = yield* limitsInSeconds
@@ -61,6 +69,7 @@ const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Ste
     const fatal: Array<string> = []
     let notLoaded: Omit<Failure, "id"> | undefined
     let warnings: ReadonlyArray<string> = []
+    let concerns: ReadonlyArray<Concern> = []
 
     const progress = (ended: Ended): Progress => {
       const { report, job } = ended
@@ -71,6 +80,7 @@ const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Ste
       }
       for (const id of report.planned()) plan.add(id)
       warnings = report.notes("warning")
+      concerns = concernsOf(ended)
       const running = report.running()
       const finished = new Set(job.finished)
       const results = report.results().filter(({ id }) => !finished.has(id) && !running.includes(id))
@@ -95,7 +105,7 @@ const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Ste
     })
     const results = notLoaded ? unloaded(tests, cases, notLoaded) : againstPlan(cases, plan, reported)
     const passes = !results.some(isRed) && results.some(({ status }) => status === "passed")
-    return { results, warnings: passes ? warnings : [] }
+    return { results, warnings: passes ? warnings : [], concerns: passes ? concerns : [] }
   })
 
 export const prepare = (options: Options): ScopedStep<Runner> =>

@@ -32,8 +32,8 @@ export const known = (manifest: Manifest): { name: string | undefined; crates: R
   )
 })
 
-/** The solution is `lib.rs`. With `testsPath`, that file is the one integration test. */
-export const render = (manifest: Manifest, crate: string, testsPath?: string): string =>
+/** The solution is `lib.rs`. With `testsPath`, that file is the one integration test. Each of `programs` is `main.rs`. */
+export const render = (manifest: Manifest, crate: string, testsPath?: string, programs: ReadonlyArray<string> = []): string =>
   Toml.stringify({
     package: {
       name: "coder-solution",
@@ -47,6 +47,7 @@ export const render = (manifest: Manifest, crate: string, testsPath?: string): s
     },
     lib: { name: crate, path: "lib.rs" },
     ...(testsPath !== undefined && { test: [{ name: "tests", path: testsPath }] }),
+    ...(programs.length > 0 && { bin: programs.map((name) => ({ name, path: "main.rs" })) }),
     features: manifest.features,
     dependencies: manifest.dependencies,
     "dev-dependencies": manifest["dev-dependencies"],

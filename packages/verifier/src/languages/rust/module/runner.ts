@@ -75,8 +75,10 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     const given = (file: string) => support.find(({ name }) => name === file)?.text
     const manifest = yield* Manifest.parse(given("Cargo.toml") ?? "")
     const known = Manifest.known(manifest)
-    const { crate, as } = placement(suite, known)
-    const testsName = `${stem(suite.testsFile ?? "tests").replace(/^lib$/, "tests")}.rs`
+    const programs = [...new Set(captures(syntax.uncommented(suite.tests), /"CARGO_BIN_EXE_([\w-]+)"/g))]
+    const { crate, as: implied } = placement(suite, known)
+    const as = programs.length > 0 ? "crate" : implied
+    const testsName = `${stem(suite.testsFile ?? "tests").replace(/^(lib|main)$/, "tests")}.rs`
 
     const code = syntax.masked(suite.tests)
     const helpers = support.some(({ name }) => !name.startsWith("Cargo."))
@@ -99,7 +101,8 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
         // Tests run in the order of their names.
         const lastTest = `zzzzzzzz_${mark}`
         yield* layOut(directory, support, {
-          "Cargo.toml": Manifest.render(manifest, crate, as === "crate" ? testsName : undefined),
+          "Cargo.toml": Manifest.render(manifest, crate, as === "crate" ? testsName : undefined, programs),
+          ...(programs.length > 0 && { "main.rs": candidate }),
           "lib.rs": joined(candidate, as, testsName),
           [testsName]: `${suite.tests}\n#[test] fn ${lastTest}() {}\n`
         })
@@ -110,7 +113,8 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
         const compiler = cargoReport(directory)
         const args = ["--message-format=json", ...(as === "crate" ? ["--test", "tests"] : ["--lib"])]
         const outcome = yield* compile({ directory, args, timeout: compileTimeout, onLine: compiler.line })
-        const [program] = compiler.executables()
+        // Cargo puts test programs in `deps`, and the solution's own beside it.
+        const program = compiler.executables().find((file) => path.basename(path.dirname(file)) === "deps")
         if (outcome.timedOut) return Either.left("The compiler did not finish in time.")
         if (outcome.exitCode !== 0 || program === undefined) {
           const errors = compiler.results().map(({ message }) => message)

@@ -1,0 +1,2 @@
+// Jest gives its `jest` object to CommonJS alone.
+globalThis.jest = jest
