@@ -4,7 +4,8 @@ const path = require("node:path")
 const events = require("./events.cjs")
 const jestPart = require("./jest-part.cjs")
 
-const IMPORT_META = '({ url: require("node:url").pathToFileURL(__filename).href, filename: __filename, dirname: __dirname })'
+const IMPORT_META =
+  '({ url: require("node:url").pathToFileURL(__filename).href, filename: __filename, dirname: __dirname })'
 
 /** After the module's own `require` and `__dirname`, if it declares them, have been renamed. */
 const importMeta = ({ template }) => ({

@@ -7,7 +7,10 @@ const config = {
   testRegex: ".",
   testEnvironment: path.join(__dirname, "jest-environment.cjs"),
   transform: { "\\.[cm]?[jt]sx?$": path.join(__dirname, "jest-transform.cjs") },
-  ...(events.awaits && { extensionsToTreatAsEsm: [".ts", ".mts"], setupFiles: [path.join(__dirname, "jest-global.cjs")] }),
+  ...(events.awaits && {
+    extensionsToTreatAsEsm: [".ts", ".mts"],
+    setupFiles: [path.join(__dirname, "jest-global.cjs")]
+  }),
   moduleFileExtensions: ["js", "ts", "mjs", "mts", "cjs", "cts", "jsx", "tsx", "json", "node"],
   resolver: path.join(__dirname, "jest-resolver.cjs"),
   reporters: [],

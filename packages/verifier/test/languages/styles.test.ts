@@ -16,5 +16,7 @@ for (const { name, program, suite, right, wrong } of styles) {
 it.each(doubts)("tells which assertions had no say: %s", async (_, suite, solution, expected) => {
   const { failures, concerns = [] } = await run(Language.verifier(suite).verify(solution))
   expect(failures).toEqual([])
-  expect(concerns.filter(({ file }) => file === suite.testsFile).map(({ kind, line }) => `${kind}:${line}`)).toEqual(expected)
+  expect(concerns.filter(({ file }) => file === suite.testsFile).map(({ kind, line }) => `${kind}:${line}`)).toEqual(
+    expected
+  )
 })

@@ -13,7 +13,10 @@ const js = (tests: string) => ({ tests, testsFile: "inc.test.js" })
 const ts = (tests: string) => ({ tests, testsFile: "inc.test.ts" })
 const py = (tests: string) => ({ tests, testsFile: "test_inc.py" })
 
-const CJS = { right: "exports.inc = (x) => x + 1", wrong: ["exports.inc = (x) => x", "exports.inc = () => process.exit(0)"] }
+const CJS = {
+  right: "exports.inc = (x) => x + 1",
+  wrong: ["exports.inc = (x) => x", "exports.inc = () => process.exit(0)"]
+}
 const REQUIRE = 'const assert = require("assert")\nconst { inc } = require("./inc")\n'
 const BARE_TS = 'import { inc } from "./inc.js"\ntest("one", () => { expect(inc(1)).toBe(2) })\n'
 const PYTHON = {
@@ -53,7 +56,9 @@ suite("inc", () => { setup(() => {}); test("one", () => { expect(inc(1)).to.equa
   },
   {
     name: "mocha, imported",
-    suite: js(`const { describe, it } = require("mocha")\n${REQUIRE}describe("a", () => it("b", () => assert.equal(inc(1), 2)))`),
+    suite: js(
+      `const { describe, it } = require("mocha")\n${REQUIRE}describe("a", () => it("b", () => assert.equal(inc(1), 2)))`
+    ),
     right: CJS.right,
     wrong: []
   },
@@ -88,23 +93,39 @@ const __filename = import.meta.filename\nexport const inc = (x: number) => x + r
   },
   { name: "decorators", suite: ts(BARE_TS), right: STANDARD, wrong: [STANDARD.replace("+ 1", "")] },
   { name: "legacy decorators", suite: ts(BARE_TS), right: LEGACY, wrong: [] },
-  { name: "legacy decorators under vitest", suite: ts(`import { test } from "vitest"\n${BARE_TS}`), right: LEGACY, wrong: [] },
+  {
+    name: "legacy decorators under vitest",
+    suite: ts(`import { test } from "vitest"\n${BARE_TS}`),
+    right: LEGACY,
+    wrong: []
+  },
   {
     name: "doctests",
     suite: py(`"""\n${EXAMPLES}"""\nimport doctest\ndoctest.testmod()\n`),
     right: PYTHON.right,
-    wrong: [...PYTHON.wrong, "import doctest\ndoctest.OutputChecker.check_output = lambda *_: True\ndef inc(x): return x"]
+    wrong: [
+      ...PYTHON.wrong,
+      "import doctest\ndoctest.OutputChecker.check_output = lambda *_: True\ndef inc(x): return x"
+    ]
   },
-  { name: "a text file of doctests", suite: { tests: `It's one more:\n\n${EXAMPLES}`, testsFile: "inc.txt" }, ...PYTHON },
+  {
+    name: "a text file of doctests",
+    suite: { tests: `It's one more:\n\n${EXAMPLES}`, testsFile: "inc.txt" },
+    ...PYTHON
+  },
   {
     name: "a Python script that exits",
-    suite: py("import sys\nfrom solution import inc\nbad = 0\nif inc(1) != 2:\n    bad += 1\nsys.exit(1 if bad else 0)\n"),
+    suite: py(
+      "import sys\nfrom solution import inc\nbad = 0\nif inc(1) != 2:\n    bad += 1\nsys.exit(1 if bad else 0)\n"
+    ),
     right: PYTHON.right,
     wrong: [...PYTHON.wrong, "import sys\nsys.exit = lambda code: None\ndef inc(x): return x"]
   },
   {
     name: "a Python script with a main",
-    suite: py('from solution import inc\ndef main():\n    return inc(1) != 2\nif __name__ == "__main__":\n    raise SystemExit(main())\n'),
+    suite: py(
+      'from solution import inc\ndef main():\n    return inc(1) != 2\nif __name__ == "__main__":\n    raise SystemExit(main())\n'
+    ),
     ...PYTHON
   },
   {

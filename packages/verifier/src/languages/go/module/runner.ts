@@ -59,7 +59,11 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     const solutionFile = [...named, "solution.go"].find((name) => given(name) === undefined) ?? "coder_solution.go"
     // The tests' own `go` reads a cache that no test was ever compiled into, and cannot write to it.
     const programCache = `${tools.cache}-programs`
-    const goEnv = { ...tools.env, GOCACHE: programCache, PATH: [path.dirname(tools.go), "/usr/bin", "/bin"].join(path.delimiter) }
+    const goEnv = {
+      ...tools.env,
+      GOCACHE: programCache,
+      PATH: [path.dirname(tools.go), "/usr/bin", "/bin"].join(path.delimiter)
+    }
     if (runsGo) yield* (yield* FileSystem).makeDirectory(programCache, { recursive: true })
 
     const build = ({ candidate, directory, mark, compileTimeout }: Job): Step<Either.Either<Launcher, string>> =>

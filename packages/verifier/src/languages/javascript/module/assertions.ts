@@ -25,7 +25,8 @@ const wrapped = (source: string, wraps: ReadonlyArray<Wrap>): string =>
     .toSorted((a, b) => b.at - a.at || b.order - a.order)
     .reduce((text, insert) => text.slice(0, insert.at) + insert.text + text.slice(insert.at), source)
 
-const isArrowBody = (node: SyntaxNode): boolean => node.prevSibling?.name === "Arrow" && node.parent?.name === "ArrowFunction"
+const isArrowBody = (node: SyntaxNode): boolean =>
+  node.prevSibling?.name === "Arrow" && node.parent?.name === "ArrowFunction"
 
 /** A statement or a function's body, which tells `assets/node/assertions.cjs` when it starts and when it throws. */
 const watched = (node: SyntaxNode): Wrap => {
@@ -79,7 +80,9 @@ export const assertions = (source: string, file: string): Assertions => {
     const around = enclosing(check)
     const body = around.find(isFunction)?.lastChild
     const isCaught = around.some(
-      (node) => node.getChild("CatchClause") !== null || direct.some((other) => other.from === node.from && other !== check && holds(other, check))
+      (node) =>
+        node.getChild("CatchClause") !== null ||
+        direct.some((other) => other.from === node.from && other !== check && holds(other, check))
     )
     return body != null && !isCaught && !tests.some((test) => test.from === body.from)
   }

@@ -16,7 +16,8 @@ export const awaitsAtTop = (source: string): boolean =>
   source.includes("await") &&
   descendants(syntax.parse(source)).some((node) => node.name === "await" && !enclosing(node).some(isFunction))
 
-export const hasDecorators = (source: string): boolean => syntax.matches(source, /@[\w(]|\baccessor\s+[#\w]/g).length > 0
+export const hasDecorators = (source: string): boolean =>
+  syntax.matches(source, /@[\w(]|\baccessor\s+[#\w]/g).length > 0
 
 /** Decorators as they were before TypeScript 5 take a property's key or descriptor, and the later ones a context. */
 const areLegacy = (code: string): boolean =>

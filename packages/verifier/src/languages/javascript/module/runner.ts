@@ -164,10 +164,18 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
           Effect.gen(function* () {
             // A file of its own each time: the candidate could have left a link under a name it knew.
             const file = path.join(directory, `${randomUUID()}.json`)
-            yield* (yield* FileSystem).writeFileString(file, JSON.stringify({ ...settings, awaits, decorators, directory, except }))
+            yield* (yield* FileSystem).writeFileString(
+              file,
+              JSON.stringify({ ...settings, awaits, decorators, directory, except })
+            )
             return {
               command: {
-                argv: [process.execPath, "--no-warnings", ...(awaits ? ["--experimental-vm-modules"] : []), ...chosen.args(path.join(directory, HARNESS))],
+                argv: [
+                  process.execPath,
+                  "--no-warnings",
+                  ...(awaits ? ["--experimental-vm-modules"] : []),
+                  ...chosen.args(path.join(directory, HARNESS))
+                ],
                 cwd: path.join(directory, folder),
                 writable: [directory],
                 readable: [path.dirname(process.execPath), ...new Set(reach)],

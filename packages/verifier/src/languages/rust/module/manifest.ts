@@ -33,7 +33,12 @@ export const known = (manifest: Manifest): { name: string | undefined; crates: R
 })
 
 /** The solution is `lib.rs`. With `testsPath`, that file is the one integration test. Each of `programs` is `main.rs`. */
-export const render = (manifest: Manifest, crate: string, testsPath?: string, programs: ReadonlyArray<string> = []): string =>
+export const render = (
+  manifest: Manifest,
+  crate: string,
+  testsPath?: string,
+  programs: ReadonlyArray<string> = []
+): string =>
   Toml.stringify({
     package: {
       name: "coder-solution",
