@@ -155,3 +155,16 @@ it("the page shows runs side by side, and model output as text", async () => {
   expect(page).not.toMatch(/<script|<b>id|src=|href=/)
   expect(page.match(/<polyline/g)).toHaveLength(2)
 })
+
+it("stops, and asks for nothing more, when another run took the results while it was suspended", async () => {
+  const home = project({ "tasks.jsonl": THREE })
+  const [slow, quick] = [await endpoint(() => ({ hang: true })), await endpoint(() => fenced(RIGHT))]
+  const first = home.start([...EVAL, "--jobs", "1", ...slow.flags])
+  await vi.waitFor(() => expect(slow.requests).toHaveLength(1), PATIENCE)
+  first.kill("SIGSTOP")
+  const second = await home.coder([...EVAL, "--jobs", "1", ...quick.flags]).finally(() => first.kill("SIGCONT"))
+  const woken = await finish(first)
+  expect([second.code, woken.code === 0, slow.requests.length]).toEqual([0, false, 1])
+  expect(woken.stderr).toContain("another run took over out.jsonl")
+  expect(rows(home.read("out.jsonl")).map(({ id }) => id)).toEqual(["a", "b", "c"])
+})

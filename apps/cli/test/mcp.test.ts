@@ -155,3 +155,14 @@ it("coder_solve_verifiable", { timeout: 1_800_000 }, async ({ skip }) => {
   )
   expect(result.passed).toBe(true)
 })
+
+it("calls only those tools read-only that neither run code nor spend", async () => {
+  const { tools } = await connect(CHECK, repository())
+  const readOnly = tools.filter(({ annotations }) => annotations?.readOnlyHint === true)
+  expect(readOnly.map(({ name }) => name)).toEqual(["coder_plan", "coder_result"])
+})
+
+it("ends, and says why, on a line that never ends", async () => {
+  const run = await project().coder(["mcp"], { stdin: "x".repeat(11 * 2 ** 20) })
+  expect([run.code, run.stderr]).toEqual([2, expect.stringContaining("over the limit of 10 MiB")])
+})

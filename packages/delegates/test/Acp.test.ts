@@ -51,6 +51,12 @@ describe("sourceProposer", () => {
       expect((yield* (yield* Budget.Budget).usage).inputTokens).toBeNull()
     }))
 
+  test("gives up on a line that never ends", () =>
+    Effect.gen(function* () {
+      const { propose } = yield* scripted({ steps: [{ flood: true }] })
+      expect((yield* Effect.flip(propose)).message).toContain("a line over the limit of 32 MiB")
+    }))
+
   test("takes the code from the answer when the file was left as it was", () =>
     Effect.gen(function* () {
       const steps = [{ read: "solution.py" }, { say: "Here:\n```py" }, { say: `thon\n${CODE}\`\`\`` }]

@@ -80,7 +80,7 @@ export const open = (files: {
       const why = first !== undefined && Either.isLeft(first.task) ? ` (line ${first.line}: ${first.task.left})` : ""
       return yield* refuse(`${tasks} holds no task${why}. Write one { "id", "task", "tests" } object a line.`)
     }
-    const append = yield* Results.open(out)
+    const { append, lost } = yield* Results.open(out)
     const done = yield* scored(out, setup)
     for (const [id, hash] of done) {
       if (hashes.get(id) === hash) continue
@@ -115,7 +115,8 @@ export const open = (files: {
         yield* TaskFile.read(tasks).pipe(
           Stream.takeWhile(() => stop === undefined),
           Stream.mapEffect(one, { concurrency: jobs, unordered: true }),
-          Stream.runDrain
+          Stream.runDrain,
+          Effect.raceFirst(lost)
         )
         return stop ?? lastFault
       })

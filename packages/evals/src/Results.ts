@@ -1,5 +1,6 @@
 /** A results file. Rows are only appended, and a later row for a task takes the place of an earlier one. */
 import { FileSystem } from "@effect/platform/FileSystem"
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
@@ -69,14 +70,14 @@ const settle = (path: string): Effect.Effect<void, EvalError, FileSystem> =>
 /** A killed run's lock goes stale after this long, so the next run waits a little longer before it gives up. */
 const STALE_LOCK_MS = 5000
 
-const lock = (path: string): Effect.Effect<unknown, EvalError, Scope.Scope> =>
+const lock = (path: string, onLost: () => void): Effect.Effect<unknown, EvalError, Scope.Scope> =>
   Effect.acquireRelease(
     Effect.tryPromise({
       try: () =>
         lockfile.lock(path, {
           stale: STALE_LOCK_MS,
           retries: { retries: 28, factor: 1, minTimeout: 250 },
-          onCompromised: () => {}
+          onCompromised: onLost
         }),
       catch: () =>
         new EvalError({
@@ -87,17 +88,31 @@ const lock = (path: string): Effect.Effect<unknown, EvalError, Scope.Scope> =>
     (release) => Effect.ignore(Effect.tryPromise(() => release()))
   )
 
-/** Takes the file for the scope, creating it if need be, and gives the function that appends a row. */
-export const open = (
-  path: string
-): Effect.Effect<(row: Row) => Effect.Effect<void, EvalError>, EvalError, FileSystem | Scope.Scope> =>
+/** A results file that this run holds. */
+export interface Held {
+  readonly append: (row: Row) => Effect.Effect<void, EvalError>
+  /** Fails once another run has taken the file, as one may while this one is suspended. Nothing more is written then. */
+  readonly lost: Effect.Effect<never, EvalError>
+}
+
+/** Takes the file for the scope, creating it if need be. */
+export const open = (path: string): Effect.Effect<Held, EvalError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const append = (text: string) => writing(path)(fs.writeFileString(path, text, { flag: "a" }))
     yield* append("")
-    yield* lock(path)
-    yield* Effect.acquireRelease(settle(path), () => Effect.ignore(settle(path)))
+    const lost = yield* Deferred.make<never, EvalError>()
+    const message = `another run took over ${path} while this one was suspended, so this one has stopped.`
+    yield* lock(path, () => Deferred.unsafeDone(lost, new EvalError({ reason: "write", message })))
+    const held = Effect.whenEffect(lost, Deferred.isDone(lost))
+    yield* Effect.acquireRelease(settle(path), () => Effect.ignore(Effect.zipRight(held, settle(path))))
     const turn = yield* Effect.makeSemaphore(1)
-    return ({ id, ...rest }) =>
-      append(`${JSON.stringify({ id, ...rest })}\n`).pipe(turn.withPermits(1), Effect.uninterruptible)
+    return {
+      lost,
+      append: ({ id, ...rest }) =>
+        Effect.zipRight(held, append(`${JSON.stringify({ id, ...rest })}\n`)).pipe(
+          turn.withPermits(1),
+          Effect.uninterruptible
+        )
+    }
   })

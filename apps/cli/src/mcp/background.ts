@@ -59,7 +59,6 @@ export const backgroundTools = (
     const start = Tool.make({
       name: "coder_start",
       description: "Starts a long call of another tool in the background. Collect it with coder_result.",
-      readOnly: tools.every((tool) => tool.annotations.readOnlyHint),
       input: Schema.Struct({
         tool: oneOf("coder_solve", "coder_fix", "verify"),
         arguments: Schema.optional(Anything).annotations({ description: "That tool's own arguments" })
@@ -88,6 +87,7 @@ export const backgroundTools = (
 
     const result = Tool.make({
       name: "coder_result",
+      readOnly: true,
       description:
         "Waits a while for a job from coder_start, and returns its result if it is done. Call again while it is running.",
       input: Schema.Struct({

@@ -1,4 +1,5 @@
 /** The wire: tools and the prompt over stdio, with progress and cancellation. */
+import type { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Progress from "@coder/ladder/Progress"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -15,6 +16,8 @@ import subagent from "../../../../agents/coder.md"
 import manifest from "../../../../package.json" with { type: "json" }
 import { attemptLine } from "../render/progress.js"
 import { type Answer, refusal, type Tool } from "./tool.js"
+
+const MESSAGE_MIB = 10
 
 const PROMPT = {
   name: "coder",
@@ -52,7 +55,7 @@ const withProgress = <A, R>(
   })
 
 /** Serves until the client goes away. Calls still under way then end with the scope. */
-export const serve = (tools: ReadonlyArray<Tool>): Effect.Effect<void, never, FileSystem | Scope.Scope> =>
+export const serve = (tools: ReadonlyArray<Tool>): Effect.Effect<void, JobError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const run = yield* FiberSet.makeRuntimePromise<FileSystem>()
     const server = new Server(
@@ -91,11 +94,15 @@ export const serve = (tools: ReadonlyArray<Tool>): Effect.Effect<void, never, Fi
       return { messages: [{ role: "user", content: { type: "text", text: promptText(params.arguments) } }] }
     })
 
-    yield* Effect.async<void>((resume) => {
+    yield* Effect.async<void, JobError>((resume) => {
       const gone = () => resume(Effect.void)
-      server.onclose = gone
+      // The transport closes by itself only at its limit.
+      server.onclose = () => resume(Errors.usage(`a message from the client is over the limit of ${MESSAGE_MIB} MiB.`))
       process.stdin.once("end", gone).once("close", gone)
       process.stdout.once("error", gone)
-      server.connect(new StdioServerTransport()).catch((error: unknown) => resume(Effect.die(error)))
+      const transport = new StdioServerTransport(process.stdin, process.stdout, {
+        maxBufferSize: MESSAGE_MIB * 2 ** 20
+      })
+      server.connect(transport).catch((error: unknown) => resume(Effect.die(error)))
     })
   })

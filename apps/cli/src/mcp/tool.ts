@@ -47,14 +47,15 @@ export const make = <A, I, O extends object, OI>(tool: {
   readonly description: string
   readonly input: Schema.Schema<A, I>
   readonly output: Schema.Schema<O, OI>
-  readonly readOnly?: boolean
+  /** Clients skip approval for such a tool, so it may not write, run code or spend. */
+  readonly readOnly?: true
   readonly run: (input: A) => Effect.Effect<NoInfer<O>, Errors.AnyError, FileSystem>
 }): Tool => ({
   name: tool.name,
   description: tool.description,
   inputSchema: jsonSchema(tool.input, true),
   outputSchema: jsonSchema(tool.output, false),
-  annotations: { readOnlyHint: tool.readOnly ?? true },
+  annotations: { readOnlyHint: tool.readOnly ?? false },
   prepare: (input) =>
     Either.mapBoth(decode(tool.input, withoutBlanks(input ?? {}), { at: [tool.name] }), {
       onLeft: Errors.usage,

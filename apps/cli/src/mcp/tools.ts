@@ -144,7 +144,6 @@ const fixTool = (operator: Operator) =>
     description:
       "Finds a patch that makes the repository's configured checks pass, working on private copies. " +
       "Returns the patch, for `git apply`, and its proof. Trust it only when `passed` is true.",
-    readOnly: !operator.allowApply,
     input: Schema.Struct({
       task: Schema.optional(Task),
       dir,
@@ -205,6 +204,7 @@ const fixTool = (operator: Operator) =>
 const planTool = ({ root, commands, slots }: Operator) =>
   Tool.make({
     name: "coder_plan",
+    readOnly: true,
     description:
       "Splits a task into patch units, each with the files that it may change, for coder_fix. Calls no model.",
     input: Schema.Struct({ task: Task, dir }),

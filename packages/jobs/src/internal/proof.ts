@@ -6,7 +6,6 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Path from "node:path"
 import type { JobError } from "../JobError.js"
 import * as Errors from "../unstable/Errors.js"
@@ -57,8 +56,11 @@ export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, JobError 
     const proof = yield* Effect.mapError(Proof.decode(yield* readJson("proof", job.file, LIMITS.proof)), invalid)
     const folder = Path.dirname(job.file)
     const patchFile = Path.join(folder, FILES.patch)
-    const beside = yield* Effect.option(fs.readFileString(patchFile))
-    if (Path.basename(job.file) === FILES.json && Option.exists(beside, (patch) => patch !== proof.patch)) {
+    const differs = Effect.gen(function* () {
+      const { size } = yield* fs.stat(patchFile)
+      return Number(size) !== Buffer.byteLength(proof.patch) || (yield* fs.readFileString(patchFile)) !== proof.patch
+    })
+    if (Path.basename(job.file) === FILES.json && (yield* Effect.orElseSucceed(differs, () => false))) {
       return {
         passed: false,
         problems: [`The patch has changed: ${patchFile} is not the one in the proof`],

@@ -4,7 +4,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { createReadStream } from "node:fs"
-import { buffer } from "node:stream/consumers"
+import { stat } from "node:fs/promises"
 import { getSystemErrorMap } from "node:util"
 import writeFileAtomic from "write-file-atomic"
 import { JobError } from "../JobError.js"
@@ -20,10 +20,21 @@ const reason = (error: unknown): string => {
   return known?.[0] === "EISDIR" ? "it is a folder, not a file" : (known?.[1] ?? String(error))
 }
 
+const tooLarge = (what: string, path: string, limit: number): JobError =>
+  usage(`the ${what} ${path} is over the limit of ${limit / MIB} MiB.`)
+
+/** Undefined past the limit. A file's size is asked first; a pipe has none, and is read no further than the limit. */
+const readUpTo = async (path: string, limit: number, signal: AbortSignal): Promise<Buffer | undefined> => {
+  if (path !== "-" && (await stat(path)).size > limit) return undefined
+  const stream = createReadStream(path, { end: limit, signal, ...(path === "-" ? { fd: 0 } : {}) })
+  const chunks: ReadonlyArray<Buffer> = await stream.toArray()
+  return stream.bytesRead > limit ? undefined : Buffer.concat(chunks)
+}
+
 /** As {@link readText}, for bytes that are already at hand. */
 export const textOf = (what: string, path: string, bytes: Uint8Array, limit: number): Effect.Effect<string, JobError> =>
   Effect.gen(function* () {
-    if (bytes.length > limit) return yield* usage(`the ${what} ${path} is over the limit of ${limit / MIB} MiB.`)
+    if (bytes.length > limit) return yield* tooLarge(what, path, limit)
     if (!isText(bytes)) return yield* usage(`the ${what} ${path} is not UTF-8 text. Save it as UTF-8.`)
     return decode(bytes)
   })
@@ -32,10 +43,10 @@ export const textOf = (what: string, path: string, bytes: Uint8Array, limit: num
 export const readText = (what: string, path: string, limit: number): Effect.Effect<string, JobError> =>
   Effect.gen(function* () {
     const bytes = yield* Effect.tryPromise({
-      try: (signal) => buffer(createReadStream(path, { end: limit, signal, ...(path === "-" ? { fd: 0 } : {}) })),
+      try: (signal) => readUpTo(path, limit, signal),
       catch: (error) => usage(`cannot read the ${what} ${path}: ${reason(error)}. Check the path.`)
     })
-    return yield* textOf(what, path, bytes, limit)
+    return yield* bytes === undefined ? tooLarge(what, path, limit) : textOf(what, path, bytes, limit)
   })
 
 export const readJson = (what: string, path: string, limit: number): Effect.Effect<unknown, JobError> =>

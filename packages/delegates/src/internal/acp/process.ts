@@ -20,6 +20,7 @@ export interface Process {
 }
 
 const LOG_CHARS = 1500
+const LINE_MIB = 32
 
 const decodeMessage = Schema.decodeOption(
   Schema.parseJson(
@@ -56,6 +57,14 @@ export const start = (program: Agent, directory: string): Effect.Effect<Process,
           })
         )
         lines.on("close", () => controller.close())
+        let unended = 0
+        child.stdout.on("data", (chunk: Buffer) => {
+          const end = chunk.lastIndexOf("\n")
+          unended = end === -1 ? unended + chunk.length : chunk.length - end - 1
+          if (unended <= LINE_MIB * 2 ** 20) return
+          lines.removeAllListeners().close()
+          controller.error(new Error(`it printed a line over the limit of ${LINE_MIB} MiB`))
+        })
       },
       cancel: () => void lines.removeAllListeners()
     })
