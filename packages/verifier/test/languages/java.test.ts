@@ -133,7 +133,9 @@ describe.each([
       const alone = yield* Check.run(yield* snapshot.copy(), [program, "test"], { timeout: "4 minutes", only })
       expect(statuses(alone), alone.output).toEqual({ "a.SumTest::adds": "failed" })
 
-      const unbuilt = yield* check(yield* edit(snapshot, { [SUM]: sum("return c;") }), program, "test")
+      // Such a chain overflows javac's usual stack, which Maven is given more of.
+      const chain = `""${".trim()".repeat(program === "mvn" ? 1500 : 1)};`
+      const unbuilt = yield* check(yield* edit(snapshot, { [SUM]: sum(`${chain}\nreturn c;`) }), program, "test")
       expect(unbuilt.tests).toMatchObject([
         { file: SUM, status: "load-error", message: expect.stringContaining("variable c") }
       ])

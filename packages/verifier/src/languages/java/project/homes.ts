@@ -20,7 +20,9 @@ const MAVEN_OPTIONS = [
   "-Daether.syncContext.named.factory=noop",
   "-Dstyle.color=never",
   // Maven ends too soon to gain from the optimising compiler. Tests get a JVM of their own.
-  "-XX:TieredStopAtLevel=1"
+  "-XX:TieredStopAtLevel=1",
+  // Without it frames are larger, and javac, which runs inside Maven, recurses once for each call of a chain.
+  "-Xss8m"
 ]
 
 const text = (content: string): Node => ({ kind: "text", text: content, mode: 0o644 })
