@@ -63,6 +63,43 @@ describe("unittest", () => {
     })
   )
 
+  scenario("names the test's own line when a subtest fails in a helper", needs, () =>
+    Effect.gen(function* () {
+      const tests = `import unittest
+class A(unittest.TestCase):
+    def is_even(self, n):
+        with self.subTest(): self.assertEqual(n % 2, 0)
+    def test_all(self):
+        self.is_even(2)
+        self.is_even(3)
+`
+      const result = yield* check(yield* Workspace.snapshot(folder({ "test_a.py": tests })), ...UNITTEST)
+      expect(result.tests?.[0]?.message?.match(/line \d+, in \w+/g)).toEqual([
+        "line 7, in test_all",
+        "line 4, in is_even"
+      ])
+    })
+  )
+
+  scenario("reports each test of Django's runner, also in parallel", { programs: ["django-admin"] }, () =>
+    Effect.gen(function* () {
+      const tests = `from django.test import SimpleTestCase, TestCase
+class A(TestCase):
+    def test_right(self): pass
+class B(SimpleTestCase):
+    def test_skipped(self): self.skipTest("later")
+    def test_wrong(self): self.assertEqual(1, 2)
+`
+      const settings = 'DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}}\n'
+      const snapshot = yield* Workspace.snapshot(folder({ "settings.py": settings, "tests.py": tests }))
+      const django = ["django-admin", "test", "--settings=settings", "--pythonpath=."]
+      const green = { "tests.A.test_right": "passed", "tests.B.test_skipped": "skipped" }
+      expect(statuses(yield* check(snapshot, ...django))).toEqual({ ...green, "tests.B.test_wrong": "failed" })
+      const parallel = yield* check(snapshot, ...django, "--parallel=2", "-k", "right", "-k", "skipped")
+      expect(statuses(parallel), parallel.output).toEqual(green)
+    })
+  )
+
   scenario("is red when the code exits or skips", needs, () =>
     Effect.gen(function* () {
       const snapshot = yield* Workspace.snapshot(folder(project))

@@ -50,10 +50,14 @@ def raised_in(error: BaseException) -> str:
     return next((file for file in reversed(files) if is_project_code(file)), "")
 
 
+def project_frames(stack: list[traceback.FrameSummary]) -> list[traceback.FrameSummary]:
+    frames = [frame for frame in stack if is_project_code(frame.filename)]
+    return [frame for frame in frames if os.path.dirname(frame.filename) != os.path.dirname(__file__)]
+
+
 def project_traceback(error: BaseException) -> str:
     """An exception with only the project's own frames."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_project_code(frame.filename)]
-    own = [frame for frame in frames if os.path.dirname(frame.filename) != os.path.dirname(__file__)]
+    own = project_frames(traceback.extract_tb(error.__traceback__))
     return "".join([*traceback.format_list(own), *traceback.format_exception_only(type(error), error)])
 
 

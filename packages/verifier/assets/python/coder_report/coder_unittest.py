@@ -9,16 +9,18 @@ import json
 import os
 import re
 import sys
+import traceback
 import unittest
 from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Any, Callable, Iterator
 
-from coder_events import Events, bounded, project_traceback, raised_in, skip_fault
+from coder_events import Events, bounded, project_frames, project_traceback, raised_in, skip_fault
 
 # unittest leaves the frames of a module with this name out of its tracebacks.
 __unittest = True
 
+TRACEBACK = "Traceback (most recent call last):\n"
 FIXTURE = re.compile(r"(setUp|tearDown)(?:Class|Module) \((.+)\)")
 LOADER_FRAME = re.compile(r'^  File ".*(coder_unittest|unittest[\\/]loader)\.py", line .*\n(    .*\n)*', re.MULTILINE)
 
@@ -87,6 +89,15 @@ def describe(test: Any, error: Any) -> str:
     return LOADER_FRAME.sub("", result.errors[0][1])
 
 
+def describe_subtest(test: Any, error: Any) -> str:
+    """Its traceback starts at `with subTest`. If that is in a helper, only the stack has the test's own line."""
+    stack = traceback.extract_stack()
+    start = next((at for at, frame in enumerate(stack) if frame.name == test._testMethodName), len(stack))
+    callers = "".join(traceback.format_list(project_frames(stack[start:])[:-1]))
+    causes, heading, rest = describe(test, error).rpartition(TRACEBACK)
+    return causes + heading + callers + rest
+
+
 class Observer:
     """Hears what a result hears. A test has one outcome, however many subtests it has."""
 
@@ -149,7 +160,7 @@ class Observer:
         if err is None:
             self.outcome(test, "passed")
         else:
-            self.outcome(test, "failed", f"Subtest{subtest.id()[len(test.id()) :]}\n{describe(test, err)}")
+            self.outcome(test, "failed", f"Subtest{subtest.id()[len(test.id()) :]}\n{describe_subtest(test, err)}")
 
     def addSkip(self, test: Any, reason: str) -> None:
         error = sys.exc_info()[1]
