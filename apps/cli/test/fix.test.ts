@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { chmodSync, statSync } from "node:fs"
+import { chmodSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { describe, expect, it } from "vitest"
@@ -93,6 +93,21 @@ describe("coder fix", () => {
     })
     expect(run).toMatchObject({ code: 3, stderr: expect.stringContaining("It is kept in") })
     expect(repo.read("calc.py")).toContain("# Mine.")
+  })
+
+  it("leaves out an untracked file that it may not read, and says so", async ({ skip }) => {
+    skip(process.getuid?.() === 0, "root may read any file")
+    const home = repository()
+    writeFileSync(join(home.dir, "private.txt"), "", { mode: 0 })
+    const { flags } = await endpoint([whole("calc.py", RIGHT)])
+    const run = await home.coder(["fix", ...flags, ...GREP])
+    expect(run.stderr).toContain("private.txt")
+    expect(run.code).toBe(0)
+  })
+
+  it("gives in its help the time limit that its commands have", async () => {
+    const { stdout } = await project({}).coder(["fix", "--help"])
+    expect(stdout).toMatch(/--test-timeout <seconds> +for each command \(default: 300\)/)
   })
 
   it("has nothing to do on green, and ends unverified with a task unless it is a refactor", async () => {

@@ -50,6 +50,19 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
     })
   )
 
+  it.scoped("Fix stops at a red test that has nothing to do with the code", () =>
+    Effect.gen(function* () {
+      const { directory } = yield* repository
+      yield* (yield* FileSystem).writeFileString(join(directory, "test_old.py"), "def test_old():\n    assert 1 == 2\n")
+      const result = yield* Fix.run(
+        { directory, commands: ["pytest -q"] },
+        yield* scripted(edit("a + b"), edit("b + a"))
+      )
+      expect(result).toMatchObject({ passed: false, gens_spent: 1, note: expect.stringContaining("looks unrelated") })
+      expect(result.warnings.join()).toContain("--target")
+    })
+  )
+
   it.scoped("Fix keeps to its own budget, and writes nothing that did not pass", () =>
     Effect.gen(function* () {
       const { directory, source } = yield* repository

@@ -1,4 +1,4 @@
-/** The folders that Poetry, tox and Yarn leave, written out so that none of them need be installed. */
+/** The folders that Poetry, uv, conda, tox and Yarn leave, written out so that none of them need be installed. */
 import * as Effect from "effect/Effect"
 import { execFileSync } from "node:child_process"
 import { createHash } from "node:crypto"
@@ -35,6 +35,27 @@ for (const isolation of levels) {
         const hash = createHash("sha256").update(directory).digest("base64url").slice(0, 8)
         const site = environment(Path.join(cache, "virtualenvs", `calc-${hash}-py3.11`))
         write(site, { "lent.py": "", "calc.pth": `${directory}/src\n` })
+        expect(yield* printedByPatch(directory, "python")).toBe("new")
+      })
+    )
+
+    scenario("uv's environment outside the project", { isolation }, () =>
+      Effect.gen(function* () {
+        const [directory, prefix] = [python(), folder({})]
+        for (const name of ["VIRTUAL_ENV", "CONDA_PREFIX"]) vi.stubEnv(name, "")
+        vi.stubEnv("UV_PROJECT_ENVIRONMENT", prefix)
+        write(environment(prefix), { "lent.py": "", "calc.pth": `${directory}/src\n` })
+        expect(yield* printedByPatch(directory, "python")).toBe("new")
+      })
+    )
+
+    scenario("the conda environment that the project names", { isolation }, () =>
+      Effect.gen(function* () {
+        const [directory, prefix] = [python(), folder({ "conda-meta/history": "" }, "calc")]
+        for (const name of ["VIRTUAL_ENV", "CONDA_PREFIX"]) vi.stubEnv(name, "")
+        write(directory, { "environment.yml": "name: calc\n" })
+        write(environment(prefix), { "lent.py": "", "calc.pth": `${directory}/src\n` })
+        vi.stubEnv("HOME", folder({ ".conda/environments.txt": `${prefix}\n` }))
         expect(yield* printedByPatch(directory, "python")).toBe("new")
       })
     )
