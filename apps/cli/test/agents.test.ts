@@ -45,3 +45,14 @@ it.each([
   expect(read("add.js")).toBe(files["add.js"])
   expect(code).toBe(exit)
 })
+
+it("a cap on money is said not to hold an ACP agent, and only one run can overrun it", async () => {
+  const { coder, write, dir } = project(files)
+  const update = { sessionUpdate: "usage_update", used: 1, size: 9, cost: { amount: 0.3, currency: "USD" } }
+  const script = JSON.stringify({ journal: `${dir}/../journal`, steps: [{ update }] })
+  const delegate = { name: "a", type: "acp", command: process.execPath, args: [AGENT, script] }
+  write("../agent.yaml", JSON.stringify({ delegates: [delegate], coder: { delegate: "a", k: 5 } }))
+  const { json, stderr } = await coder([...FIX, "--config", "../agent.yaml", "--max-cost-usd", "0.5"])
+  expect(stderr.match(/cannot hold the agent a/g)).toHaveLength(1)
+  expect(json).toMatchObject({ gens_spent: 2, usage: { cost_usd: 0.6 } })
+})

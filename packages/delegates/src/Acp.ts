@@ -43,9 +43,9 @@ export interface Agent {
   readonly allowKinds?: ReadonlyArray<string> | undefined
   /** Under `allowlist` or `readonly`, the kinds to refuse, in place of `execute` and `delete`. */
   readonly denyKinds?: ReadonlyArray<string> | undefined
-  /** The id of the way to log in, if it asks us to. Default: the first that it offers and that needs no terminal. */
+  /** The id of the way to log in, if it asks us to. Default: one whose key is set, else the first that needs no terminal. */
   readonly authMethod?: string | undefined
-  /** Prices the tokens that it reports. Without one, the cost that it reports is taken. */
+  /** Prices the tokens that it reports, unless it reports its own cost. */
   readonly price?: Price | undefined
 }
 

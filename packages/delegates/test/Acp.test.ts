@@ -11,6 +11,7 @@ import { existsSync, readFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import * as Acp from "../src/Acp.js"
 import { briefing, draft, pathsOf, project, repairOf } from "./agentProject.js"
+import { logged } from "./loopback.js"
 
 const FIXTURE = fileURLToPath(new URL("fixtures/acpAgent.mjs", import.meta.url))
 const CODE = "def add(a, b):\n    return a + b\n"
@@ -130,6 +131,27 @@ describe("failures", () => {
       expect(recorded("method").slice(1, 4)).toEqual(["session/new", "authenticate", "session/new"])
     }))
 
+  const authMethods = [
+    { id: "setup", name: "Setup", type: "terminal" },
+    { id: "oauth-personal", name: "Browser" },
+    { id: "acme-api-key", name: "Key" },
+    { id: "other", name: "Other key", type: "env_var", vars: [{ name: "ACME_TOKEN" }] }
+  ]
+  const logins: ReadonlyArray<[Partial<Acp.Agent>, string]> = [
+    [{ env: { ACME_API_KEY: "k" } }, "acme-api-key"],
+    [{ env: { ACME_API_KEY: "", ACME_TOKEN: "k" } }, "other"],
+    [{ env: { ACME_API_KEY: "k" }, authMethod: "other" }, "other"],
+    [{}, "oauth-personal"]
+  ]
+  for (const [settings, method] of logins) {
+    test(`logs in by ${method} given ${JSON.stringify(settings)}`, () =>
+      Effect.gen(function* () {
+        const { propose, recorded } = yield* scripted({ login: "works", authMethods, steps: [solve] }, settings)
+        yield* propose
+        expect(recorded("login")).toEqual([method])
+      }))
+  }
+
   const cases: ReadonlyArray<[string, object, Partial<Acp.Agent>, string, RegExp]> = [
     ["a missing command", {}, { command: "no-such-agent-here" }, "rejected", /no-such-agent-here/],
     ["a failed login", { login: "fails" }, {}, "rejected", /bad key.*log in/s],
@@ -183,6 +205,34 @@ describe("usage", () => {
       const { propose } = yield* scripted({ steps: [used(100), cost(0.25), cost(0.5), solve], usage })
       yield* propose
       expect(yield* (yield* Budget.Budget).usage).toEqual({ inputTokens: 300, outputTokens: 20, costUsd: 0.5 })
+    }))
+
+  const cached = { inputTokens: 100, outputTokens: 50, cachedReadTokens: 800, cachedWriteTokens: 100, totalTokens: 1050 }
+  const within = { inputTokens: 1000, outputTokens: 20, cachedReadTokens: 800, thoughtTokens: 30, totalTokens: 1050 }
+  const quota = { token_count: { input_tokens: 1000, output_tokens: 50 } }
+  const reports: ReadonlyArray<[string, object, ReadonlyArray<object>, number]> = [
+    ["cached tokens beside the input", { usage: cached }, [], 0.33],
+    ["cached tokens within the input, and thinking in the total", { usage: within }, [], 0.33],
+    ["a quota", { meta: { quota } }, [], 1.05],
+    ["its own cost over the price", { usage: cached }, [cost(3.1)], 3.1],
+    ["its own cost over tokens that were priced already", { usage: cached }, [used(900), cost(0.5)], 0.5],
+    ["the price over a cost of 0", { usage: cached }, [cost(0)], 0.33]
+  ]
+  for (const [name, script, steps, costUsd] of reports) {
+    test(`reads ${name}`, () =>
+      Effect.gen(function* () {
+        const price = { input: 1000, output: 1000, cached: 100 }
+        yield* (yield* scripted({ ...script, steps: [...steps, solve] }, { price })).propose
+        const usage = yield* (yield* Budget.Budget).usage
+        expect(usage).toEqual({ inputTokens: 1000, outputTokens: 50, costUsd: expect.closeTo(costUsd) })
+      }))
+  }
+
+  test("says when a cap counted nothing", () =>
+    Effect.gen(function* () {
+      const { propose } = yield* scripted({ steps: [used(10), solve] })
+      const [, lines] = yield* logged(Effect.provide(propose, Budget.layer({ tokens: 500, costUsd: 1 })))
+      expect(lines).toEqual(["fake reported no cost, so the cap on money did not count its run. Give it a price."])
     }))
 
   test("has unknown tokens when only a cost is reported", () =>

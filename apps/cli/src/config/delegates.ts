@@ -15,7 +15,7 @@ import type { Settings } from "./settings.js"
 
 /** A cap on money that could not count an endpoint's calls would be no cap. */
 export const requirePrices = (choice: Choice): Effect.Effect<void, JobError> => {
-  const unpriced = inUse(choice).find((one) => typeOf(one).needsPrice && one.price === undefined)
+  const unpriced = inUse(choice).find((one) => typeOf(one).needsPrice && !("price" in one && one.price))
   if (unpriced === undefined) return Effect.void
   return Errors.config(
     `a cap on money needs the price of ${unpriced.name}. Give its delegate \`price: { input, output }\` in US dollars for a million tokens, or cap tokens.`

@@ -1,4 +1,5 @@
 /** The table of delegate types. Nothing else branches on a delegate's type. */
+import { a2a } from "../internal/delegates/a2a.js"
 import { acp } from "../internal/delegates/acp.js"
 import type { DelegateType } from "../internal/delegates/definition.js"
 import { local } from "../internal/delegates/local.js"
@@ -6,7 +7,7 @@ import { openai } from "../internal/delegates/openai.js"
 
 export { isModel } from "../internal/agent.js"
 
-export const TYPES = { openai, acp, local }
+export const TYPES = { openai, acp, local, a2a }
 
 type Configs = { readonly [Name in keyof typeof TYPES]: (typeof TYPES)[Name]["schema"]["Type"] }
 

@@ -4,10 +4,11 @@ import * as Ladder from "@coder/ladder/Ladder"
 import type { Proposer } from "@coder/ladder/Proposer"
 import * as Rung from "@coder/ladder/Rung"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import type { Delegate, Delegates } from "../Delegate.js"
+import { isModel } from "../internal/agent.js"
 import { STRATEGIES } from "./Constants.js"
 import { Amount, count, oneOf, seconds } from "./Values.js"
 
@@ -67,16 +68,38 @@ export interface Problem<C, RP, RV> {
   readonly verifier: Verifier<C, RV> | undefined
 }
 
+const warned = new WeakSet<Delegate>()
+
+/**
+ * Nothing can be set aside for an outside agent's run, so a cap on tokens or money cannot hold it. The user hears that
+ * before anything is spent, and its runs go one at a time, so that only one can overrun.
+ */
+const underCap = <C, R>(delegate: Delegate, proposer: Proposer<C, R>): Effect.Effect<Proposer<C, R>, never, Budget.Budget> =>
+  Effect.gen(function* () {
+    const { tokens, costUsd } = yield* (yield* Budget.Budget).remaining
+    if (isModel(delegate) || Math.min(tokens, costUsd) === Infinity) return proposer
+    if (!warned.has(delegate)) {
+      warned.add(delegate)
+      yield* Effect.logWarning(
+        `a cap on tokens or money cannot hold the agent ${proposer.name}, which reports what it spent afterwards or never. Caps on generations and seconds do.`
+      )
+    }
+    return { ...proposer, concurrency: 1 }
+  })
+
 /** Runs one search under the budget in force. */
 export const search = <C, RP, RV>(
   problem: Problem<C, RP, RV>,
   settings: Settings,
   delegates: Delegates
 ): Effect.Effect<Ladder.Result<C>, VerifierError, Budget.Budget | RP | RV> =>
-  Ladder.solve({
+  Effect.gen(function* () {
+  const proposerOf = (delegate: Delegate) => underCap(delegate, problem.proposer(delegate))
+  return yield* Ladder.solve({
     task: problem.task,
-    proposer: problem.proposer(delegates.model),
+    proposer: yield* proposerOf(delegates.model),
     verifier: problem.verifier,
-    rungs: rungs(settings, stronger(delegates).map(problem.proposer)),
+    rungs: rungs(settings, yield* Effect.forEach(stronger(delegates), proposerOf)),
     concurrency: settings.concurrency
+  })
   })

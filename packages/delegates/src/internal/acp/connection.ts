@@ -1,5 +1,5 @@
 /** A connection to one agent process: the handshake, logging in, permissions, and what its failures mean. */
-import type { AuthMethod, ClientContext, RequestPermissionRequest, ToolCallUpdate } from "@agentclientprotocol/sdk"
+import type { ClientContext, RequestPermissionRequest, ToolCallUpdate } from "@agentclientprotocol/sdk"
 import { ProposerError } from "@coder/ladder/Proposer"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -9,6 +9,7 @@ import type * as Scope from "effect/Scope"
 import type { Agent } from "../../Acp.js"
 import { locate } from "../agent/paths.js"
 import { rejected } from "../errors.js"
+import * as Login from "./login.js"
 import * as Permission from "./permission.js"
 import * as Process from "./process.js"
 
@@ -27,10 +28,6 @@ export interface Connection {
 const AUTH_REQUIRED = -32000
 const LOGIN = "login"
 const HANDSHAKE = "60 seconds"
-
-/** Older agents say so in `_meta`. */
-const needsTerminal = (method: AuthMethod): boolean =>
-  ("type" in method && method.type === "terminal") || method._meta?.["type"] === "terminal"
 
 const allows = (rules: Agent, directory: string, kind: string, call: ToolCallUpdate) => {
   if (!Permission.permits(rules, kind)) return Effect.succeed(false)
@@ -105,7 +102,7 @@ export const open = (
       return yield* fault("rejected", `speaks ACP ${hello.protocolVersion}, and coder speaks ${sdk.PROTOCOL_VERSION}`)
     }
 
-    const methodId = settings.authMethod ?? hello.authMethods?.find((method) => !needsTerminal(method))?.id
+    const methodId = yield* Login.methodId(settings, hello.authMethods ?? [])
     const logIn = (demand: ProposerError) =>
       methodId === undefined
         ? Effect.fail(demand)

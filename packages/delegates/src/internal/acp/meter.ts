@@ -1,43 +1,91 @@
-/** Charges what an agent reports to the budget. The protocol has no one place for it, so three are read. */
+/** Charges what an agent reports to the budget. The protocol has no one place for it, so four are read. */
 import type { ActiveSessionMessage } from "@agentclientprotocol/sdk"
-import { Budget, type Price } from "@coder/ladder/Budget"
+import { Budget } from "@coder/ladder/Budget"
 import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
+import type { Agent } from "../../Acp.js"
 
-const hasUsage = Schema.is(
-  Schema.Struct({ usage: Schema.Struct({ inputTokens: Schema.NonNegativeInt, outputTokens: Schema.NonNegativeInt }) })
+const Count = Schema.NonNegativeInt
+const Extra = Schema.optional(Schema.NullOr(Count))
+
+const Usage = Schema.Struct({
+  inputTokens: Count,
+  outputTokens: Count,
+  totalTokens: Extra,
+  cachedReadTokens: Extra,
+  cachedWriteTokens: Extra
+})
+const hasUsage = Schema.is(Schema.Struct({ usage: Usage }))
+const hasQuota = Schema.is(
+  Schema.Struct({ quota: Schema.Struct({ token_count: Schema.Struct({ input_tokens: Count, output_tokens: Count }) }) })
 )
+
+type Tokens = Readonly<Record<"inputTokens" | "outputTokens" | "cachedTokens", number>>
+
+/** Claude and Codex count cached tokens beside `inputTokens`, and Qwen Code within it. Only the total says which. */
+const tokensOf = (usage: typeof Usage.Type): Tokens => {
+  const cachedTokens = usage.cachedReadTokens ?? 0
+  const withCache = usage.inputTokens + cachedTokens + (usage.cachedWriteTokens ?? 0)
+  const total = usage.totalTokens || withCache + usage.outputTokens
+  const inputTokens = withCache + usage.outputTokens <= total ? withCache : usage.inputTokens
+  // Thinking may show only in the total.
+  return { inputTokens, outputTokens: Math.max(usage.outputTokens, total - inputTokens), cachedTokens }
+}
+
+/** The session's total, from the answer to the prompt. gemini-cli gives it in `_meta`. */
+const totalOf = (response: { readonly _meta?: unknown }): Tokens | undefined => {
+  if (hasUsage(response)) return tokensOf(response.usage)
+  if (!hasQuota(response._meta)) return undefined
+  const { input_tokens, output_tokens } = response._meta.quota.token_count
+  return { inputTokens: input_tokens, outputTokens: output_tokens, cachedTokens: 0 }
+}
 
 /** Takes each message of a session, and tells whether the budget can pay for more. */
 export type Meter = (message: ActiveSessionMessage) => Effect.Effect<boolean>
 
-export const make = (price: Price | undefined): Effect.Effect<Meter, never, Budget> =>
-  Effect.map(Budget, (budget) => {
-    const charged = { inputTokens: 0, outputTokens: 0, costUsd: 0 }
+export const make = ({ name, price }: Agent): Effect.Effect<Meter, never, Budget> =>
+  Effect.gen(function* () {
+    const budget = yield* (yield* Budget).nest({})
+    let charged: Tokens = { inputTokens: 0, outputTokens: 0, cachedTokens: 0 }
+    let statedUsd: number | undefined
 
-    const addTokens = (input: number, output: number) => {
-      const [inputTokens, outputTokens] = [Math.max(0, input), Math.max(0, output)]
-      charged.inputTokens += inputTokens
-      charged.outputTokens += outputTokens
-      return budget.charge({ inputTokens, outputTokens, price })
+    const addTokens = (tokens: Tokens) => {
+      charged = Record.map(charged, (sum, key) => sum + tokens[key])
+      return budget.charge({ ...tokens, price: statedUsd === undefined ? price : undefined })
     }
+
+    /** The agent's own running total takes the place of what `price` had made of its tokens. */
+    const stateCost = (amount: number) => {
+      const total = (statedUsd = Math.max(statedUsd ?? 0, amount))
+      return Effect.flatMap(budget.usage, ({ costUsd }) => budget.charge({ costUsd: total - (costUsd ?? 0) }))
+    }
+
+    const warnOfUncounted = Effect.gen(function* () {
+      const [left, used] = [yield* budget.remaining, yield* budget.usage]
+      if (left.tokens < Infinity && used.inputTokens === null) {
+        yield* Effect.logWarning(`${name} reported no tokens, so the cap on tokens did not count its run.`)
+      }
+      if (left.costUsd < Infinity && used.costUsd === null) {
+        const cure = used.inputTokens === null ? "" : " Give it a price."
+        yield* Effect.logWarning(`${name} reported no cost, so the cap on money did not count its run.${cure}`)
+      }
+    })
 
     const charge = (message: ActiveSessionMessage): Effect.Effect<void> => {
       if (message.kind === "stop") {
-        // The session's total, some of which may be charged already.
-        if (!hasUsage(message.response)) return Effect.void
-        const { inputTokens, outputTokens } = message.response.usage
-        return addTokens(inputTokens - charged.inputTokens, outputTokens - charged.outputTokens)
+        const total = totalOf(message.response)
+        const rest = total && Record.map(total, (sum, key) => Math.max(0, sum - charged[key]))
+        return Effect.zipRight(rest === undefined ? Effect.void : addTokens(rest), warnOfUncounted)
       }
       const { update } = message
       // Qwen Code reports each call to its model here.
-      if (hasUsage(update._meta)) return addTokens(update._meta.usage.inputTokens, update._meta.usage.outputTokens)
-      if (update.sessionUpdate !== "usage_update" || update.cost?.currency !== "USD" || price !== undefined) {
-        return Effect.void
-      }
-      const costUsd = Math.max(0, update.cost.amount - charged.costUsd)
-      charged.costUsd += costUsd
-      return budget.charge({ costUsd })
+      const tokens = hasUsage(update._meta) ? addTokens(tokensOf(update._meta.usage)) : Effect.void
+      if (update.sessionUpdate !== "usage_update" || update.cost?.currency !== "USD") return tokens
+      // An agent that does not know its model's price may say 0.
+      if (update.cost.amount <= 0 && price !== undefined) return tokens
+      const { amount } = update.cost
+      return Effect.andThen(tokens, () => stateCost(amount))
     }
 
     return (message) =>

@@ -77,7 +77,7 @@ export const take = (
 ): Effect.Effect<Turn, never, Budget | FileSystem> =>
   Effect.gen(function* () {
     const { name, timeout = "10 minutes" } = settings
-    const meter = yield* Meter.make(settings.price)
+    const meter = yield* Meter.make(settings)
     let text = ""
     const onText = (chunk: string) => {
       text = (text + chunk).slice(-TEXT_CHARS)

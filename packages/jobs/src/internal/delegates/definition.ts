@@ -2,10 +2,11 @@
 import type { Progress } from "@coder/delegates/Local"
 import type { Model, Settings, Status } from "@coder/delegates/Model"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { JobError } from "../../JobError.js"
+import * as Errors from "../../unstable/Errors.js"
 import { count, Flag, Rate, Text } from "../../unstable/Values.js"
 import type { Agent } from "../agent.js"
 
@@ -66,3 +67,26 @@ export const modelIdentity = ({ type, model, system_prompt, temperature, max_tok
   temperature,
   max_tokens
 })
+
+export const checkUrl = (
+  { name, url }: { readonly name: string; readonly url: string },
+  example: string
+): Effect.Effect<void, JobError> =>
+  /^https?:\/\//i.test(url) && URL.canParse(url)
+    ? Effect.void
+    : Errors.config(`the url of ${name} is not a web address. Write it like ${example}.`)
+
+/** Without the login and the query, which may hold secrets. */
+export const shownUrl = (url: string): string => `${new URL(url).origin}${new URL(url).pathname}`
+
+export const unsetVariable = (delegate: string, key: string, variable: string): JobError => {
+  // Someone who pasted the secret itself must not see it in a log.
+  const shown = /^[A-Z_][A-Z\d_]*$/.test(variable) ? variable : `that ${key} names`
+  return Errors.config(`the environment variable ${shown} is not set. It should hold the key for ${delegate}.`)
+}
+
+/** The risk of any delegate that has a `url`, and perhaps a variable whose value goes there too. */
+export const urlRisks = (url: unknown, variable: unknown): ReadonlyArray<string> => {
+  const key = variable === undefined ? "" : ` and the value of ${JSON.stringify(variable)}`
+  return url === undefined ? [] : [`send your code${key} to ${JSON.stringify(url)}`]
+}

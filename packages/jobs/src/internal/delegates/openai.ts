@@ -4,9 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import * as Errors from "../../unstable/Errors.js"
 import { Amount, count, expecting, Flag, oneOf, seconds, Text, variable, Word } from "../../unstable/Values.js"
-import { type DelegateType, ignored, modelIdentity, modelKeys, modelSettings, naming } from "./definition.js"
+import { checkUrl, type DelegateType, ignored, modelIdentity, modelKeys, modelSettings, naming, shownUrl, unsetVariable, urlRisks } from "./definition.js"
 
 const mapOf = <A, I>(value: Schema.Schema<A, I>, what: string) =>
   Schema.Record({ key: Schema.String, value }).annotations(expecting(what))
@@ -56,25 +55,18 @@ export const openai: DelegateType<Config> & { readonly schema: typeof schema } =
   schema,
   validate: (config) =>
     Effect.gen(function* () {
-      const { name, url, api_key_env } = config
-      if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-        return yield* Errors.config(`the url of ${name} is not a web address. Write it like http://127.0.0.1:8080/v1.`)
-      }
+      const { name, api_key_env } = config
+      yield* checkUrl(config, "http://127.0.0.1:8080/v1")
       if (api_key_env === undefined || (yield* apiKey(config)) !== undefined) return
-      // Someone who pasted the key itself must not see it in a log.
-      const shown = /^[A-Z_][A-Z\d_]*$/.test(api_key_env) ? api_key_env : "that api_key_env names"
-      return yield* Errors.config(`the environment variable ${shown} is not set. It should hold the key for ${name}.`)
+      return yield* unsetVariable(name, "api_key_env", api_key_env)
     }),
   open: (config) => Effect.flatMap(client, ({ model }) => Effect.map(options(config), model)),
-  describe: ({ model, url }) => `${model} at ${new URL(url).origin}${new URL(url).pathname}`,
+  describe: ({ model, url }) => `${model} at ${shownUrl(url)}`,
   identity: (config) => {
     const { api, context_tokens, reasoning_effort, extra_body } = config
     return { ...modelIdentity(config), api, context_tokens, reasoning_effort, extra_body }
   },
   status: (config) => Effect.flatMap(client, ({ status }) => Effect.flatMap(options(config), status)),
-  risks: ({ url, api_key_env }) => {
-    const key = api_key_env === undefined ? "" : ` and the value of ${JSON.stringify(api_key_env)}`
-    return url === undefined ? [] : [`send your code${key} to ${JSON.stringify(url)}`]
-  },
+  risks: ({ url, api_key_env }) => urlRisks(url, api_key_env),
   needsPrice: true
 }
