@@ -32,11 +32,18 @@ type Work = { message: string } | { state: string; parts?: ReadonlyArray<object>
 const agentMessage = (text: string) => ({ messageId: "reply", role: "ROLE_AGENT", parts: [{ text }] })
 const done = (...parts: Array<object>): Work => ({ state: "COMPLETED", parts })
 
-const executor = (works: ReadonlyArray<Work>, prompts: Array<string>, cancelled: Array<string>): Server.AgentExecutor => {
+const executor = (
+  works: ReadonlyArray<Work>,
+  prompts: Array<string>,
+  cancelled: Array<string>
+): Server.AgentExecutor => {
   const { AgentEvent } = Server
   const moved = (taskId: string, state: string, says?: string) =>
     AgentEvent.statusUpdate(
-      TaskStatusUpdateEvent.fromJSON({ taskId, status: { state: `TASK_STATE_${state}`, message: says && agentMessage(says) } })
+      TaskStatusUpdateEvent.fromJSON({
+        taskId,
+        status: { state: `TASK_STATE_${state}`, message: says && agentMessage(says) }
+      })
     )
   return {
     execute: async ({ taskId, contextId, userMessage }, bus) => {
@@ -63,9 +70,18 @@ const peer = async (
   keys: object = {},
   intercept: (response: ServerResponse, methods: ReadonlyArray<string>) => unknown = () => {}
 ) => {
-  const seen = { prompts: [] as Array<string>, cancelled: [] as Array<string>, methods: [] as Array<string>, headers: [] as Array<IncomingHttpHeaders> }
+  const seen = {
+    prompts: [] as Array<string>,
+    cancelled: [] as Array<string>,
+    methods: [] as Array<string>,
+    headers: [] as Array<IncomingHttpHeaders>
+  }
   const transport = new Server.JsonRpcTransportHandler(
-    new Server.DefaultRequestHandler(CARD, new Server.InMemoryTaskStore(), executor(works, seen.prompts, seen.cancelled))
+    new Server.DefaultRequestHandler(
+      CARD,
+      new Server.InMemoryTaskStore(),
+      executor(works, seen.prompts, seen.cancelled)
+    )
   )
   const server = createServer((incoming, response) => {
     void json(incoming).then(async (body) => {
@@ -83,9 +99,13 @@ const peer = async (
   onTestFinished(() => void server.close().closeAllConnections())
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/a2a`
   const delegate = { name: "peer", type: "a2a", url, auth: { scheme: "bearer", credentialsEnv: "PEER_TOKEN" }, ...keys }
-  const config = { delegates: [delegate], coder: { delegate: "peer", concurrency: 1, budget: Math.max(1, works.length) } }
+  const config = {
+    delegates: [delegate],
+    coder: { delegate: "peer", concurrency: 1, budget: Math.max(1, works.length) }
+  }
   const home = project({ ...FILES, "coder.yaml": JSON.stringify(config) })
-  const start = (...args: Array<string>) => home.start([...args, "--json", "--config", "coder.yaml"], { env: { PEER_TOKEN: TOKEN } })
+  const start = (...args: Array<string>) =>
+    home.start([...args, "--json", "--config", "coder.yaml"], { env: { PEER_TOKEN: TOKEN } })
   const run = async (...args: Array<string>) => {
     const result = await finish(start(...args))
     expect(result.stdout + result.stderr).not.toContain(TOKEN)
@@ -109,7 +129,9 @@ it("solves by polling, through a failed poll, from an artifact in chunks", async
 
 it("fixes with a bare message and an inline file, under an API key", async () => {
   const file = { filename: "solution.mjs", raw: Buffer.from(RIGHT).toString("base64") }
-  const { run, home, headers } = await peer([{ message: "No idea." }, done(file)], { auth: { scheme: "apiKey", token: TOKEN } })
+  const { run, home, headers } = await peer([{ message: "No idea." }, done(file)], {
+    auth: { scheme: "apiKey", token: TOKEN }
+  })
   const { json: result } = await run("fix", "--verify", "node --test", "--apply")
   expect(result, result.note).toMatchObject({ passed: true, gens_spent: 2 })
   expect(home.read("solution.mjs")).toBe(RIGHT)
@@ -153,7 +175,9 @@ it.each([
   [200, `<html>${TOKEN}</html>`, "must be an A2A 1.0"],
   [200, '{"error":{"code":-32009,"message":"only 0.3"}}', "only 0.3"]
 ])("retires a peer that answers %i %s", async (status, body, message) => {
-  const { run, methods } = await peer([], {}, (response) => response.writeHead(status, { location: "/other" }).end(body))
+  const { run, methods } = await peer([], {}, (response) =>
+    response.writeHead(status, { location: "/other" }).end(body)
+  )
   const { code, json: result } = await run(...SOLVE, "--budget", "3")
   expect([code, result.error.message, methods]).toEqual([3, expect.stringContaining(message), ["SendMessage"]])
 })
@@ -162,14 +186,20 @@ it("needs trust and its variable, and the doctor starts no work", async () => {
   const { home, run, url, methods } = await peer([])
   expect((await home.coder(SOLVE)).stderr).toContain(`send your code and the value of "PEER_TOKEN" to "${url}"`)
   expect((await home.coder([...SOLVE, "--config", "coder.yaml"])).stderr).toContain("PEER_TOKEN is not set")
-  expect((await run("doctor")).json.checks).toContainEqual({ name: "delegate", level: "ok", message: expect.stringContaining("A2A 1.0") })
+  expect((await run("doctor")).json.checks).toContainEqual({
+    name: "delegate",
+    level: "ok",
+    message: expect.stringContaining("A2A 1.0")
+  })
   expect(methods).toEqual(["GetTask"])
 })
 
-it.each([{ auth: TOKEN }, { auth: { scheme: TOKEN } }, { auth: { token: `${TOKEN}\nmore` } }, { url: `http://me:${TOKEN}@127.0.0.1:1` }])(
-  "refuses %j without showing it",
-  async (keys) => {
-    const { run, methods } = await peer([], keys)
-    expect([(await run(...SOLVE)).code, methods]).toEqual([2, []])
-  }
-)
+it.each([
+  { auth: TOKEN },
+  { auth: { scheme: TOKEN } },
+  { auth: { token: `${TOKEN}\nmore` } },
+  { url: `http://me:${TOKEN}@127.0.0.1:1` }
+])("refuses %j without showing it", async (keys) => {
+  const { run, methods } = await peer([], keys)
+  expect([(await run(...SOLVE)).code, methods]).toEqual([2, []])
+})

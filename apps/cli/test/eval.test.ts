@@ -142,6 +142,37 @@ it("the cap for the run holds across sittings, and a task that it cut short is u
   }
 })
 
+it("spend only adds up when an unscored task is tried again", async () => {
+  const model = await endpoint(() => fenced(ONE_OF_THREE))
+  const home = project({ "tasks.jsonl": jsonl(task("a")) })
+  for (const cap of [2, 3, 3]) {
+    const { json } = await home.coder([...EVAL, ...model.flags, "--run-budget", String(cap)])
+    expect(model.requests).toHaveLength(cap)
+    expect(json).toMatchObject({ total: { generations: cap, tokens: cap * 1020 }, by_delegate: [{ generations: cap }] })
+  }
+  expect(rows(home.read("out.jsonl"))).toMatchObject([
+    { gens_spent: 1, solution: ONE_OF_THREE, earlier: [{ gens_spent: 2 }] }
+  ])
+})
+
+it("keeps what was spent before an interruption or a refusal", async () => {
+  const model = await endpoint([
+    "No code.",
+    { hang: true },
+    "No code.",
+    { status: 401, message: "revoked" },
+    fenced(RIGHT)
+  ])
+  const home = project({ "tasks.jsonl": jsonl(task("a")) })
+  const first = home.start([...EVAL, ...model.flags])
+  await vi.waitFor(() => expect(model.requests).toHaveLength(2), PATIENCE)
+  first.kill("SIGINT")
+  await finish(first)
+  await home.coder([...EVAL, ...model.flags])
+  const { json } = await home.coder([...EVAL, ...model.flags])
+  expect(json).toMatchObject({ solved: { count: 1 }, solved_within: [0, 1], total: { generations: 5, tokens: 3060 } })
+})
+
 it("the page shows runs side by side, and model output as text", async () => {
   const script = "</pre><script>alert(1)</script>"
   const home = project({

@@ -207,7 +207,13 @@ describe("usage", () => {
       expect(yield* (yield* Budget.Budget).usage).toEqual({ inputTokens: 300, outputTokens: 20, costUsd: 0.5 })
     }))
 
-  const cached = { inputTokens: 100, outputTokens: 50, cachedReadTokens: 800, cachedWriteTokens: 100, totalTokens: 1050 }
+  const cached = {
+    inputTokens: 100,
+    outputTokens: 50,
+    cachedReadTokens: 800,
+    cachedWriteTokens: 100,
+    totalTokens: 1050
+  }
   const within = { inputTokens: 1000, outputTokens: 20, cachedReadTokens: 800, thoughtTokens: 30, totalTokens: 1050 }
   const quota = { token_count: { input_tokens: 1000, output_tokens: 50 } }
   const reports: ReadonlyArray<[string, object, ReadonlyArray<object>, number]> = [

@@ -1,4 +1,5 @@
 /** Runs a task file into a results file, and carries on where an earlier run stopped. */
+import * as Interruption from "@coder/jobs/unstable/Interruption"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -100,10 +101,13 @@ export const open = (files: {
             if (Either.isLeft(task)) return yield* onProblem({ line, message: task.left })
             const { id } = task.right
             if (stop !== undefined || done.has(id)) return
-            const step = yield* attempt(task.right)
+            const rowOf = (outcome: Outcome): Row => ({ id, ...outcome, task_hash: TaskFile.hash(task.right), setup })
+            const step = yield* Interruption.reporting(attempt(task.right), (report) =>
+              Effect.ignore(append(rowOf({ ...report, holdout: null })))
+            )
             stop ??= step.stop
             if (step.outcome === undefined) return
-            const row = { id, ...step.outcome, task_hash: TaskFile.hash(task.right), setup }
+            const row = rowOf(step.outcome)
             yield* Effect.zipRight(append(row), onRow(row))
             if (row.error !== undefined) yield* onProblem({ line, message: `${id}: ${row.error.message}` })
             if (row.error === undefined) faults = 0

@@ -1,4 +1,4 @@
-/** A results file. Rows are only appended, and a later row for a task takes the place of an earlier one. */
+/** A results file. Rows are only appended, and a later row for a task takes the place of an earlier one, but for its spend. */
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -9,7 +9,7 @@ import * as Stream from "effect/Stream"
 import lockfile from "proper-lockfile"
 import { EvalError } from "./EvalError.js"
 import * as Lines from "./internal/lines.js"
-import { Row } from "./Row.js"
+import { Row, tries, type Try } from "./Row.js"
 
 const ROW_START = '{"id":'
 
@@ -32,18 +32,35 @@ const all = (path: string): Stream.Stream<{ readonly line: Lines.Line; readonly 
     )
   )
 
-const latestLines = (path: string): Effect.Effect<ReadonlyMap<string, number>, EvalError> =>
+interface Latest {
+  readonly line: number
+  readonly own: ReadonlyArray<Try>
+  /** Those of the rows above it. */
+  readonly replaced: ReadonlyArray<Try>
+}
+
+const latestRows = (path: string): Effect.Effect<ReadonlyMap<string, Latest>, EvalError> =>
   Effect.suspend(() =>
-    Stream.runFold(all(path), new Map<string, number>(), (last, { line, row }) => last.set(row.id, line.number))
+    Stream.runFold(all(path), new Map<string, Latest>(), (latest, { line, row }) => {
+      const { replaced = [], own = [] } = latest.get(row.id) ?? {}
+      return latest.set(row.id, { line: line.number, own: tries(row), replaced: [...replaced, ...own] })
+    })
   )
 
+/** The latest line of each task. `earlier` is its new value for that field, if it replaces any line. */
 const current = (path: string) =>
-  Stream.flatMap(latestLines(path), (last) =>
-    Stream.filter(all(path), ({ line, row }) => last.get(row.id) === line.number)
+  Stream.flatMap(latestRows(path), (latest) =>
+    Stream.flatMap(all(path), ({ line, row }) => {
+      const last = latest.get(row.id)
+      if (last?.line !== line.number) return Stream.empty
+      const earlier = last.replaced.length === 0 ? undefined : [...last.replaced, ...(row.earlier ?? [])]
+      return Stream.succeed({ line, row, earlier })
+    })
   )
 
 /** The latest row of each task. */
-export const read = (path: string): Stream.Stream<Row, EvalError> => Stream.map(current(path), ({ row }) => row)
+export const read = (path: string): Stream.Stream<Row, EvalError> =>
+  Stream.map(current(path), ({ row, earlier }) => (earlier === undefined ? row : { ...row, earlier }))
 
 const writing = (path: string) =>
   Effect.mapError(
@@ -54,16 +71,17 @@ const writing = (path: string) =>
 const settle = (path: string): Effect.Effect<void, EvalError, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    const kept = new Set((yield* latestLines(path)).values())
+    const kept = new Set([...(yield* latestRows(path)).values()].map(({ line }) => line))
     const stray = yield* Stream.runHead(
       Stream.filter(Lines.read(path), (line) => !line.ended || !kept.has(line.number))
     )
     if (Option.isNone(stray)) return
     const real = yield* writing(path)(fs.realPath(path))
-    const lines = Lines.read(path).pipe(
-      Stream.filter((line) => kept.has(line.number)),
-      Stream.map((line) => Buffer.concat([line.bytes, Buffer.from("\n")]))
-    )
+    const lines = Stream.map(current(path), ({ line: { bytes }, earlier }) => {
+      // From the line itself, which has more fields than a `Row` names.
+      const amended = earlier && JSON.stringify(Object.assign({}, Either.getOrThrow(Lines.parse(bytes)), { earlier }))
+      return Buffer.concat([Buffer.from(amended ?? bytes), Buffer.from("\n")])
+    })
     yield* writing(path)(Effect.zipRight(Stream.run(lines, fs.sink(`${real}.tmp`)), fs.rename(`${real}.tmp`, real)))
   })
 

@@ -17,16 +17,28 @@ const Attempt = Schema.Struct({
 })
 export type Attempt = typeof Attempt.Type
 
+const Spent = Schema.Struct({
+  gens_spent: Schema.Number,
+  usage: Schema.Struct({ input_tokens: Figure, output_tokens: Figure, cost_usd: Figure })
+})
+export type Spent = typeof Spent.Type
+
+/** What one try of a task spent. */
+export const Try = Schema.Struct({
+  ...Spent.fields,
+  by_delegate: Schema.optional(Schema.Array(Schema.Struct({ delegate: Schema.String, ...Spent.fields }))),
+  elapsed_ms: Schema.Number
+})
+export type Try = typeof Try.Type
+
 const Outcome = Schema.Struct({
   version: Schema.Literal(1),
   passed: Schema.NullOr(Schema.Boolean),
   rung: Schema.String,
   note: Schema.String,
-  gens_spent: Schema.Number,
+  ...Try.fields,
   holdout: Schema.NullOr(Schema.Struct({ passed: Schema.Boolean, failing: Schema.Array(Schema.String) })),
-  usage: Schema.Struct({ input_tokens: Figure, output_tokens: Figure, cost_usd: Figure }),
   attempts: Schema.Array(Attempt),
-  elapsed_ms: Schema.Number,
   /** The task is unscored, which is not the same as wrong, and the next run tries it again. */
   error: Schema.optional(Schema.Struct({ kind: Schema.String, message: Schema.String }))
 })
@@ -38,5 +50,18 @@ export type Outcome = typeof Outcome.Type
 export const Setup = Schema.Record({ key: Schema.String, value: Schema.Unknown })
 export type Setup = typeof Setup.Type
 
-export const Row = Schema.Struct({ id: Schema.String, ...Outcome.fields, task_hash: Schema.String, setup: Setup })
+export const Row = Schema.Struct({
+  id: Schema.String,
+  ...Outcome.fields,
+  task_hash: Schema.String,
+  setup: Setup,
+  /** The tries whose rows this one replaced. What they spent still counts. */
+  earlier: Schema.optional(Schema.Array(Try))
+})
 export type Row = typeof Row.Type
+
+/** Every try that a row stands for, its own last. */
+export const tries = ({ earlier = [], gens_spent, usage, by_delegate, elapsed_ms }: Row): ReadonlyArray<Try> => [
+  ...earlier,
+  { gens_spent, usage, by_delegate, elapsed_ms }
+]

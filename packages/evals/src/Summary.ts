@@ -1,7 +1,7 @@
 /** What a set of results adds up to. */
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import type { Row } from "./Row.js"
+import { type Row, type Spent, tries, type Try } from "./Row.js"
 
 /** A share of tasks, with its 95% Wilson interval. Both are null when there are no tasks. */
 export interface Rate {
@@ -19,6 +19,8 @@ export interface Spend {
   readonly seconds: number | null
 }
 
+type Counts = Omit<Spend, "seconds">
+
 export interface Summary {
   /** Tasks with an error, which count in no rate. */
   readonly unscored: number
@@ -31,7 +33,9 @@ export interface Summary {
   readonly by_rung: Readonly<Record<string, number>>
   /** Entry `n` is the number of tasks solved with at most `n` generations. */
   readonly solved_within: ReadonlyArray<number>
+  /** Tries that were unscored and then repeated count too. */
   readonly total: Spend
+  readonly by_delegate: ReadonlyArray<{ readonly delegate: string } & Counts>
   /** All that was spent, on failures too, divided by the tasks solved. */
   readonly per_solve: Spend
 }
@@ -57,22 +61,30 @@ const EMPTY = {
   mostGenerations: 0,
   byRung: {} as Readonly<Record<string, number>>,
   byGenerations: {} as Readonly<Record<number, number>>,
+  byDelegate: new Map() as ReadonlyMap<string, Counts>,
   total: { generations: 0, tokens: null, cost_usd: null, seconds: 0 } as Spend
 }
 
-const add = (sum: typeof EMPTY, row: Row): typeof EMPTY => {
-  const total = {
-    generations: plus(sum.total.generations, row.gens_spent),
-    tokens: plus(sum.total.tokens, plus(row.usage.input_tokens, row.usage.output_tokens)),
-    cost_usd: plus(sum.total.cost_usd, row.usage.cost_usd),
-    seconds: plus(sum.total.seconds, row.elapsed_ms / 1000)
-  }
-  if (row.error !== undefined) return { ...sum, total, unscored: sum.unscored + 1 }
+const counted = (sum: Counts | undefined, { gens_spent, usage }: Spent): Counts => ({
+  generations: plus(sum?.generations ?? null, gens_spent),
+  tokens: plus(sum?.tokens ?? null, plus(usage.input_tokens, usage.output_tokens)),
+  cost_usd: plus(sum?.cost_usd ?? null, usage.cost_usd)
+})
+
+const addTry = (sum: typeof EMPTY, spent: Try): typeof EMPTY => {
+  const byDelegate = new Map(sum.byDelegate)
+  for (const one of spent.by_delegate ?? []) byDelegate.set(one.delegate, counted(byDelegate.get(one.delegate), one))
+  const seconds = plus(sum.total.seconds, spent.elapsed_ms / 1000)
+  return { ...sum, byDelegate, total: { ...counted(sum.total, spent), seconds } }
+}
+
+const add = (before: typeof EMPTY, row: Row): typeof EMPTY => {
+  const sum = tries(row).reduce(addTry, before)
+  if (row.error !== undefined) return { ...sum, unscored: sum.unscored + 1 }
   const solved = row.passed === true
   const visible = solved || row.attempts.some((attempt) => attempt.status === "passed")
   return {
     ...sum,
-    total,
     scored: sum.scored + 1,
     visible: sum.visible + Number(visible),
     held: sum.held + Number(solved && row.holdout !== null),
@@ -101,6 +113,7 @@ export const of = <E>(rows: Stream.Stream<Row, E>): Effect.Effect<Summary, E> =>
       by_rung: sum.byRung,
       solved_within: within,
       total,
+      by_delegate: [...sum.byDelegate].map(([delegate, counts]) => ({ delegate, ...counts })),
       per_solve: {
         generations: each(total.generations),
         tokens: each(total.tokens),
@@ -126,12 +139,17 @@ export const table = (summary: Summary): ReadonlyArray<readonly [string, string]
       : `${total.toFixed(totalDigits)}${each === null ? "" : `, ${each.toFixed(digits)} a solve`}`
   }
   const rungs = Object.entries(summary.by_rung).map(([rung, count]) => `${rung} ${count}`)
+  const delegates = summary.by_delegate.map(
+    ({ delegate, generations, cost_usd }) =>
+      `${delegate} ${generations}${cost_usd === null ? "" : ` ($${cost_usd.toFixed(4)})`}`
+  )
   return [
     ["Solved (95% interval)", showRate(summary.solved)],
     ["Passed visible tests", showRate(summary.visible)],
     ["Of those, passed holdout", showRate(summary.holdout)],
     ["Solves by rung", rungs.join(", ") || "-"],
     ["Generations", spend("generations", 2, 0)],
+    ["Generations by delegate", delegates.join(", ") || "-"],
     ["Tokens", spend("tokens", 0)],
     ["US dollars", spend("cost_usd", 4)],
     ["Task seconds", spend("seconds", 2, 1)],

@@ -89,8 +89,10 @@ const score = (
       }))
     }
     if (passed === true) return { outcome }
-    if (error?.reason === "rejected")
-      return { outcome: outcome.candidates_tried > 0 ? outcome : undefined, stop: describe(error) }
+    if (error?.reason === "rejected") {
+      const spent = attempts.some((one) => one.error?.reason !== "rejected" || one.usage.inputTokens !== null)
+      return { outcome: spent ? outcome : undefined, stop: describe(error) }
+    }
     const lost = attempts.find((attempt) => attempt.error?.reason === "unavailable")?.error
     if (lost !== undefined) return { outcome: { ...outcome, error: describe(lost) } }
     const ended = attempts.filter((attempt) => attempt.status !== "cancelled").length

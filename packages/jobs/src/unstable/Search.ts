@@ -74,7 +74,10 @@ const warned = new WeakSet<Delegate>()
  * Nothing can be set aside for an outside agent's run, so a cap on tokens or money cannot hold it. The user hears that
  * before anything is spent, and its runs go one at a time, so that only one can overrun.
  */
-const underCap = <C, R>(delegate: Delegate, proposer: Proposer<C, R>): Effect.Effect<Proposer<C, R>, never, Budget.Budget> =>
+const underCap = <C, R>(
+  delegate: Delegate,
+  proposer: Proposer<C, R>
+): Effect.Effect<Proposer<C, R>, never, Budget.Budget> =>
   Effect.gen(function* () {
     const { tokens, costUsd } = yield* (yield* Budget.Budget).remaining
     if (isModel(delegate) || Math.min(tokens, costUsd) === Infinity) return proposer
@@ -94,12 +97,12 @@ export const search = <C, RP, RV>(
   delegates: Delegates
 ): Effect.Effect<Ladder.Result<C>, VerifierError, Budget.Budget | RP | RV> =>
   Effect.gen(function* () {
-  const proposerOf = (delegate: Delegate) => underCap(delegate, problem.proposer(delegate))
-  return yield* Ladder.solve({
-    task: problem.task,
-    proposer: yield* proposerOf(delegates.model),
-    verifier: problem.verifier,
-    rungs: rungs(settings, yield* Effect.forEach(stronger(delegates), proposerOf)),
-    concurrency: settings.concurrency
-  })
+    const proposerOf = (delegate: Delegate) => underCap(delegate, problem.proposer(delegate))
+    return yield* Ladder.solve({
+      task: problem.task,
+      proposer: yield* proposerOf(delegates.model),
+      verifier: problem.verifier,
+      rungs: rungs(settings, yield* Effect.forEach(stronger(delegates), proposerOf)),
+      concurrency: settings.concurrency
+    })
   })

@@ -119,7 +119,8 @@ const partText = ({ text, raw, filename = "" }: typeof Part.Type): string => {
   return `\n${filename}\n${fence}\n${Buffer.from(raw, "base64").toString().replace(/\n$/, "")}\n${fence}\n`
 }
 
-const messageText = (message: typeof Content.Type | undefined): string => (message?.parts ?? []).map(partText).join("\n")
+const messageText = (message: typeof Content.Type | undefined): string =>
+  (message?.parts ?? []).map(partText).join("\n")
 
 /** The parts of an artifact are the chunks that it was streamed in, which may end in the middle of a word. */
 const taskText = ({ artifacts = [], status }: Task): string =>
@@ -161,7 +162,8 @@ const model = (config: Config, token: string | undefined): Model => {
         Effect.retry({ while: ({ reason }) => reason === "unavailable", schedule: Schedule.spaced(POLL_MS), times: 4 })
       )
       latest = sent.task
-      for (let polls = 0; isAtWork(latest); polls++) latest = yield* Effect.delay(poll, Math.min(50 * 2 ** polls, POLL_MS))
+      for (let polls = 0; isAtWork(latest); polls++)
+        latest = yield* Effect.delay(poll, Math.min(50 * 2 ** polls, POLL_MS))
       return yield* outcome(latest)
     }).pipe(Effect.scoped)
 
@@ -182,7 +184,10 @@ const status = (config: Config, token: string | undefined): Effect.Effect<Status
   connect(config, token)
     .call("GetTask", { id: randomUUID() }, Task)
     .pipe(
-      Effect.catchIf(({ reason }) => reason === NO_SUCH_TASK, () => Effect.void),
+      Effect.catchIf(
+        ({ reason }) => reason === NO_SUCH_TASK,
+        () => Effect.void
+      ),
       Effect.timeoutFail({ duration: "10 seconds", onTimeout: () => unavailable("it did not answer in 10 s") }),
       Effect.match({
         onSuccess: () => ({ level: "ok", message: "it speaks A2A 1.0" }),
@@ -190,7 +195,9 @@ const status = (config: Config, token: string | undefined): Effect.Effect<Status
       })
     )
 
-const proposers = Effect.promise(() => Promise.all([import("@coder/delegates/Source"), import("@coder/delegates/Edits")]))
+const proposers = Effect.promise(() =>
+  Promise.all([import("@coder/delegates/Source"), import("@coder/delegates/Edits")])
+)
 
 export const a2a: DelegateType<Config> & { readonly schema: typeof schema } = {
   schema,
@@ -201,7 +208,8 @@ export const a2a: DelegateType<Config> & { readonly schema: typeof schema } = {
       const { username, password } = new URL(url)
       if (username || password) return yield* Errors.config(`the url of ${name} holds a login. Give it as auth.`)
       const token = yield* tokenOf(config)
-      if (token === undefined && auth?.credentialsEnv) return yield* unsetVariable(name, "auth.credentialsEnv", auth.credentialsEnv)
+      if (token === undefined && auth?.credentialsEnv)
+        return yield* unsetVariable(name, "auth.credentialsEnv", auth.credentialsEnv)
       if (/[^ -~]/.test(token ?? "")) return yield* Errors.config(`the token of ${name} must be one line of ASCII.`)
     }),
   open: (config) =>
@@ -212,6 +220,7 @@ export const a2a: DelegateType<Config> & { readonly schema: typeof schema } = {
   describe: ({ name, url }) => `the agent ${name} at ${shownUrl(url)}`,
   identity: ({ type, name }) => ({ type, name }),
   status: (config) => Effect.flatMap(tokenOf(config), (token) => status(config, token)),
-  risks: ({ url, auth }) => urlRisks(url, Predicate.hasProperty(auth, "credentialsEnv") ? auth.credentialsEnv : undefined),
+  risks: ({ url, auth }) =>
+    urlRisks(url, Predicate.hasProperty(auth, "credentialsEnv") ? auth.credentialsEnv : undefined),
   needsPrice: false
 }

@@ -5,7 +5,18 @@ import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { Amount, count, expecting, Flag, oneOf, seconds, Text, variable, Word } from "../../unstable/Values.js"
-import { checkUrl, type DelegateType, ignored, modelIdentity, modelKeys, modelSettings, naming, shownUrl, unsetVariable, urlRisks } from "./definition.js"
+import {
+  checkUrl,
+  type DelegateType,
+  ignored,
+  modelIdentity,
+  modelKeys,
+  modelSettings,
+  naming,
+  shownUrl,
+  unsetVariable,
+  urlRisks
+} from "./definition.js"
 
 const mapOf = <A, I>(value: Schema.Schema<A, I>, what: string) =>
   Schema.Record({ key: Schema.String, value }).annotations(expecting(what))
