@@ -93,6 +93,15 @@ describe("a test that stays red", () => {
 
   it.each([
     ["uses none of the code", { "test_x.py": "def test_x():\n    assert 1 == 2\n" }, "Make the checks pass", true],
+    [
+      "needs a package that is not installed",
+      {
+        "requirements.txt": "absent\n",
+        "test_x.py": "import calc\ndef test_x():\n    import absent\n    calc.add(1, 1)\n"
+      },
+      "Make the checks pass",
+      true
+    ],
     ["is about other code than the goal", other, "Fix add", true],
     ["may be part of the goal", other, "Make the checks pass", undefined],
     [

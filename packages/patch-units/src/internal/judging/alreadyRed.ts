@@ -11,6 +11,7 @@ import { readText } from "../text.js"
 import { isWithin } from "./comparison.js"
 import { failsAlike } from "./failureText.js"
 import * as Runs from "./runs.js"
+import { unmendable } from "./unmendable.js"
 
 type Tests = ReadonlyArray<Check.TestResult>
 
@@ -74,15 +75,18 @@ const sourceOf = ({ id, file = "" }: Check.TestResult, texts: ReadonlyMap<string
 const MOST_BYTES = 2 ** 20
 
 /**
- * Whether more candidates are of no use for the tests that are left. That is so when a test names none of the
- * repository's code, or when the goal is about the changed files and the test names neither those nor what the goal does.
+ * Whether more candidates are of no use for the tests that are left. That is so when their cause is outside the
+ * repository, when a test names none of its code, or when the goal is about the changed files and the test names
+ * neither those nor what the goal does.
  */
 export const isOutOfReach = (
-  { snapshot }: Baseline,
+  { snapshot, results }: Baseline,
   { left, mended }: Split,
   { goal, changed }: { readonly goal: string; readonly changed: ReadonlyArray<string> }
 ): Effect.Effect<boolean, VerifierError> =>
   Effect.gen(function* () {
+    const remaining = results.map((result) => ({ ...result, tests: left }))
+    if ((yield* unmendable(snapshot, remaining)) !== undefined) return true
     const files = yield* snapshot.files
     const code = files.filter(({ path, bytes }) => Languages.ofPath(path) !== undefined && bytes < MOST_BYTES)
     const texts = yield* readText(
