@@ -353,3 +353,15 @@ class CartTest { @Test void mine() {} }`
     expect(java(reply)).toBe("package shop;\n\nclass Cart {}\n")
   })
 })
+
+describe("a reply that runs away is refused", () => {
+  const definitions = (count: number) => Array.from({ length: count }, (_, n) => `def f${n}(): return ${n}\n`)
+  it.each([
+    ["one block", py(ADD).repeat(12_000), "repeats the same few lines"],
+    ["one line", py(ADD + "/**\n".repeat(100_000)), "repeats the same few lines"],
+    ["blocks that differ", definitions(20_000).map(py).join(""), "over 500 blocks"],
+    ["definitions", py(definitions(30_000).join("")), "over 2000 top-level statements"]
+  ])("when it loops on %s", (_, reply, reason) =>
+    expect(outcome(reply)).toEqual(Either.left(expect.stringContaining(reason)))
+  )
+})

@@ -272,3 +272,8 @@ describe("any edit, in any form and any chat", () => {
     expect(refused.length).toBeLessThan(samples.length / 10)
   })
 })
+
+it("refuses a rewrite that renames more definitions than can be paired", () => {
+  const named = (prefix: string) => Array.from({ length: 600 }, (_, n) => `def ${prefix}${n}(): return ${n}\n`).join("")
+  expect(read({ "a.py": named("f") }, whole("a.py", named("g")))).toMatch(/would lose f0, f1/)
+})

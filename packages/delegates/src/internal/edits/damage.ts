@@ -20,6 +20,8 @@ const REMOVES =
 const NO_CODE = /^[\s{}();:,]*(?:(?:pass|\.\.\.|…)[\s{}();,]*)?$/
 const ELLIPSIS = /^\W*(?:\.\.\.|…)(?![\w$[{(])|^\s*(?:#|\/\/|\/\*|<!--)\W*(?:\.\.\.|…)/
 const IMPORT = /^(?:import|from|use)\b/
+/** A rename is found by comparing each lost definition with each new one. Past this many pairs, none is looked for. */
+const MOST_PAIRS = 250_000
 const WRITE_IT = "Write every line, or use SEARCH/REPLACE blocks for only the lines that change."
 
 const trimmed = (lines: ReadonlyArray<string>): ReadonlySet<string> => new Set(lines.map((line) => line.trim()))
@@ -119,17 +121,17 @@ const placeholder = (file: Reading, moved: ReadonlySet<string>): string | undefi
 /** A function that had code, and now has only a comment or a filler. */
 const emptied = ({ path, had = [], after, newCode }: Reading): Defined | undefined => {
   const isHollow = ({ body }: Defined) => NO_CODE.test(body.replace(/^:\s*(?:"""[^]*?"""|'''[^]*?''')/, ""))
-  const bodies = new Map(had.map((one) => [one.name, one]))
+  const only = new Map<string, Defined | undefined>()
+  for (const one of had) only.set(one.name, only.has(one.name) ? undefined : one)
   const hollow = definitions(path, newCode)?.filter((one) => one.kind !== "value" && one.body !== "" && isHollow(one))
   return hollow?.find(({ name, first, last, body }) => {
-    const old = bodies.get(name)
+    const old = only.get(name)
     const text = after.slice(first, last + 1).join("\n")
     const isRemarked =
       text !== newCode.slice(first, last + 1).join("\n") || /\.\.\.|"""/.test(body) || isBlank(body.slice(1))
     return (
       old !== undefined &&
       isRemarked &&
-      had.filter((one) => one.name === name).length === 1 &&
       !isHollow({ ...old, body: codeOf(path, old.body.split("\n")).join("\n") })
     )
   })
@@ -157,15 +159,19 @@ const lostDefinitions = (file: Reading, added: ReadonlyArray<Defined>, task: str
   }
   const isUnneeded = ({ word, isPublic, kind }: Defined) =>
     !used.has(word) && (usedByKept.has(word) ? !isPublic || kind === "value" || !isRewrite : !isPublic && !isRewrite)
-  const excused = gone.filter(
-    (old) =>
-      expendable.has(before[old.first]?.trim() ?? "") ||
-      (isRewrite ? asksToRemove(task, old.word) : REMOVES.test(task)) ||
-      imported.has(old.word) ||
-      isUnneeded(old) ||
-      isReplaced(old)
+  const excused = new Set(
+    gone
+      .filter(
+        (old) =>
+          expendable.has(before[old.first]?.trim() ?? "") ||
+          (isRewrite ? asksToRemove(task, old.word) : REMOVES.test(task)) ||
+          imported.has(old.word) ||
+          isUnneeded(old) ||
+          (gone.length * added.length <= MOST_PAIRS && isReplaced(old))
+      )
+      .map(({ name }) => name)
   )
-  return gone.filter((old) => !excused.some(({ name }) => old.name === name || old.name.startsWith(`${name}.`)))
+  return gone.filter(({ name }) => !name.split(".").some((_, at, parts) => excused.has(parts.slice(0, at + 1).join("."))))
 }
 
 /** What a rewrite dropped besides definitions: a file's head, the statements after them, or part of any other text. */

@@ -13,6 +13,8 @@ import { extractTests } from "./tests.js"
 
 /** Choosing and completing compare each statement with the others, so their number is bounded. */
 const MOST_STATEMENTS = 2000
+/** Finding where a block ends may search all the text after it. */
+const MOST_BLOCKS = 500
 
 const SHOWN_AS_WRONG =
   /\b(?:original|buggy|old|previous|incorrect|wrong|broken) (?:code|version|function|implementation|attempt|was|one)\b|^\W*(?:before|original|wrong|incorrect|bad|instead of|(?:don't|do not) (?:do|write) this)\W*:/i
@@ -54,6 +56,8 @@ export const extract = (reply: Reply, rawContext: Context): Either.Either<string
   const excess = tooLong(reply)
   if (excess !== undefined) return Either.left(excess)
   if (rawContext.draftTests === true) return extractTests(reply, rawContext)
+  if ((reply.text.match(/`{3,}|~{3,}/g) ?? []).length > 2 * MOST_BLOCKS)
+    return Either.left(`the reply has over ${MOST_BLOCKS} blocks: write the module once`)
   const tests = rawContext.tests === undefined ? undefined : plainLines(rawContext.tests)
   const context = { ...rawContext, task: plainLines(rawContext.task), tests }
   const { language, task, previous = "" } = context

@@ -78,8 +78,12 @@ export const answerOf = (
 const MOST_CHARACTERS = 1_000_000
 
 /** Why a reply is not read at all. */
-export const tooLong = (reply: Reply): string | undefined =>
-  reply.text.length > MOST_CHARACTERS ? "the reply is over a million characters long" : undefined
+export const tooLong = ({ text }: Reply): string | undefined => {
+  if (text.length > MOST_CHARACTERS) return "the reply is over a million characters long"
+  const lines = text.split("\n")
+  const loops = lines.length > 5000 && new Set(lines).size < lines.length / 50
+  return loops ? "the reply repeats the same few lines thousands of times: write each once" : undefined
+}
 
 const REFUSAL = /\b(?:I(?: a|['’])m (?:sorry|unable|not able)|I (?:can(?:no|['’])t|won['’]t|will not|must decline))\b/i
 
