@@ -10,6 +10,8 @@ export interface Installation {
   readonly managers?: Readonly<Record<string, string>>
   /** The same for folders of which only `lib` is shown. */
   readonly userBases?: Readonly<Record<string, string>>
+  /** On macOS, the folders beneath the home that are linked into the private one, in place of those defaults. */
+  readonly userFoldersOnMac?: ReadonlyArray<string>
   /** Paths that show the parent of a `bin` to be an installation, each with the entries needed beyond the usual. */
   readonly markers?: Readonly<Record<string, ReadonlyArray<string>>>
   /** Names in `lib` that show the same. */

@@ -1,4 +1,5 @@
 /** Installs node-llama-cpp into the cache, with this platform's build alone. */
+import { release } from "node:os"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import type { ProposerError } from "@coder/ladder/Proposer"
@@ -42,6 +43,10 @@ export const prerequisites: Effect.Effect<{ readonly npm: string; readonly build
     const build = BUILDS[platform]
     if (build === undefined) {
       return yield* rejected(`the embedded model has no build for ${platform}. Use another machine, ${OTHERWISE}`)
+    }
+    // Darwin 23 is macOS 14.
+    if (process.platform === "darwin" && Number.parseInt(release()) < 23) {
+      return yield* rejected(`the embedded model needs macOS 14 or later. Update it, ${OTHERWISE}`)
     }
     const npm = yield* Host.which("npm")
     if (Option.isSome(npm)) return { npm: npm.value, build }

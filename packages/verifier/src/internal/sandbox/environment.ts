@@ -35,6 +35,8 @@ export const scrubbed = (options: Options): Record<string, string> => ({
   GIT_CONFIG_NOSYSTEM: "1",
   ...ours(KEPT),
   ...managers(),
-  ...located("userBases", "lib"),
+  ...(process.platform === "darwin"
+    ? ours(installations.flatMap(({ userBases = {} }) => Object.keys(userBases)))
+    : located("userBases", "lib")),
   ...ours(options.env ?? [])
 })

@@ -1,11 +1,14 @@
 /** The `process` level without the jail, for macOS, Windows and a Linux with no Python. */
 import * as Effect from "effect/Effect"
+import * as Fs from "node:fs"
+import * as Os from "node:os"
 import * as Path from "node:path"
 import findProgram from "which"
 import * as Host from "../../Host.js"
+import { installations } from "../../languages/installations.js"
 import type { Command, Options, Outcome } from "../../Sandbox.js"
 import type { VerifierError } from "../../Verifier.js"
-import { temporaryFolder } from "../disk.js"
+import { attempt, temporaryFolder } from "../disk.js"
 import * as Environment from "./environment.js"
 import * as Limits from "./limits.js"
 import { follow, stopped } from "./outcome.js"
@@ -15,6 +18,15 @@ const windows = process.platform === "win32"
 
 /** POSIX counts in blocks of 512 bytes, where the `sh` of macOS may count 1,024 and so allow twice as much. */
 const WITH_LIMITS = 'ulimit -c 0; ulimit -f "$1" 2>/dev/null; shift; exec "$@"'
+
+/** Lets programs find the packages that the user installed beneath the real home. */
+const linkUserFolders = (home: string): void => {
+  for (const folder of installations.flatMap(({ userFoldersOnMac = [] }) => userFoldersOnMac)) {
+    if (!Fs.existsSync(Path.join(Os.homedir(), folder))) continue
+    Fs.mkdirSync(Path.dirname(Path.join(home, folder)), { recursive: true })
+    Fs.symlinkSync(Path.join(Os.homedir(), folder), Path.join(home, folder))
+  }
+}
 
 /** The limit that a process group is past, if any. */
 const excess = (group: number, limits: Limits.Limits): Effect.Effect<string | undefined, VerifierError> =>
@@ -39,6 +51,7 @@ export const run = (options: Options, command: Command): Effect.Effect<Outcome, 
   Effect.gen(function* () {
     const limits = Limits.of(options)
     const home = yield* temporaryFolder("home")
+    if (process.platform === "darwin") yield* attempt("set up a home folder", () => linkUserFolders(home))
     const folders = windows ? { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home, TEMP: home, TMP: home } : {}
     const env = { HOME: home, TMPDIR: home, ...folders, ...Environment.scrubbed(options), ...command.env }
 

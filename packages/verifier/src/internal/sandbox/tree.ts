@@ -1,4 +1,5 @@
 /** Child processes whose process group ends with their scope, and with this process however it dies. */
+import crossSpawn from "cross-spawn"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -101,10 +102,12 @@ const supervise = (
   const closed = new Promise<void>((resolve) => child.once("close", () => resolve()))
   groups.set(pid, options.stop === undefined)
   tellGroupKiller()
-  child.once("exit", (code) => {
+  const end = (code: number | null): void => {
     killGroup(pid)
     Deferred.unsafeDone(exited, Effect.succeed(code ?? -1))
-  })
+  }
+  // When the shell of Windows finds no such program, cross-spawn emits an error in place of the exit.
+  child.once("exit", end).once("error", () => end(127))
   // A broken pipe only means that the process ended, which `exit` reports.
   for (const stream of child.stdio) stream?.on("error", () => {})
 
@@ -143,7 +146,8 @@ export const start = (options: Options): Effect.Effect<Tree, VerifierError, Scop
         const fail = (cause: unknown): void => resume(Effect.fail(cannotStart(options, cause)))
         const [program = "", ...args] = options.argv
         try {
-          const child = spawn(program, args, {
+          // Node alone cannot start a `.cmd` program, which npm and its tools are on Windows.
+          const child = (crossSpawn as typeof spawn)(program, args, {
             cwd: options.cwd,
             env: options.env,
             detached: !windows,

@@ -25,9 +25,12 @@ export interface Git {
   readonly run: (args: ReadonlyArray<string>, call?: Call) => Effect.Effect<Buffer, VerifierError>
 }
 
+/** Git knows this name on Windows too, where it cannot read `os.devNull` as a file. */
+const EMPTY_FILE = "/dev/null"
+
 const settings = {
-  "core.attributesFile": Os.devNull,
-  "core.excludesFile": Os.devNull,
+  "core.attributesFile": EMPTY_FILE,
+  "core.excludesFile": EMPTY_FILE,
   "core.hooksPath": Os.devNull,
   "core.quotePath": "false",
   "core.protectNTFS": "false",
@@ -61,7 +64,7 @@ export const create = (home: string): Effect.Effect<Git, VerifierError> =>
     const env = {
       ...unset(/^GIT_(?!EXEC_PATH$)/),
       GIT_DIR: directory,
-      GIT_CONFIG_GLOBAL: Os.devNull,
+      GIT_CONFIG_GLOBAL: EMPTY_FILE,
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_ATTR_NOSYSTEM: "1",
       LC_ALL: "C"

@@ -52,10 +52,12 @@ export const locate = (given: string): Effect.Effect<Location, VerifierError> =>
         message: `Copying ${directory} would copy your whole home folder. Name the project's folder.`
       })
     }
-    const top = line(yield* ask(directory, ["rev-parse", "--show-toplevel"]))
+    const answer = line(yield* ask(directory, ["rev-parse", "--show-toplevel"]))
+    // Git's paths have forward slashes everywhere.
+    const top = answer && Path.normalize(answer)
     const alone = { directory, root: directory, prefix: "", outerPrefix: "", isRepository: false }
     if (top === undefined || !within(top, directory)) return { ...alone, excludes: yield* excludes(directory) }
-    const prefix = Path.relative(top, directory)
+    const prefix = Path.relative(top, directory).replaceAll(Path.sep, "/")
     // A repository of dotfiles, or one that ignores this folder, is not the project.
     const foreign = prefix !== "" && (top === home || (yield* ask(top, ["check-ignore", `./${prefix}`])) !== undefined)
     if (foreign) return { ...alone, outerPrefix: prefix, excludes: "" }

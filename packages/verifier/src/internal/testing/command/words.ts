@@ -8,10 +8,15 @@ const QUOTED = /\\[^]|'[^']*'|"(?:\\[^]|[^"\\])*"/g
 
 const OPERATOR = /&&|\|\||\$\(|\$\{?[A-Za-z_]\w*\}?|[|&;<>`\n]/
 
+/** On Windows a backslash parts folders, and escapes only a double quote. */
+const withLiteralBackslashes = (text: string): string =>
+  text.replace(/'[^']*'|"(?:\\"|[^"])*"|\\"?/g, (part) => (part.startsWith("'") ? part : part.replace(/\\(?!")/g, "\\\\")))
+
 export const words = (command: string): Either.Either<ReadonlyArray<string>, VerifierError> => {
   const refuse = (why: string) => Either.left(new VerifierError({ reason: "config", message: why }))
   const text = command.trim()
-  const bare = text.replace(QUOTED, "_")
+  const escaped = process.platform === "win32" ? withLiteralBackslashes(text) : text
+  const bare = escaped.replace(QUOTED, "_")
   if (text === "") return refuse("The command is empty. Give one such as: pytest -q")
   if (/['"\\]/.test(bare)) return refuse(`The command has an unclosed quote or ends in a backslash: ${text}`)
   const operator = OPERATOR.exec(bare)?.[0]
@@ -24,5 +29,5 @@ export const words = (command: string): Either.Either<ReadonlyArray<string>, Ver
   if (/^[A-Za-z_]\w*=/.test(bare)) {
     return refuse(`The command starts by setting a variable, which needs a shell. Write: env ${text}`)
   }
-  return Either.right(split(text))
+  return Either.right(split(escaped))
 }

@@ -53,7 +53,8 @@ export const make = (idleTimeToLive?: Duration.DurationInput): Effect.Effect<Poo
           const sandbox = yield* Sandbox.Sandbox
           const [python, level] = yield* Effect.all([interpreter(options), sandbox.isolation], { concurrency: 2 })
           const cold = Launch.cold(python, sandbox)
-          if (options.warm === false || !python.canFork) return cold
+          // Only Linux enforces the memory limit of a worker's children. Elsewhere a cold run is watched instead.
+          if (options.warm === false || !python.canFork || process.platform !== "linux") return cold
 
           const supervisor = yield* RcMap.get(supervisors, JSON.stringify([python, level, sandbox.options]))
           // Started here, so that a candidate's time limit does not pay for it.

@@ -51,7 +51,7 @@ export const virtualEnvironment = (source: string, here: string, lending: Lendin
     const children = entries(Path.join(source, parent)).map((entry): [string, Node] => {
       const inner = child(parent, entry.name)
       const path = Path.join(source, inner)
-      if (/^(bin|lib(64)?(\/[^/]+(\/site-packages)?)?)$/.test(inner) && entry.isDirectory()) {
+      if (/^(bin|Lib(\/site-packages)?|lib(64)?(\/[^/]+(\/site-packages)?)?)$/.test(inner) && entry.isDirectory()) {
         return [entry.name, farm(inner)]
       }
       if (entry.isSymbolicLink()) return [entry.name, { kind: "link", target: Fs.readlinkSync(path) }]

@@ -5,6 +5,7 @@ import { attempt } from "../../../internal/disk.js"
 import { setting } from "../../../internal/setting.js"
 import { programFolders, translate } from "../../../internal/workspace/dependencies.js"
 import type { Project, SharedDependency, Tools } from "../../project.js"
+import { BIN } from "../installation.js"
 import { commands } from "./commands.js"
 import { defaults } from "./defaults.js"
 import { arrange, redirection } from "./environment.js"
@@ -23,11 +24,11 @@ const open: Project["open"] = (repository) =>
     const kept = repository.shared.map(({ source }) => source)
     const isUsual = (path: string) => Number(/(^|\/)\.?venv$/.test(path))
     const usualFirst = dependencies.toSorted((a, b) => isUsual(b.path) - isUsual(a.path))
-    const bins = programFolders({ ...repository, dependencies: usualFirst }, "bin")
+    const bins = programFolders({ ...repository, dependencies: usualFirst }, BIN)
     const isChosen = Boolean(activated || isConda)
-    const hasOwn = dependencies.some(({ path }) => isUsual(path) && bins.includes(Path.join(root, path, "bin")))
+    const hasOwn = dependencies.some(({ path }) => isUsual(path) && bins.includes(Path.join(root, path, BIN)))
     const lent = isChosen || hasOwn ? undefined : yield* outside(repository)
-    const own = lent ? [Path.join(lent.prefix, "bin")] : bins.slice(0, 1)
+    const own = lent ? [Path.join(lent.prefix, BIN)] : bins.slice(0, 1)
     const environments = [...dependencies.map(({ source }) => source), activated || [], lent?.prefix ?? []].flat()
     return {
       warnings: yield* attempt(`read ${root}`, () => warnings(root, environments)),
