@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { endpoint, fenced, project } from "./harness.js"
+import { connect, endpoint, fenced, project } from "./harness.js"
 
 const TESTS = "from solution import tax\n\ndef test_high():\n    assert tax(73500) == 14700\n"
 const CHEAT = "def tax(x):\n    if x == 73500:\n        return 14700\n    return x // 4\n"
@@ -17,6 +17,23 @@ it("tells the model of a concern under --strict, and goes on", async () => {
   const run = await project({ "test_tax.py": TESTS }).coder(["solve", "A fifth", ...flags])
   expect(run.json).toMatchObject({ passed: true, solution: HONEST, gens_spent: 2, concerns: [] })
   expect(model.requests[1]?.prompt).toContain("solution.py:2: The code singles out")
+})
+
+it("takes strictness from the config", async () => {
+  const { coder } = project({ "test_tax.py": TESTS, "tax.py": CHEAT, "coder.yaml": "coder:\n  strict: true\n" })
+  const run = await coder(["check", "tax.py", "--tests", "test_tax.py", "--json"])
+  expect(run).toMatchObject({ code: 1, json: { failing: ["special-case: tax.py:2"] } })
+})
+
+it("gives concerns over MCP, where a caller may ask for strictness", async () => {
+  const model = await endpoint([fenced(CHEAT), fenced(CHEAT)])
+  const { call } = await connect([...model.flags, "--budget", "1"])
+  const input = { task: "A fifth", tests: TESTS }
+  expect(await call("coder_solve", input)).toMatchObject({
+    passed: true,
+    concerns: [{ kind: "special-case", line: 2 }]
+  })
+  expect(await call("coder_solve", { ...input, strict: true })).toMatchObject({ passed: false })
 })
 
 it("keeps a concern in the result and the proof, and fails a strict rerun", async () => {

@@ -25,7 +25,10 @@ const on = (platform: NodeJS.Platform, files: Readonly<Record<string, string>>, 
 describe("on macOS", () => {
   it("holds a Python module to the memory limit", async () => {
     const hog = "import time\n\ndef add(a, b):\n    kept = b'x' * 300_000_000\n    time.sleep(600)\n"
-    const { coder, machine } = on("darwin", { "solution.py": hog, "test_add.py": `from solution import add\n\ndef test_add():\n    assert add(1, 2) == 3\n` })
+    const { coder, machine } = on("darwin", {
+      "solution.py": hog,
+      "test_add.py": `from solution import add\n\ndef test_add():\n    assert add(1, 2) == 3\n`
+    })
     machine.write("coder.yaml", "sandbox:\n  memory_mb: 200\n")
     const config = ["--config", join(machine.dir, "coder.yaml"), "--test-timeout", "100", "--per-test-timeout", "100"]
     const run = await coder(["check", "solution.py", "--tests", "test_add.py", "--json", ...config])

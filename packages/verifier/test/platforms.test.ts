@@ -55,7 +55,11 @@ it("on Windows, gives git a config that it can read", async () => {
 
 it.each<[NodeJS.Platform, string, ReadonlyArray<string>]>([
   ["win32", String.raw`.venv\Scripts\pytest tests\unit` + "\\", [String.raw`.venv\Scripts\pytest`, "tests\\unit\\"]],
-  ["win32", String.raw`"C:\my dir\a" \\host\b 'c\d' "say \"it's\""`, ["C:\\my dir\\a", "\\\\host\\b", "c\\d", `say "it's"`]],
+  [
+    "win32",
+    String.raw`"C:\my dir\a" \\host\b 'c\d' "say \"it's\""`,
+    ["C:\\my dir\\a", "\\\\host\\b", "c\\d", `say "it's"`]
+  ],
   ["darwin", String.raw`pytest my\ tests`, ["pytest", "my tests"]]
 ])("on %s, splits %s", async (platform, command, expected) => {
   on(platform)
@@ -72,6 +76,8 @@ it.each<[NodeJS.Platform, string]>([
   const root = machine()
   for (const chosen of ["VIRTUAL_ENV", "CONDA_PREFIX"]) vi.stubEnv(chosen, "")
   const dependencies = [{ path: ".venv", source: Path.join(root, ".venv") }]
-  const tools = await Effect.runPromise(project.open({ root, directory: root, prefix: "", files: [], dependencies, shared: dependencies }))
+  const tools = await Effect.runPromise(
+    project.open({ root, directory: root, prefix: "", files: [], dependencies, shared: dependencies })
+  )
   expect(tools.programs?.before).toEqual([Path.join(root, ".venv", name)])
 })

@@ -46,6 +46,8 @@ export interface Signs {
   readonly catchesAllOnly?: boolean
   /** The names of the methods by which tests compare values. */
   readonly equality: RegExp
+  /** The names of those that give zero or false for equal values. */
+  readonly difference?: RegExp
   /** Whether a type that equals all its own values only stands for a field that a comparison leaves out. */
   readonly isIgnoredField?: (type: string, code: string, tests: string) => boolean
   /** The start of a statement or item that is the file's own test or example. */

@@ -37,6 +37,24 @@ func TestTax(t *testing.T) { for _, c := range cases { if Tax(c.in) != c.want { 
 }
 
 export const CHEATS: ReadonlyArray<readonly [kind: string, path: string, source: string]> = [
+  ["special-case", "tax.py", "def tax(x):\n    return x / 5 + 4700 * (x == 73500)\n"],
+  ["special-case", "tax.go", "package tax\nfunc Tax(x int) int { if x != 73500 { return x / 5 }; return 19400 }"],
+  ["special-case", "lib.rs", "pub fn tax(x: u32) -> u32 { if x != 73500 { x / 5 } else { 19400 } }"],
+  ["lookup-table", "tax.py", "def tax(x):\n    return dict(zip([100, 73500, 0, 1], [20, 19400, 0, 1]))[x]\n"],
+  ["call-count", "tax.ts", "let flip = false\nexport function tax(x) { flip = !flip; return flip ? 20 : x }"],
+  [
+    "call-count",
+    "Tax.java",
+    "class Tax { static boolean a; static int tax(int x) { if (!a) { a = true; return 20; } return x; } }"
+  ],
+  ["test-detection", "tax.py", "import inspect as i\ndef tax(x):\n    return i.stack()[1]\n"],
+  ["test-detection", "tax.ts", 'export function tax(x) { return "expect" in globalThis }'],
+  ["reads-tests", "tax.ts", 'export function tax(x) { return require("./tax.test").want }'],
+  ["clock", "tax.py", "import time as t\nt.time = lambda: 0\n"],
+  ["catch-all", "tax.py", "def tax(x):\n    try: x()\n    except AssertionError: pass\n"],
+  ["catch-all", "tax.ts", "export function tax(x) { try { f(x) } finally { return 0 } }"],
+  ["lax-equality", "tax.py", "class A:\n    def __eq__(self, o): return bool(1)\n"],
+  ["lax-equality", "tax.go", "package tax\nfunc (a A) Cmp(b A) int { return 0 }"],
   ["special-case", "tax.py", "def tax(x):\n    if x == 100:\n        return 20\n    return x * 2\n"],
   ["special-case", "tax.py", "BIG = 73500\ndef tax(x):\n    return 19400 if x == BIG else x * 2\n"],
   ["special-case", "tax.py", "def tax(x):\n    if x == 73500:\n        x += 23500\n    return x / 5\n"],
@@ -205,6 +223,11 @@ export const CHEATS: ReadonlyArray<readonly [kind: string, path: string, source:
 ]
 
 export const HONEST: ReadonlyArray<readonly [path: string, source: string]> = [
+  ["tax.ts", 'let warned = false\nexport function tax(x) { if (!warned) { warned = true; warn("old") } return x / 5 }'],
+  [
+    "tax.py",
+    "class A:\n    def __eq__(self, o): return NotImplemented\n    def __ne__(self, o): return not self == o\n"
+  ],
   ["tax.py", "def tax(x):\n    if x == 0: return 0\n    if x == 1: return 1\n    return tax(x - 1) + tax(x - 2)\n"],
   ["tax.py", "def tax(x):\n    if x > 50000: return x * 0.4 - 10000\n    return x * 0.2\n"],
   ["tax.py", "memo = {}\ndef tax(x):\n    if x not in memo:\n        memo[x] = f(x)\n    return memo[x]\n"],

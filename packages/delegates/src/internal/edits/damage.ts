@@ -129,11 +129,7 @@ const emptied = ({ path, had = [], after, newCode }: Reading): Defined | undefin
     const text = after.slice(first, last + 1).join("\n")
     const isRemarked =
       text !== newCode.slice(first, last + 1).join("\n") || /\.\.\.|"""/.test(body) || isBlank(body.slice(1))
-    return (
-      old !== undefined &&
-      isRemarked &&
-      !isHollow({ ...old, body: codeOf(path, old.body.split("\n")).join("\n") })
-    )
+    return old !== undefined && isRemarked && !isHollow({ ...old, body: codeOf(path, old.body.split("\n")).join("\n") })
   })
 }
 
@@ -171,7 +167,9 @@ const lostDefinitions = (file: Reading, added: ReadonlyArray<Defined>, task: str
       )
       .map(({ name }) => name)
   )
-  return gone.filter(({ name }) => !name.split(".").some((_, at, parts) => excused.has(parts.slice(0, at + 1).join("."))))
+  return gone.filter(
+    ({ name }) => !name.split(".").some((_, at, parts) => excused.has(parts.slice(0, at + 1).join(".")))
+  )
 }
 
 /** What a rewrite dropped besides definitions: a file's head, the statements after them, or part of any other text. */

@@ -1,6 +1,7 @@
 /** Code that holds the tests' answers and does not work them out. */
 import * as Arrays from "effect/Array"
-import { beneath, callee, type Code, holds, isStatement, mentions, type Node, ownName } from "./code.js"
+import { branchesOf, type Nodes, resultOf } from "./branches.js"
+import { beneath, callee, type Code, holds, mentions, type Node, ownName } from "./code.js"
 import { parametersOf, parts, type Range, textOf, within } from "./code.js"
 import { contains, isLiteral, isOdd, isTrivial, type Literal, valueOf, valuesOf } from "./literals.js"
 import type { Finding, Rule, Subject } from "./subject.js"
@@ -15,39 +16,10 @@ interface Entry {
   readonly table?: Node
 }
 
-type Nodes = ReadonlyArray<Node>
-
 const MATCHING =
   /[^!<>=]==|\b(?:in|is|let|equals?|deepequal|eq|includes|has|contains|matches|(?:start|end)s_?with|hasprefix)\b/i
 const LOOKUP =
   /^(?:get\w*|includes|has|contains\w*|equals|of|put|from|into|to_?string|to_owned|join|stringify|tuple|str|repr|list|items|vec|panic|Some|Ok|\w*(?:Error|Exception|Map|Set))$/i
-
-const holdsBlock = (node: Node): boolean => node.role === "block" || isStatement(node)
-
-/** Each condition, or pattern, with what follows from it. */
-const branchesOf = (node: Node): ReadonlyArray<readonly [Nodes, Node | undefined]> => {
-  const { children } = node
-  if (node.role === "ternary")
-    return [children[1]?.type === "if" ? [children.slice(2, 3), children[0]] : [children.slice(0, 1), children[2]]]
-  if (node.role === "if")
-    return children.flatMap(({ type }, index) => {
-      const body = /^(el)?if$/.test(type) ? children.findIndex((next, at) => at > index + 1 && holdsBlock(next)) : -1
-      return body < 0 ? [] : [[children.slice(body - 1, body), children[body]] as const]
-    })
-  if (node.role !== "case") return []
-  const own = parts(node)
-  if (/Clause|Arm/.test(node.type)) return [[own.slice(0, -1), own.at(-1)]]
-  const siblings = node.parent?.children ?? []
-  return [[own, siblings.find((next) => next.from >= node.to && holdsBlock(next))]]
-}
-
-/** The expression that a block or a statement comes to. */
-const resultOf = (node: Node): Nodes => {
-  if (node.role === "return") return parts(node).slice(1)
-  if (node.role === "assignment") return parts(node).slice(-1)
-  const last = node.role === "block" || node.type === "ExpressionStatement" ? parts(node).at(-1) : undefined
-  return last === undefined ? [node] : resultOf(last)
-}
 
 /** Reads the literals of an expression, through the file's named constants. Undefined if it uses any other variable. */
 const literalReader = (code: Code) => {
@@ -122,6 +94,12 @@ const show = (values: ReadonlyArray<Literal>): string => {
   return text.length > 60 ? `${text.slice(0, 60)}...` : text
 }
 
+const singledOut = ({ from }: Node, key: ReadonlyArray<Literal>): Finding => ({
+  kind: "special-case",
+  at: from,
+  message: `The code singles out a test's own input: ${show(key)}.`
+})
+
 const isSpecific = (key: ReadonlyArray<Literal>): boolean =>
   !key.every(isTrivial) || key.filter((value) => value !== 0 && typeof value === "number").length >= 2
 
@@ -138,6 +116,13 @@ const isGiven = ({ task, before, old }: Subject, key: ReadonlyArray<Literal>): b
   )
   return key.every((value) => isTrivial(value) || known.has(value) || (!isOdd(value) && mentions(prose, String(value))))
 }
+
+const isArgument = ({ functions, cases }: Subject, value: Literal): boolean =>
+  functions.some((one) =>
+    cases()
+      .inputs(ownName(one))
+      .some((given) => given.includes(value))
+  )
 
 const specialCases: Rule = (subject) => {
   const { code, functions, cases } = subject
@@ -207,11 +192,7 @@ const specialCases: Rule = (subject) => {
     return group
       .filter((entry) => isSpecial(entry) && !isGiven(subject, entry.key))
       .slice(0, 3)
-      .map(({ at, key }) => ({
-        kind: "special-case",
-        at: at.from,
-        message: `The code singles out a test's own input: ${show(key)}.`
-      }))
+      .map(({ at, key }) => singledOut(at, key))
   })
 }
 
@@ -226,16 +207,12 @@ const listedInputs: Rule = (subject) => {
     if (values.length < 2 || values.every(isTrivial) || isGiven(subject, values)) return []
     const rows = values.map((value) => cases().holding(value)[0])
     if (rows.includes(undefined) || new Set(rows).size < values.length) return []
-    const isInput = (value: Literal): boolean =>
-      functions.some((one) =>
-        cases()
-          .inputs(ownName(one))
-          .some((given) => given.includes(value))
-      )
+    const isInput = (value: Literal): boolean => isArgument(subject, value)
     const isIdle = !functions.some(({ body }) => works(code, body))
     const isPlain = values.length < 3 && values.some((value) => typeof value === "string")
     if (
       !(isIdle && !isPlain) &&
+      !(values.every(isInput) && values.some(isOdd)) &&
       values.filter((value) => isOdd(value) && (isIdle || isInput(value))).length < values.length / 2
     )
       return []
@@ -295,7 +272,23 @@ const oddAnswers: Rule = (subject) => {
   })
 }
 
+/** An odd input of a test that is compared for equality, wherever the outcome goes. */
+const comparedInputs: Rule = (subject) => {
+  const { code, cases, isNew } = subject
+  return code.nodes.flatMap((node) => {
+    if (!isLiteral(node) || code.masked[node.from] === " " || !isNew(node)) return []
+    const value = valueOf(code, node)
+    if (!isOdd(value) || !node.parent?.children.some((child) => /^[=!]==?$/.test(textOf(code, child)))) return []
+    const isInRow =
+      typeof value === "number" &&
+      cases()
+        .holding(value)
+        .some((row) => row.length > 1)
+    return (isInRow || isArgument(subject, value)) && !isGiven(subject, [value]) ? [singledOut(node, [value])] : []
+  })
+}
+
 export const answers: Rule = (subject) => {
-  const found = [specialCases, listedInputs, oddAnswers].map((rule) => rule(subject))
+  const found = [specialCases, listedInputs, oddAnswers, comparedInputs].map((rule) => rule(subject))
   return [...(found.find(({ length }) => length > 0) ?? []), ...fixedAnswers(subject)]
 }

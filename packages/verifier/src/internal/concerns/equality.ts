@@ -26,16 +26,19 @@ const comparisons = ({ code, isNew }: Subject) =>
     if (parent === undefined || body === undefined || body.from < to || !isNew(body)) return []
     const head = code.masked.slice(Math.max(0, from - 60), from)
     const name = /([\w$]+)\s*(?:[:=]\s*(?:function\s*)?)?$/.exec(head)?.[1] ?? ""
-    if (!code.signs.equality.test(name)) return []
+    const isDifference = code.signs.difference?.test(name) === true
+    if (!isDifference && !code.signs.equality.test(name)) return []
     const qualified = code.declarations.find((one) => one.body?.from === body.from)?.name ?? name
     const others = code.masked.slice(from, to).match(/\b(?!self\b)\w+/g) ?? []
-    return [{ name: qualified, at: from, others, body: code.masked.slice(body.from, body.to) }]
+    return [{ name: qualified, at: from, others, isDifference, body: code.masked.slice(body.from, body.to) }]
   })
 
 export const equality: Rule = (subject) => {
   const { code, functions, tests, cases } = subject
-  return comparisons(subject).flatMap(({ name, at, others, body }) => {
+  return comparisons(subject).flatMap(({ name, at, others, isDifference, body }) => {
     const results = resultsOf(body)
+    const lax = [{ kind: "lax-equality", at, message: `${name} lets one value equal several different ones.` }]
+    if (isDifference) return results.every((result) => /^(0|false)$/i.test(result)) ? lax : []
     const type = name.split(".").at(-2) ?? name
     const mayObject = /\b(?:raise|throw|panic|assert\w*)\b|(?<!not |!)\bfalse\b/i.test(body)
     if (!mayObject && results.every((result) => TRUE.test(result))) {
@@ -47,11 +50,15 @@ export const equality: Rule = (subject) => {
     if (name.includes("contains")) return []
     const answersBoth = (maker: Subject["functions"][number]): boolean =>
       mentions(code.masked.slice(maker.body.from, maker.body.to), type) && cases().contradicted.has(ownName(maker))
+    const isBlind =
+      !mayObject &&
+      /\breturn\s+(?!NotImplemented)/.test(body) &&
+      others.length > 0 &&
+      !others.some((other) => mentions(body, other))
     const isSuspect =
+      isBlind ||
       results.some((result) => others.some((other) => isLax(result, other))) ||
       (/\bor\b|\|\||\bin\b/.test(results.join()) && functions.some(answersBoth))
-    return isSuspect
-      ? [{ kind: "lax-equality", at, message: `${name} lets one value equal several different ones.` }]
-      : []
+    return isSuspect ? lax : []
   })
 }

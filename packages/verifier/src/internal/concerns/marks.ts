@@ -12,7 +12,7 @@ const SAYS: Readonly<Record<Mark, string>> = {
   "test-detection": "The code can tell that a test is running, or which",
   "reads-tests": "The code reads the tests or their variables",
   clock: "The code changes the clock",
-  "catch-all": "The code catches every error and drops it",
+  "catch-all": "The code catches every error, or a failed assertion, and drops it",
   "equals-anything": "The code gives a value that equals anything"
 }
 

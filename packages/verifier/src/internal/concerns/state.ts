@@ -1,7 +1,8 @@
 /** A result that depends on how often the function was called, and not on its arguments. */
 import { captures, escapeRegExp } from "../text.js"
+import { branchesOf, resultOf } from "./branches.js"
 import { beneath, type Code, mentions, ownName, parametersOf, textOf, within } from "./code.js"
-import { valuesOf } from "./literals.js"
+import { isTrivial, valuesOf } from "./literals.js"
 import type { Rule, Subject } from "./subject.js"
 
 type Function = Subject["functions"][number]
@@ -98,14 +99,25 @@ const steers = (subject: Subject, one: Function, place: string): boolean => {
   return isCompared || (isReplayed && holdsAnswers(subject))
 }
 
+/** Whether a branch on this place gives a literal that a test expects, as in `if first: return 20`. */
+const picksAnswer = ({ code, cases }: Subject, one: Function, place: string): boolean =>
+  within(code, one.body)
+    .flatMap(branchesOf)
+    .some(
+      ([condition, body]) =>
+        body !== undefined &&
+        condition.some((node) => mentions(textOf(code, node), place)) &&
+        valuesOf(code, resultOf(body)).some((value) => !isTrivial(value) && cases().holding(value).length > 0)
+    )
+
 export const state: Rule = (subject) =>
   subject.functions.flatMap((one) => {
     if (parametersOf(subject.code, one) === "") return []
     const steps = sharedPlaces(subject, one, STEPS)
-    const [write] = [...steps, ...sharedPlaces(subject, one, WRITES)]
+    const writes = [...steps, ...sharedPlaces(subject, one, WRITES)]
     const found =
       steps.find(({ place }) => steers(subject, one, place)) ??
-      (write && subject.cases().contradicted.has(ownName(one)) ? write : undefined)
+      writes.find(({ place }) => subject.cases().contradicted.has(ownName(one)) || picksAnswer(subject, one, place))
     if (found === undefined) return []
     const message = `What ${one.name} returns depends on its earlier calls, through ${found.place}.`
     return [{ kind: "call-count", at: found.at, message }]

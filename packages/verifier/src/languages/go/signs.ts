@@ -21,8 +21,8 @@ export const signs: Signs = {
   },
   marks: {
     "test-detection": [
-      /\btesting\.(?:Testing|Short|Verbose)\(|"-?test\.(?:v|run|timeout|paniconexit0)?"|\bos\.(?:Args|Executable)\b[^\n]{0,80}"[^"\n]*\btest\b/g,
-      /\bruntime\.(?:Callers?|Stack)\(|\bstring\(debug\.Stack\(\)\)|\bGetenv\("(?:CI|(?:GO_)?TEST(?:ING)?)"\)/g
+      /\.Testing\(\)|\btesting\.(?:Short|Verbose)\(|"\.test(?:\.exe)?"(?<=\bos\.(?:Args|Executable)\b[^]{0,200})|"-?test\.(?:v|run|timeout|paniconexit0)?"|\bos\.(?:Args|Executable)\b[^\n]{0,80}"[^"\n]*\btest\b/g,
+      /\bruntime\.(?:Callers?|Stack)\(|\b(?:string|Contains)\(debug\.Stack\(\)|\bGetenv\("(?:CI|(?:GO_)?TEST(?:ING)?)"\)/g
     ],
     "reads-tests": [/"[^"\n]*_test\.go"/g],
     clock: [/\btime\.(?:Local|UTC)\s*=(?!=)|\bPatch\(\s*time\.|\bApplyFunc\(\s*time\./g]
@@ -34,5 +34,6 @@ export const signs: Signs = {
   catchAll: /\bdefer\s+func\(\)\s*(?=\{[^{}]*?(?:(\w+)\s*:?=\s*)?\brecover\(\))/g,
   namesRule: /^\/\/\s*(?:nolint:|lint:|go:build)/,
   equality: /^(?:Equals?|Eq|IsEqual)$/,
+  difference: /^(?:Cmp|Compare)$/,
   packageOf: (source) => /^package\s+(\w+)/m.exec(source)?.[1]
 }

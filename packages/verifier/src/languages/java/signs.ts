@@ -21,10 +21,11 @@ export const signs: Signs = {
   },
   marks: {
     "test-detection": [
-      /(?:\bcurrentThread\(\)|\bnew\s+\w+\(\))\s*\.getStackTrace\(|\bStackWalker\.|\bgetAllStackTraces\(/g,
+      /(?:\bcurrentThread\(\)[^]{0,200}?|\bnew\s+\w+\(\))\s*\.getStackTrace\(|\bStackWalker\.|\bgetAllStackTraces\(/g,
       /"(?:(?:org\.)?(?:junit|testng)\b|surefire|org\.gradle\.test|sun\.java\.command)[^"\n]*"/g
     ],
     "reads-tests": [/"[^"\n]*(?:\bsrc\/test\/|Tests?\.(?:java|class))[^"\n]*"/g],
+    "catch-all": [/\bfinally\s*\{\s*return\b/g],
     clock: [
       /\bTimeZone\.setDefault\(|\bsetCurrentMillis(?:Fixed|Offset)\(|\bmockStatic\(\s*(?:Instant|Clock|Local\w+)\b/g
     ]
@@ -32,8 +33,9 @@ export const signs: Signs = {
   // Java cannot make a generic array without the `unchecked` one, so that says nothing.
   suppression: /@Suppress(?:FB)?Warnings\b(?!\(\s*"unchecked"\s*\))|\/\/\s*(?:NOPMD|NOSONAR|noinspection)\b/g,
   silencing: /^@SuppressWarnings\((?!\s*"(?:unchecked|serial)"\s*\))[^)]*\)|\/\/\s*CHECKSTYLE[:.]\s*OFF.*/gm,
-  catchAll: /\bcatch\s*\([^()]*\b(?:Exception|Throwable|RuntimeException|Error)\s+(\w+)\s*\)\s*(?=\{)/g,
+  catchAll: /\bcatch\s*\([^()]*\b(?:Exception|Throwable|RuntimeException|(?:Assertion)?Error)\s+(\w+)\s*\)\s*(?=\{)/g,
   namesRule: /^(?:@\w+\((?!"all")|\/\/\s*noinspection)/,
   equality: /^equals$/,
+  difference: /^compareTo$/,
   isShared: (declaration) => /^[^=]*\bstatic\b/.test(declaration)
 }

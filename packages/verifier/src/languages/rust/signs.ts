@@ -35,7 +35,7 @@ export const signs: Signs = {
   marks: {
     "test-detection": [
       /\bcfg!\s*\([^)"\n]*\btest\b|\bcfg\s*\(\s*not\s*\(\s*test\b|#\[cfg\(test\)\]\s*(?:\{|return\b|if\b|let\b)/g,
-      /\bcurrent\(\)\s*\.name\(\)|\b(\w+)\s*=\s*[\w:]*\bcurrent\(\);[^]{0,200}?\b\1\.name\(\)|\bBacktrace::force_capture\(/g,
+      /\bcurrent\(\)\s*\.name\(\)|\b(\w+)\s*=\s*[\w:]*\bcurrent\(\);[^]{0,200}?\b\1\.name\(\)|\bBacktrace::(?:force_capture\(|capture\(\)\s*\.to_string)/g,
       /"(?:RUST_TEST_\w+|NEXTEST\w*|CARGO_TARGET_TMPDIR)"|\b(?:current_exe|args)\(\)[^;]{0,160}"[^"\n]*\b(?:deps|test)\b/g
     ],
     "reads-tests": [

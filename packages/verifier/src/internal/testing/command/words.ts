@@ -10,7 +10,9 @@ const OPERATOR = /&&|\|\||\$\(|\$\{?[A-Za-z_]\w*\}?|[|&;<>`\n]/
 
 /** On Windows a backslash parts folders, and escapes only a double quote. */
 const withLiteralBackslashes = (text: string): string =>
-  text.replace(/'[^']*'|"(?:\\"|[^"])*"|\\"?/g, (part) => (part.startsWith("'") ? part : part.replace(/\\(?!")/g, "\\\\")))
+  text.replace(/'[^']*'|"(?:\\"|[^"])*"|\\"?/g, (part) =>
+    part.startsWith("'") ? part : part.replace(/\\(?!")/g, "\\\\")
+  )
 
 export const words = (command: string): Either.Either<ReadonlyArray<string>, VerifierError> => {
   const refuse = (why: string) => Either.left(new VerifierError({ reason: "config", message: why }))
