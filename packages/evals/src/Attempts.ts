@@ -1,11 +1,10 @@
 /** The ways to run one task: with a delegate, with recorded replies, or with its own reference. */
-import type { Model } from "@coder/delegates/Model"
 import * as Scripted from "@coder/delegates/Scripted"
-import type { Delegate, Delegates } from "@coder/jobs/Delegate"
+import type { Delegates } from "@coder/jobs/Delegate"
 import * as Evaluate from "@coder/jobs/Evaluate"
 import type { JobError } from "@coder/jobs/JobError"
-import { isModel } from "@coder/jobs/unstable/DelegateTypes"
-import * as Search from "@coder/jobs/unstable/Search"
+import * as Replay from "@coder/jobs/unstable/Replay"
+import type * as Search from "@coder/jobs/unstable/Search"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
@@ -20,53 +19,33 @@ export interface Template extends Pick<Evaluate.Input, "language" | "solutionNam
 
 export type Attempt = (task: Task) => Effect.Effect<Evaluate.Result, EvalError | JobError, FileSystem>
 
-const recorded = (delegate: Delegate, id: string, replies: Array<Recording.Reply | undefined>): Delegate => {
-  if (!isModel(delegate)) return delegate
-  const complete: Model["complete"] = (request) =>
-    Effect.suspend(() => {
-      // Replies keep the order of their requests, which is the order that a replay asks in.
-      const place = replies.push(undefined) - 1
-      return Effect.tap(delegate.complete(request), ({ text, truncated, usage }) => {
-        const tokens = usage && { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens }
-        replies[place] = { id, reply: text, truncated, usage: tokens }
-      })
-    })
-  return { ...delegate, complete }
-}
-
 export const live =
-  (template: Template, given: Delegates, record: string | undefined): Attempt =>
+  (template: Template, delegates: Delegates, record: string | undefined): Attempt =>
   ({ id, ...task }) =>
     Effect.gen(function* () {
-      const replies: Array<Recording.Reply | undefined> = []
-      const fusion = Search.stronger(given).map((delegate) => recorded(delegate, id, replies))
-      const delegates = { model: recorded(given.model, id, replies), fusion }
-      const step = yield* Evaluate.run({ ...template, ...task }, delegates)
-      if (record !== undefined && step.outcome !== undefined && step.outcome.error === undefined) {
-        yield* Recording.append(
-          record,
-          replies.filter((reply) => reply !== undefined)
-        )
+      const job = Evaluate.run({ ...template, ...task }, delegates)
+      if (record === undefined) return yield* job
+      const steps: Array<Replay.Step> = []
+      const result = yield* job.pipe(Replay.around({ onPaid: (step) => Effect.sync(() => steps.push(step)) }))
+      if (result.outcome !== undefined && result.outcome.error === undefined) {
+        yield* Recording.append(record, Recording.fromSteps(id, steps))
       }
-      return step
+      return result
     })
 
 export const replayed =
   (template: Template, recording: Recording.Recording, fusionDelegates: number): Attempt =>
   ({ id, ...task }) =>
     Effect.gen(function* () {
-      const replies = (yield* recording.replies(id)).map(({ reply, truncated, usage }) => ({
-        text: reply,
-        truncated,
-        usage: usage && { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens }
-      }))
-      const model = yield* Scripted.model({ name: "replay", replies })
+      const script = Recording.toScript(yield* recording.replies(id))
+      // It only lends its name, and has the calls made one at a time.
+      const model = yield* Scripted.model({ name: "replay", replies: [] })
       // With a lower budget, running out of replies is never mistaken for reaching the run's cap.
-      const search = { ...template.search, budget: Math.min(template.search.budget, replies.length) }
+      const search = { ...template.search, budget: Math.min(template.search.budget, script.length) }
       return yield* Evaluate.run(
         { ...template, ...task, search },
         { model, fusion: Array.from({ length: fusionDelegates }, () => model) }
-      )
+      ).pipe(Replay.around({ script }))
     })
 
 export const reference =

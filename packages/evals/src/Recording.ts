@@ -1,4 +1,6 @@
 /** Files of model replies: written by `--record`, served by `--replay`. */
+import type * as Model from "@coder/delegates/Model"
+import * as Replay from "@coder/jobs/unstable/Replay"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -13,12 +15,37 @@ import * as Lines from "./internal/lines.js"
 export const Reply = Schema.Struct({
   id: Lines.Id,
   reply: Schema.String,
+  tool_calls: Schema.optional(Schema.Array(Replay.ToolCall)),
   truncated: Schema.optional(Schema.Boolean),
   usage: Schema.optional(Schema.Struct({ input_tokens: Schema.Number, output_tokens: Schema.Number }))
 })
 
 /** One reply to the task `id`. */
 export type Reply = typeof Reply.Type
+
+/** A task's replies in the order that a replay asks for them: one generation after another. */
+export const fromSteps = (id: string, steps: ReadonlyArray<Replay.Step>): ReadonlyArray<Reply> => {
+  const searches = [...new Set(steps.map(({ search }) => search))]
+  return steps
+    .filter((step) => step.kind === "reply")
+    .toSorted((a, b) => searches.indexOf(a.search) - searches.indexOf(b.search) || a.attempt - b.attempt)
+    .map(({ reply: { text, toolCalls, truncated, usage } }) => ({
+      id,
+      reply: text,
+      tool_calls: toolCalls?.length ? toolCalls : undefined,
+      truncated,
+      usage: usage && { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens }
+    }))
+}
+
+/** The replies as the `script` of a replay. */
+export const toScript = (replies: ReadonlyArray<Reply>): ReadonlyArray<Model.Reply> =>
+  replies.map(({ reply, tool_calls, truncated, usage }) => ({
+    text: reply,
+    toolCalls: tool_calls,
+    truncated,
+    usage: usage && { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens }
+  }))
 
 /** A file of replies, indexed. */
 export interface Recording {

@@ -6,6 +6,7 @@ import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import type { Message, Model, Reply, Request } from "../Model.js"
+import { Interceptor } from "../unstable/Interceptor.js"
 import { exhausted } from "./errors.js"
 import { Meter, type Served } from "./meter.js"
 
@@ -54,16 +55,16 @@ const hold = (model: Model, request: Request): Effect.Effect<Request | undefined
     return granted < SHORTEST_REPLY_TOKENS ? undefined : { ...request, maxTokens: granted }
   })
 
-export const ask = (model: Model, asked: Request): Effect.Effect<Reply, ProposerError, Budget> =>
+const metered = (
+  model: Model,
+  asked: Request,
+  complete?: Model["complete"]
+): Effect.Effect<Reply, ProposerError, Budget> =>
   Effect.gen(function* () {
     const budget = yield* Budget
     const scope = yield* Effect.scope
     let held: Scope.CloseableScope | undefined
-    let request: Request = {
-      ...asked,
-      messages: withSystemPrompt(model.systemPrompt, asked.messages),
-      maxTokens: asked.maxTokens ?? model.maxTokens
-    }
+    let request = asked
     const pay = (served: Served | undefined) =>
       served === undefined ? Effect.void : Effect.provideService(charge(model, request, served), Budget, budget)
     const renew = (next: Request) =>
@@ -87,7 +88,7 @@ export const ask = (model: Model, asked: Request): Effect.Effect<Reply, Proposer
       unpriced: model.price === undefined && (yield* budget.remaining).costUsd < Infinity
     })
     // A model that does not use the meter makes one try.
-    return yield* Effect.provideService(model.complete(request), Meter, meter).pipe(
+    return yield* Effect.provideService(complete?.(request) ?? model.complete(request), Meter, meter).pipe(
       Effect.onExit((exit) => {
         if (Exit.isSuccess(exit)) return pay(lastTry?._tag === "Success" ? undefined : { reply: exit.value, unseen: 0 })
         // A provider bills the prompt of a call that we abandon.
@@ -95,6 +96,15 @@ export const ask = (model: Model, asked: Request): Effect.Effect<Reply, Proposer
       })
     )
   }).pipe(Effect.scoped, Effect.withSpan("coder.model", { attributes: { model: model.name } }))
+
+export const ask = (model: Model, asked: Request): Effect.Effect<Reply, ProposerError, Budget> => {
+  const request = {
+    ...asked,
+    messages: withSystemPrompt(model.systemPrompt, asked.messages),
+    maxTokens: asked.maxTokens ?? model.maxTokens
+  }
+  return Effect.flatMap(Interceptor, ({ call }) => call(request, (complete) => metered(model, request, complete)))
+}
 
 /** The model, with the size of its context window as far as that is known by now. */
 export const sized = (model: Model): Effect.Effect<Model> =>

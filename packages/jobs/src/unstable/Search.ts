@@ -1,6 +1,6 @@
 /** The ladder that the settings describe. */
 import * as Budget from "@coder/ladder/Budget"
-import * as Ladder from "@coder/ladder/Ladder"
+import type * as Ladder from "@coder/ladder/Ladder"
 import type { Proposer } from "@coder/ladder/Proposer"
 import * as Rung from "@coder/ladder/Rung"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
@@ -9,6 +9,8 @@ import type * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import type { Delegate, Delegates } from "../Delegate.js"
 import { isModel } from "../internal/agent.js"
+import { solve } from "../internal/replay/search.js"
+import type { Candidate } from "../internal/replay/step.js"
 import { STRATEGIES } from "./Constants.js"
 import { Amount, count, oneOf, seconds } from "./Values.js"
 
@@ -51,6 +53,30 @@ const rungs = <C, R>(settings: Settings, proposers: ReadonlyArray<Proposer<C, R>
     : [Rung.greedy, Rung.bestOfK({ k: settings.k }), Rung.treeSearch({ depth: settings.treeDepth }), ...fusion]
 }
 
+/** For a run that goes on: repairs of the best attempts, the fusion delegates and a fresh draft, round after round. */
+const further = <C, R>(settings: Settings, proposers: ReadonlyArray<Proposer<C, R>>): Rung.Rung<C, R> => ({
+  name: "best-of-k",
+  run: (search) =>
+    Effect.gen(function* () {
+      const round: ReadonlyArray<Rung.Rung<C, R>> = [
+        Rung.treeSearch({ depth: settings.treeDepth }),
+        ...proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: settings.fusionK })),
+        Rung.bestOfK({ k: 2 })
+      ]
+      for (let before = -1; ;) {
+        const attempts = yield* search.attempts
+        if (attempts.length === before) return
+        before = attempts.length
+        for (const { name, run } of round) {
+          yield* run({
+            ...search,
+            expand: (more) => search.expand({ rung: name, ...more, note: "solved on resuming" })
+          })
+        }
+      }
+    })
+})
+
 /** The least budget in which the main delegate and so many fusion delegates each have their whole turn. */
 export const budgetFor = ({ strategy, k, treeDepth, fusionK }: Settings, fusionDelegates: number): number =>
   (strategy === "adaptive" ? 1 : k + treeDepth) + fusionDelegates * fusionK
@@ -91,18 +117,20 @@ const underCap = <C, R>(
   })
 
 /** Runs one search under the budget in force. */
-export const search = <C, RP, RV>(
+export const search = <C extends Candidate, RP, RV>(
   problem: Problem<C, RP, RV>,
   settings: Settings,
   delegates: Delegates
 ): Effect.Effect<Ladder.Result<C>, VerifierError, Budget.Budget | RP | RV> =>
   Effect.gen(function* () {
     const proposerOf = (delegate: Delegate) => underCap(delegate, problem.proposer(delegate))
-    return yield* Ladder.solve({
+    const fusion = yield* Effect.forEach(stronger(delegates), proposerOf)
+    return yield* solve("code", {
       task: problem.task,
       proposer: yield* proposerOf(delegates.model),
       verifier: problem.verifier,
-      rungs: rungs(settings, yield* Effect.forEach(stronger(delegates), proposerOf)),
+      rungs: rungs(settings, fusion),
+      further: further(settings, fusion),
       concurrency: settings.concurrency
     })
   })

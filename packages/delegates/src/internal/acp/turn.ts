@@ -8,6 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
 import type { Agent } from "../../Acp.js"
+import { Interceptor } from "../../unstable/Interceptor.js"
 import { unavailable, unusable } from "../errors.js"
 import * as Connection from "./connection.js"
 import * as Meter from "./meter.js"
@@ -32,6 +33,7 @@ const converse = (
 ): Effect.Effect<StopReason, ProposerError> =>
   Effect.gen(function* () {
     const { directory, prompt, meter, onText } = options
+    const { remark } = yield* Interceptor
     const session = yield* loggedIn(call("rejected", () => agent.buildSession(directory).start()))
 
     // The SDK gives each update to one waiter, so a wait that was interrupted must be taken up again.
@@ -54,7 +56,10 @@ const converse = (
         if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text")
           onText(update.content.text)
         // What it says before and after a tool call would otherwise run together, and hide a fence.
-        if (update.sessionUpdate === "tool_call") onText("\n")
+        if (update.sessionUpdate === "tool_call") {
+          onText("\n")
+          yield* remark({ role: "tool", content: update.title })
+        }
         if (!affordable) return yield* Effect.zipRight(cancel, fault("unusable", "was stopped: the budget ran out"))
       }
     })
@@ -78,6 +83,8 @@ export const take = (
   Effect.gen(function* () {
     const { name, timeout = "10 minutes" } = settings
     const meter = yield* Meter.make(settings)
+    const { remark } = yield* Interceptor
+    yield* remark({ role: "user", content: prompt })
     let text = ""
     const onText = (chunk: string) => {
       text = (text + chunk).slice(-TEXT_CHARS)
@@ -93,5 +100,6 @@ export const take = (
       const stopReason = yield* converse(connection, { directory, prompt, meter, onText })
       return idle(name, stopReason, connection.refused, text)
     }).pipe(Effect.scoped, Effect.timeoutFail({ duration: timeout, onTimeout }), Effect.either)
+    yield* remark({ role: "assistant", content: text })
     return { text, ended: Either.isRight(outcome), noWork: Either.merge(outcome) }
   }).pipe(Effect.withSpan("coder.acp", { attributes: { agent: settings.name } }))

@@ -1,7 +1,7 @@
 /** Asks for tests, one draft at a time, until some are usable; then has them accepted. The same for a module and a patch. */
 import { isJudged, type Judged } from "@coder/ladder/Attempt"
 import { Budget } from "@coder/ladder/Budget"
-import * as Ladder from "@coder/ladder/Ladder"
+import type * as Ladder from "@coder/ladder/Ladder"
 import { Progress } from "@coder/ladder/Progress"
 import type { Proposer } from "@coder/ladder/Proposer"
 import type { Rung } from "@coder/ladder/Rung"
@@ -11,6 +11,8 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { type Draft, Reviewer } from "../../unstable/Review.js"
+import { solve } from "../replay/search.js"
+import type { Candidate } from "../replay/step.js"
 
 type Step<A> = Effect.Effect<A, VerifierError, FileSystem>
 
@@ -73,13 +75,17 @@ const oneAtATime = <C>(): Rung<C> => ({
 })
 
 /** `declined` is the draft that the user asked to have replaced. */
-const firstUsable = <C>(subject: Subject<C>, earlier: ReadonlyArray<Ladder.Result<C>>, declined?: Judged<C>) => {
+const firstUsable = <C extends Candidate>(
+  subject: Subject<C>,
+  earlier: ReadonlyArray<Ladder.Result<C>>,
+  declined?: Judged<C>
+) => {
   const { task, proposer, verifier } = subject
   const spent = earlier.reduce((sum, { gensSpent }) => sum + gensSpent, 0)
   const propose: Proposer<C, FileSystem>["propose"] = (request) =>
     proposer.propose({ ...request, parent: request.parent ?? declined, variation: spent + request.id - 1 })
   const rungs = [oneAtATime<C>()]
-  return Ladder.solve({ task, proposer: { ...proposer, propose }, verifier, rungs, concurrency: 1 }).pipe(
+  return solve("tests", { task, proposer: { ...proposer, propose }, verifier, rungs, concurrency: 1 }).pipe(
     after(earlier)
   )
 }
@@ -108,7 +114,7 @@ const review = <C>(subject: Subject<C>, first: C, accepted: boolean) =>
   })
 
 /** Spends from the budget in force. `accepted`: the user accepted beforehand whatever is usable. */
-export const draftTests = <C>(
+export const draftTests = <C extends Candidate>(
   subject: Subject<C>,
   accepted: boolean
 ): Effect.Effect<Drafting<C>, VerifierError, Budget | FileSystem> =>
