@@ -17,7 +17,7 @@ const languageNames = {
 await rm(here("dist"), { recursive: true, force: true })
 
 await build({
-  entryPoints: [here("src/main.ts")],
+  entryPoints: [here("src/main.ts"), here("src/action.ts")],
   outdir: here("dist/js"),
   bundle: true,
   splitting: true,

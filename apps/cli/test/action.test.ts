@@ -1,0 +1,118 @@
+/** Runs the steps of action.yml as GitHub's runner would: its expressions filled in, and the runner's variables set. */
+import { execFileSync, spawn, spawnSync } from "node:child_process"
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { expect, it } from "vitest"
+import { parse, stringify } from "yaml"
+import { read, ROOT } from "../../../test/repository.js"
+import { ONE_OF_THREE, RIGHT, TESTS } from "./add.js"
+import { endpoint, finish, project } from "./harness.js"
+
+interface Step {
+  readonly run?: string
+  readonly env?: Record<string, string>
+  readonly "working-directory"?: string
+}
+
+const action = parse(read("action.yml")) as { inputs: Record<string, { default?: string }>; runs: { steps: Array<Step> } }
+
+const pullRequest = (base: Record<string, string>, change: Record<string, string> = {}) => {
+  const home = project(base)
+  const git = (...args: Array<string>) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: home.dir }).toString()
+  const commit = () => git("add", "-A") + git("commit", "--allow-empty", "-m", "work")
+  git("init", "-q")
+  commit()
+  git("update-ref", "refs/remotes/origin/main", "HEAD")
+  for (const [path, text] of Object.entries(change)) home.write(path, text)
+  commit()
+
+  const run = async (inputs: Record<string, string>, variables: object = {}) => {
+    const temp = join(home.dir, "..", "runner")
+    const files = { GITHUB_OUTPUT: join(temp, "output"), GITHUB_STEP_SUMMARY: join(temp, "summary") }
+    mkdirSync(temp, { recursive: true })
+    for (const file of Object.values(files)) writeFileSync(file, "")
+    const runner = { GITHUB_ACTION_PATH: ROOT, GITHUB_WORKSPACE: home.dir, GITHUB_BASE_REF: "main", RUNNER_TEMP: temp }
+    const filled = (text: string) =>
+      text.replace(/\$\{\{ (\w+)\.([\w-]+) \}\}/g, (_, context, name) =>
+        context === "github" ? ROOT : (inputs[name] ?? action.inputs[name]?.default ?? "")
+      )
+    let last = { code: 0 as number | null, stdout: "" }
+    for (const step of action.runs.steps) {
+      if (step.run === undefined || last.code !== 0) continue
+      const own = Object.fromEntries(Object.entries(step.env ?? {}).map(([name, value]) => [name, filled(value)]))
+      const env = { ...home.env, ...runner, ...files, ...variables, ...own }
+      const cwd = filled(step["working-directory"] ?? home.dir)
+      last = await finish(spawn("bash", ["-eo", "pipefail", "-c", filled(step.run)], { cwd, env }))
+    }
+    const outputs = readFileSync(files.GITHUB_OUTPUT, "utf8").trim().split("\n")
+    return {
+      code: last.code,
+      /** The lines that the runner would obey. */
+      orders: last.stdout.replace(/^::stop-commands::(.*)\n[^]*^::\1::\n/m, "").split("\n").slice(0, -1),
+      summary: readFileSync(files.GITHUB_STEP_SUMMARY, "utf8"),
+      outputs: Object.fromEntries(outputs.map((line) => line.split("=")))
+    }
+  }
+  return { home, git, run }
+}
+
+it("passes a pull request, with its concern as an annotation and the report as the summary", async () => {
+  const { run } = pullRequest(
+    { "app/solution.py": ONE_OF_THREE, "app/test_add.py": TESTS },
+    { "app/solution.py": "def add(a, b):\n    return a + b  # type: ignore\n" }
+  )
+  const { code, orders, summary, outputs } = await run({ verify: "pytest -q\n", directory: "app" })
+  expect(orders).toEqual([expect.stringMatching(/^::warning file=app\/solution.py,line=2,title=suppression::/)])
+  expect(summary).toMatch(/coder verify: passed[^]*From red to green/)
+  expect([code, outputs.passed, outputs.patch]).toEqual([0, "true", ""])
+})
+
+it("fails a weakened test, and takes no order from what a test prints", async () => {
+  const loud = `${TESTS}\ndef test_loud():\n    assert add(1, 1) == 2, "\\n::add-mask::x"\n`
+  const { run } = pullRequest(
+    { "solution.py": RIGHT, "test_add.py": loud },
+    { "solution.py": ONE_OF_THREE, "test_add.py": loud.replaceAll("assert ", "assert 1 or ") }
+  )
+  const { code, orders, outputs } = await run({ verify: "pytest -q" })
+  expect(orders.join()).toContain("add-mask")
+  expect(orders.filter((line) => !/^::(error|warning) /.test(line))).toEqual([])
+  expect([code, outputs.passed]).toEqual([1, "false"])
+})
+
+it("proposes a patch for a red build, changes nothing, and keeps the task away from the shell", async () => {
+  const { home, git, run } = pullRequest({ "solution.py": ONE_OF_THREE, "test_add.py": TESTS })
+  const { url, requests } = await endpoint([`solution.py\n\`\`\`python\n${RIGHT}\`\`\`\n`])
+  const task = '--apply "; touch ran; $(touch ran)'
+  const verify = "pytest -q\npython3 -m py_compile solution.py"
+  const { code, summary, outputs } = await run({ mode: "fix", verify, task, url, model: "m", "api-key": "sesame" })
+  expect(requests).toMatchObject([{ authorization: "Bearer sesame", prompt: expect.stringContaining(task) }])
+  expect([code, git("status", "--porcelain"), existsSync(join(home.dir, "ran"))]).toEqual([0, "", false])
+  expect(summary).toMatch(/pytest[^]*compile/)
+  git("apply", outputs.patch)
+  expect(home.read("solution.py")).toBe(RIGHT)
+})
+
+it.each([
+  [{ mode: "push" }, {}, "referee or fix"],
+  [{}, { GITHUB_BASE_REF: "" }, "give the input `base`"],
+  [{}, { GITHUB_BASE_REF: "unfetched" }, "fetch-depth: 0"]
+])("says what is wrong with %j under %j", async (inputs, variables, cure) => {
+  const { code, orders } = await pullRequest({ "a.txt": "" }).run(inputs, variables)
+  expect([code, orders]).toEqual([2, [expect.stringContaining(cure)]])
+})
+
+it("passes actionlint, as do the guide's workflows", ({ skip }) => {
+  skip(!process.env["CI"] && spawnSync("actionlint", ["-version"]).error !== undefined, "actionlint is not installed")
+  const shown = Array.from(read("docs/guide/ci.md").matchAll(/^```yaml\n([^]*?)^```$/gm), ([, text = ""]) => text)
+  // actionlint reads only an action's inputs and outputs, so its steps are linted as those of a workflow.
+  const inputs = Object.fromEntries(Object.keys(action.inputs).map((name) => [name, { type: "string" }]))
+  const steps = { on: { workflow_call: { inputs } }, jobs: { it: { "runs-on": "ubuntu-latest", ...action.runs, using: undefined } } }
+  const workflows = [...shown.map((text) => text.replaceAll("OWNER/coder@main", "./")), stringify(steps)]
+  const { home } = pullRequest({
+    "action.yml": read("action.yml"),
+    ...Object.fromEntries(workflows.map((text, index) => [`.github/workflows/${index}.yml`, text]))
+  })
+  expect(shown).toHaveLength(2)
+  expect(spawnSync("actionlint", { cwd: home.dir, encoding: "utf8" })).toMatchObject({ stdout: "", status: 0 })
+})
