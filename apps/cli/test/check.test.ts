@@ -31,3 +31,13 @@ it("shows control characters from a candidate as text", async () => {
   expect(run.stdout).toContain("gone")
   expect(run.stdout).not.toContain("\x1b")
 })
+
+it("judges a file of any name when the tests import only solution", async () => {
+  const home = project({ "add.py": RIGHT, "test_add.py": TESTS })
+  expect((await home.coder(["check", "add.py", "--tests", "test_add.py"])).code).toBe(0)
+})
+
+it("keeps the file's own name when a solution.py beside the tests imports it", async () => {
+  const home = project({ "sums.py": RIGHT, "solution.py": "from sums import add\n", "test_add.py": TESTS })
+  expect((await home.coder(["check", "sums.py", "--tests", "test_add.py", "--with", "solution.py"])).code).toBe(0)
+})

@@ -2,7 +2,7 @@ import { posix } from "node:path"
 import { captures } from "../../internal/text.js"
 import type { Navigation } from "../navigation.js"
 
-const modulesIn = (text: string): ReadonlyArray<string> => [
+export const modulesIn = (text: string): ReadonlyArray<string> => [
   ...captures(text, /^[ \t]*import +([\w., ]+)/gm).flatMap((list) =>
     list.split(",").map((name) => name.trim().split(" ")[0] ?? "")
   ),

@@ -5,6 +5,7 @@ import type { Step } from "../../../internal/testing/runner.js"
 import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
 import { VerifierError } from "../../../Verifier.js"
+import * as Names from "./names.js"
 
 /** In the order that pytest looks for them. */
 const CONFIG_FILES = ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]
@@ -33,7 +34,7 @@ export interface Job {
 /** Refuses a solution name that Python cannot import. */
 export const readTests = (suite: Suite): Step<Tests> =>
   Effect.gen(function* () {
-    const { solutionName = "solution" } = suite
+    const solutionName = Names.solutionName(suite)
     if (!/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(solutionName) || solutionName === "conftest") {
       const message = `"${solutionName}" cannot be the name of the Python module to test. Give --solution-name one such as "solution", without any package.`
       return yield* new VerifierError({ reason: "config", message })
