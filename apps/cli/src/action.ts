@@ -48,7 +48,12 @@ const modeArguments = (mode: string, directory: string): Effect.Effect<ReadonlyA
   Effect.gen(function* () {
     const commands = lines(yield* input("VERIFY"))
     if (mode === "referee") {
-      return ["verify", ...flag("base", (yield* input("BASE")) || (yield* pullRequestBase(directory))), "--", ...commands]
+      return [
+        "verify",
+        ...flag("base", (yield* input("BASE")) || (yield* pullRequestBase(directory))),
+        "--",
+        ...commands
+      ]
     }
     if (mode !== "fix") return yield* Effect.fail(`The input \`mode\` is referee or fix, not ${mode}.`)
     const task = yield* input("TASK")

@@ -7,29 +7,11 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { spawnSync } from "node:child_process"
-import { openSync } from "node:fs"
 import * as Path from "node:path"
-import { createInterface } from "node:readline"
-import { isatty, ReadStream } from "node:tty"
 import { readLines } from "./commands/inputs.js"
 import { Screen } from "./render/screen.js"
 import { errorLine, paint, plain } from "./render/style.js"
-
-/** Gives the next line that is typed, or undefined at the end of input. */
-type Question = (prompt: string) => Effect.Effect<string | undefined>
-
-const questions = (input: NodeJS.ReadableStream): Question => {
-  // The terminal keeps its own line editing, and Ctrl-C stays a signal.
-  const lines = createInterface({ input, terminal: false })[Symbol.asyncIterator]()
-  return (prompt) =>
-    Effect.sync(() => process.stderr.write(prompt)).pipe(
-      Effect.zipRight(Effect.tryPromise(() => lines.next())),
-      Effect.match({
-        onFailure: () => undefined,
-        onSuccess: (line) => (line.done === true ? undefined : line.value.trim())
-      })
-    )
-}
+import { type Terminal, terminal } from "./terminal.js"
 
 const edit = (files: Draft["files"], keyboard: number) =>
   Effect.gen(function* () {
@@ -57,7 +39,7 @@ const edit = (files: Draft["files"], keyboard: number) =>
     return new Map(yield* Effect.forEach(files.keys(), read))
   }).pipe(Effect.scoped)
 
-const ask = (draft: Draft, question: Question, keyboard: number): Effect.Effect<Answer, never, FileSystem> =>
+const ask = (draft: Draft, { ask: question, keyboard }: Terminal): Effect.Effect<Answer, never, FileSystem> =>
   Effect.gen(function* () {
     const screen = yield* Screen
     const isUsable = draft.problem === undefined
@@ -80,20 +62,11 @@ const ask = (draft: Draft, question: Question, keyboard: number): Effect.Effect<
     }
   })
 
-/** On a terminal, puts the drafts inside `effect` to the user. If the task came on stdin, the answers come from the terminal itself. */
+/** On a terminal, puts the drafts inside `effect` to the user. */
 export const reviewing =
   (taskFile: string | undefined) =>
   <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    Effect.gen(function* () {
-      if (!process.stderr.isTTY) return yield* effect
-      const keyboard =
-        taskFile === "-"
-          ? yield* Effect.option(Effect.try(() => openSync("/dev/tty", "r")))
-          : Option.liftPredicate(0, isatty)
-      if (Option.isNone(keyboard)) return yield* effect
-      // Nothing is read until there is a question.
-      const opened = yield* Effect.cached(Effect.sync(() => questions(new ReadStream(keyboard.value))))
-      return yield* Effect.provideService(effect, Reviewer, (draft) =>
-        Effect.flatMap(opened, (question) => ask(draft, question, keyboard.value))
-      )
+    Option.match(terminal(taskFile), {
+      onNone: () => effect,
+      onSome: (user) => Effect.provideService(effect, Reviewer, (draft) => ask(draft, user))
     })

@@ -40,7 +40,11 @@ export const check = withShared(
     .requiredOption("--tests <file>", "the tests to pass", word)
     .addOption(support())
     .addOption(language())
-    .option("--solution-name <name>", "the module that the tests import (default: the file's stem, or else solution)", word)
+    .option(
+      "--solution-name <name>",
+      "the module that the tests import (default: the file's stem, or else solution)",
+      word
+    )
 )
 
 export const fix = withShared(

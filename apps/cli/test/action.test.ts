@@ -14,7 +14,10 @@ interface Step {
   readonly "working-directory"?: string
 }
 
-const action = parse(read("action.yml")) as { inputs: Record<string, { default?: string }>; runs: { steps: Array<Step> } }
+const action = parse(read("action.yml")) as {
+  inputs: Record<string, { default?: string }>
+  runs: { steps: Array<Step> }
+}
 
 const pullRequest = (base: Record<string, string>, change: Record<string, string> = {}) => {
   const home = project(base)
@@ -49,7 +52,10 @@ const pullRequest = (base: Record<string, string>, change: Record<string, string
     return {
       code: last.code,
       /** The lines that the runner would obey. */
-      orders: last.stdout.replace(/^::stop-commands::(.*)\n[^]*^::\1::\n/m, "").split("\n").slice(0, -1),
+      orders: last.stdout
+        .replace(/^::stop-commands::(.*)\n[^]*^::\1::\n/m, "")
+        .split("\n")
+        .slice(0, -1),
       summary: readFileSync(files.GITHUB_STEP_SUMMARY, "utf8"),
       outputs: Object.fromEntries(outputs.map((line) => line.split("=")))
     }
@@ -107,7 +113,10 @@ it("passes actionlint, as do the guide's workflows", ({ skip }) => {
   const shown = Array.from(read("docs/guide/ci.md").matchAll(/^```yaml\n([^]*?)^```$/gm), ([, text = ""]) => text)
   // actionlint reads only an action's inputs and outputs, so its steps are linted as those of a workflow.
   const inputs = Object.fromEntries(Object.keys(action.inputs).map((name) => [name, { type: "string" }]))
-  const steps = { on: { workflow_call: { inputs } }, jobs: { it: { "runs-on": "ubuntu-latest", ...action.runs, using: undefined } } }
+  const steps = {
+    on: { workflow_call: { inputs } },
+    jobs: { it: { "runs-on": "ubuntu-latest", ...action.runs, using: undefined } }
+  }
   const workflows = [...shown.map((text) => text.replaceAll("OWNER/coder@main", "./")), stringify(steps)]
   const { home } = pullRequest({
     "action.yml": read("action.yml"),

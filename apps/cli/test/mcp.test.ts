@@ -43,7 +43,7 @@ it("solves with progress, and a caller may lower the budget but not raise it", a
     { onprogress: ({ message }) => messages.push(message) }
   )
   expect(greedy.gens_spent).toBe(2)
-  expect(messages).toContain("#1 greedy (m): failed, 1/3 tests passed")
+  expect(messages).toContain("#1 greedy (m): failed, 1/3 tests passed; test_small: -1 == 5")
 })
 
 it("bad arguments and broken tests are errors that spend nothing", async () => {

@@ -6,6 +6,10 @@ import { endpoint, fenced, project } from "./harness.js"
 
 it.each([
   ["a task that starts with a dash", ["solve", "- add two numbers"], "after `--`"],
+  ["a task after --verify", ["fix", "--verify", "true", "sums are wrong"], "it goes before --verify"],
+  ["such a task that starts like a command", ["fix", "--verify", "true", "make the sum right"], "goes before --verify"],
+  ["such a task with an apostrophe", ["fix", "--verify", "true", "add doesn't add"], "goes before --verify"],
+  ["such a task for a plan", ["plan", "--verify", "true", "add sums"], "goes before --verify"],
   ["a command without quotes", ["verify", "pytest", "-q"], "in quotes"],
   ["one command written as a list of commands", ["verify", "--config", "flat.yaml"], "-q is not a command"],
   ["two files on standard input", ["check", "-", "--tests", "-"], "only one file"],

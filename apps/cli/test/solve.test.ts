@@ -38,7 +38,7 @@ it("prints only the solution on stdout, and plain lines on a piped stderr", asyn
   const model = await endpoint([fenced(ONE_OF_THREE), fenced(RIGHT)])
   const run = await add().coder([...SOLVE, ...model.flags])
   expect(run.stdout).toBe(RIGHT)
-  expect(run.stderr).toContain("#1 greedy (m): failed, 1/3 tests passed\n")
+  expect(run.stderr).toContain("#1 greedy (m): failed, 1/3 tests passed; test_small: -1 == 5\n")
   expect(run.stderr).toContain("PASSED: solved by best-of-3")
   expect(run.stderr).not.toContain("\x1b")
   expect(model.requests[1]?.temperature).toBeGreaterThan(model.requests[0]?.temperature ?? NaN)

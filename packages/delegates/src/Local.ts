@@ -1,4 +1,5 @@
 /** The embedded model, which runs in this process through llama.cpp and needs no account. */
+import type { ProposerError } from "@coder/ladder/Proposer"
 import { once } from "@coder/verifier/unstable/Effects"
 import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -100,3 +101,17 @@ export const status = (options: Options = {}): Effect.Effect<Status, never, File
       onFailure: ({ message }): Status => ({ level: "fault", message })
     })
   )
+
+/** Use it to ask a user first. Gives what the first call would download, from the hub's own figures, or undefined if nothing. */
+export const pendingDownload = (
+  options: Options = {}
+): Effect.Effect<
+  { readonly model: string; readonly bytes: number } | undefined,
+  ProposerError,
+  FileSystem.FileSystem
+> =>
+  Effect.gen(function* () {
+    const reference = yield* Reference.parse(options.model)
+    if ("path" in reference || (yield* Weights.findCached(reference.choices)) !== undefined) return undefined
+    return yield* Weights.firstOffered(reference.choices)
+  })

@@ -16,10 +16,12 @@ import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
+import { adviceLines } from "../render/advice.js"
 import { diffText, fixSummary } from "../render/patch.js"
 import { showingProgress } from "../render/progress.js"
 import { plain } from "../render/style.js"
 import type * as usage from "../usage.js"
+import { withTaskFirst } from "./misplacedTask.js"
 
 type Flags = FlagsOf<typeof usage.fix>
 
@@ -100,7 +102,11 @@ export const fix = (task: string | undefined, flags: Flags): Handler =>
       json: report,
       // A refused patch is not printed, lest a pipe apply it. `--json` still has it.
       text: isRefused(report) ? "" : diffText(report.patch ?? ""),
-      summary: [...fixSummary(report), ...notes.map(plain)],
+      summary: [
+        ...fixSummary(report),
+        ...notes.map(plain),
+        ...adviceLines({ report, settings, choice: delegates.choice })
+      ],
       exitCode: exitCode(report)
     }
-  })
+  }).pipe(withTaskFirst(task, flags.verify))

@@ -10,6 +10,7 @@ import { Exit, exitCode } from "../exit.js"
 import { checkOutput } from "../files.js"
 import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
+import { adviceLines } from "../render/advice.js"
 import { showingProgress } from "../render/progress.js"
 import { forStdout, plain } from "../render/style.js"
 import { searchSummary } from "../render/summary.js"
@@ -68,7 +69,8 @@ export const solve = (text: string | undefined, flags: FlagsOf<typeof usage.solv
       summary: [
         ...searchSummary(report),
         ...(testsOut === undefined ? [] : [plain(testsSaved)]),
-        ...(out === undefined ? [] : [plain(saved)])
+        ...(out === undefined ? [] : [plain(saved)]),
+        ...adviceLines({ report, settings, choice: delegates.choice })
       ],
       exitCode: exitCode(report)
     }

@@ -28,6 +28,9 @@ type Chosen = Effect.Effect<Delegate.Config, JobError, FileSystem>
 const EMBEDDED = "local"
 const OPENAI_URL = "https://api.openai.com/v1"
 
+/** The delegate when nothing names one. */
+export const UNCHOSEN: Delegate.Config = { name: EMBEDDED, type: "local" }
+
 const isEmbeddedModel = (model: string): boolean => /^hf:|\.gguf$/i.test(model)
 
 const named = (name: string, file: ConfigFile | undefined): Chosen =>
@@ -77,7 +80,7 @@ const main = (flags: SharedFlags, file: ConfigFile | undefined): Chosen =>
     if (file?.config.delegates?.length) {
       yield* Effect.logWarning(`${file.path} declares delegates but picks none. Set coder.delegate or pass --delegate.`)
     }
-    if (model === undefined) return { name: EMBEDDED, type: "local" }
+    if (model === undefined) return UNCHOSEN
     const base = yield* variable("OPENAI_BASE_URL")
     // A self-hosted endpoint may need no key, but OpenAI's own always does.
     const keyed = base === undefined || (yield* variable("OPENAI_API_KEY")) !== undefined

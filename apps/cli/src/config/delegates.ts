@@ -6,11 +6,13 @@ import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Search from "@coder/jobs/unstable/Search"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { SharedFlags } from "../flags.js"
 import { transferView } from "../render/progress.js"
 import { Screen } from "../render/screen.js"
-import { type Choice, choose, inUse } from "./choice.js"
+import { confirm, terminal } from "../terminal.js"
+import { type Choice, choose, inUse, UNCHOSEN } from "./choice.js"
 import type { Settings } from "./settings.js"
 
 /** A cap on money that could not count an endpoint's calls would be no cap. */
@@ -32,15 +34,33 @@ const warnOfUnreached = ({ fusion }: Choice, search: Search.Settings): Effect.Ef
   )
 }
 
+const ELSEWHERE = "For a stronger model, name an endpoint with --url URL --model NAME."
+
+/** Nobody expects gigabytes from a default. Naming the embedded model is consent, and off a terminal nobody can be asked. */
+const askBeforeDownload = (taskFile: string | undefined): Effect.Effect<void, JobError, FileSystem> =>
+  Effect.gen(function* () {
+    const user = terminal(taskFile)
+    if (Option.isNone(user)) return
+    const Local = yield* Effect.promise(() => import("@coder/delegates/Local"))
+    // A hub that cannot be reached is the first generation's to report.
+    const download = yield* Effect.orElseSucceed(Local.pendingDownload(), () => undefined)
+    if (download === undefined) return
+    const size = `${(download.bytes / 1e9).toFixed(1)} GB`
+    const question = `No model is configured. The embedded one, ${download.model}, is a download of ${size}.\n${ELSEWHERE}\nDownload it?`
+    if (yield* confirm(user.value, question)) return
+    return yield* Errors.config(`nothing was downloaded. ${ELSEWHERE} --delegate local downloads without asking.`)
+  })
+
 /** Chooses the run's delegates and says which they are. Nothing is started or sent until a job asks. */
 export const open = (
-  flags: SharedFlags,
+  flags: SharedFlags & { readonly taskFile?: string | undefined },
   settings: Settings
 ): Effect.Effect<Delegate.Delegates & { readonly choice: Choice }, JobError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const choice = yield* choose(flags, settings.file)
     const { main, fusion } = choice
     if (settings.search.maxCostUsd !== undefined) yield* requirePrices(choice)
+    if (main === UNCHOSEN) yield* askBeforeDownload(flags.taskFile)
     yield* Effect.logInfo(
       `Using ${inUse(choice)
         .map((one) => typeOf(one).describe(one))

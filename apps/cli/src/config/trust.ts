@@ -6,10 +6,11 @@ import { writeText } from "@coder/jobs/unstable/Files"
 import * as Sandbox from "@coder/verifier/Sandbox"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import { createHash } from "node:crypto"
 import * as Path from "node:path"
-import { createInterface } from "node:readline/promises"
 import { plain } from "../render/style.js"
+import { confirm, terminal } from "../terminal.js"
 import { type ConfigFile, userFolder } from "./file.js"
 
 const show = (value: unknown): string => JSON.stringify(value)
@@ -59,25 +60,14 @@ export const accept = (file: ConfigFile): Effect.Effect<void, JobError, FileSyst
     yield* writeText(path, `${file.path}\n`)
   })
 
-const confirm = (question: string): Effect.Effect<boolean> =>
-  Effect.acquireUseRelease(
-    Effect.sync(() => createInterface({ input: process.stdin, output: process.stderr, terminal: false })),
-    (lines) =>
-      Effect.async<boolean>((resume) => {
-        lines.once("close", () => resume(Effect.succeed(false)))
-        void lines.question(question).then((answer) => resume(Effect.succeed(/^y(es)?$/i.test(answer.trim()))))
-      }),
-    (lines) => Effect.sync(() => lines.close())
-  )
-
 /** Lets `inUse`, the risks that this run would take, go ahead only if the user has accepted the file. */
 export const ensure = (file: ConfigFile, inUse: ReadonlyArray<string>): Effect.Effect<void, JobError, FileSystem> =>
   Effect.gen(function* () {
     if (!file.foreign || inUse.length === 0) return
     const fs = yield* FileSystem
     if (yield* Effect.orElseSucceed(fs.exists(yield* acceptanceFile(file)), () => false)) return
-    const interactive = process.stdin.isTTY && process.stderr.isTTY
-    if (interactive && (yield* confirm(`${describe(file)}\nAccept it? [y/N] `))) return yield* accept(file)
+    const user = terminal()
+    if (Option.isSome(user) && (yield* confirm(user.value, `${describe(file)}\nAccept it?`))) return yield* accept(file)
     return yield* Errors.config(
       `${file.path} would ${inUse.join(", and ")}. If you accept that, run \`coder trust\` in its folder.`
     )

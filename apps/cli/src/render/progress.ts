@@ -2,6 +2,7 @@
 import type { Attempt } from "@coder/ladder/Attempt"
 import * as Progress from "@coder/ladder/Progress"
 import * as Effect from "effect/Effect"
+import { gist, withoutInstruction } from "./gist.js"
 import { Screen, type Service } from "./screen.js"
 import { Spent } from "./spent.js"
 import { bar, type Colour, headline, paint } from "./style.js"
@@ -18,13 +19,14 @@ const outcome = ({ rung, status, verdict, error }: Attempt<unknown>): string => 
   if (error !== undefined) return `${status}: ${headline(error.message)}`
   if (verdict === undefined) return status
   const refusal = verdict.failures.find(({ refused }) => refused === true)
-  if (refusal !== undefined) return `refused: ${headline(refusal.message.replace(/^Repair \(.*\n/, ""))}`
+  if (refusal !== undefined) return `refused: ${headline(withoutInstruction(refusal.message))}`
   const { before = 0, after = 0 } = verdict.findings ?? {}
-  if (verdict.failures.some(({ kind }) => kind === "finding")) return `${status}, findings: ${after} (${before} before)`
+  const finding = verdict.failures.find(({ kind }) => kind === "finding")
+  if (finding !== undefined) return `${status}, findings: ${after} (${before} before); ${gist(finding)}`
   const total = verdict.tests.passed + verdict.tests.failed
-  const reason = verdict.failures[0]?.message
-  if (total === 0) return reason === undefined ? status : `${status}: ${headline(reason)}`
-  return `${status}, ${verdict.tests.passed}/${total} tests passed`
+  const count = total === 0 ? "" : `, ${verdict.tests.passed}/${total} tests passed`
+  const [first] = verdict.failures
+  return `${status}${count}${first === undefined ? "" : `; ${gist(first)}`}`
 }
 
 /** One finished attempt, without colour. */

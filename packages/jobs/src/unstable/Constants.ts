@@ -4,3 +4,6 @@
 export const MAX_SECONDS = 2_000_000
 
 export const STRATEGIES = ["ladder", "adaptive"] as const
+
+/** How long each of a repository's commands may take, unless that is set. */
+export const COMMAND_SECONDS = 300

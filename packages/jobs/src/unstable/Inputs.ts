@@ -6,6 +6,7 @@ import * as Either from "effect/Either"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type { JobError } from "../JobError.js"
+import { COMMAND_SECONDS } from "./Constants.js"
 import { usage } from "./Errors.js"
 import { Amount, expecting, Flag, oneOf, Text } from "./Values.js"
 
@@ -23,7 +24,7 @@ export const repository = {
   /** Takes the place of a bare `pytest` or `python` at the start of a command. */
   python: Schema.optional(Text),
   /** Seconds for each command. Default: 300. */
-  timeout: Schema.optionalWith(Amount, { default: () => 300 })
+  timeout: Schema.optionalWith(Amount, { default: () => COMMAND_SECONDS })
 }
 
 /** Having the model write the tests first. */

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto"
 import { join, posix } from "node:path"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Host from "@coder/verifier/Host"
+import { temporaryFolder } from "@coder/verifier/unstable/State"
 import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -31,15 +32,37 @@ const parts = (file: string): ReadonlyArray<string> => {
 const fileName = ({ repository, file }: Hosted): string =>
   posix.basename(file === undefined ? `${repository}-Q8_0.gguf` : (parts(file)[0] ?? file))
 
+const bytesOf = (remotes: ReadonlyArray<Hub.Remote>): number => remotes.reduce((sum, { size = 0 }) => sum + size, 0)
+
 const announce = (model: Hosted, remotes: ReadonlyArray<Hub.Remote>): Effect.Effect<void> => {
-  const megabytes = Math.ceil(remotes.reduce((sum, { size = 0 }) => sum + size, 0) / 1e6)
+  const megabytes = Math.ceil(bytesOf(remotes) / 1e6)
   return Effect.logInfo(`Downloading ${display(model)}${megabytes > 0 ? ` (${megabytes} MB)` : ""}, once`)
 }
 
-const fetchGguf = (model: Hosted, file: string, downloads: string, directory: string, report: Report) =>
+/** One of a repository's small files. */
+const readText = (repository: string, file: string, downloads: string) =>
   Effect.gen(function* () {
     const fs = yield* FileSystem.FileSystem
-    const remotes = yield* Effect.forEach(parts(file), (part) => Hub.locate(model.repository, part))
+    const remote = yield* Hub.locate(repository, file)
+    yield* fs.makeDirectory(downloads, { recursive: true })
+    return yield* fs.readFileString(yield* Hub.download(remote, downloads, () => {}))
+  })
+
+/** The files that hold a model's weights. */
+const locateWeights = ({ repository, file }: Hosted, downloads: string) => {
+  const locate = (name: string) => Hub.locate(repository, name)
+  if (file !== undefined) return Effect.forEach(parts(file), locate)
+  const shards = readText(repository, "model.safetensors.index.json", downloads).pipe(
+    Effect.flatMap(Schema.decode(ShardIndex)),
+    Effect.flatMap((index) => Effect.forEach(new Set(Object.values(index.weight_map)), locate))
+  )
+  return Effect.catchAll(Effect.forEach(["model.safetensors"], locate), (error) => Effect.mapError(shards, () => error))
+}
+
+const fetchGguf = (model: Hosted, downloads: string, directory: string, report: Report) =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem.FileSystem
+    const remotes = yield* locateWeights(model, downloads)
     yield* announce(model, remotes)
     yield* fs.makeDirectory(downloads, { recursive: true })
     const copies = yield* Effect.forEach(remotes, (remote) =>
@@ -51,24 +74,11 @@ const fetchGguf = (model: Hosted, file: string, downloads: string, directory: st
 const fetchAndConvert = (model: Hosted, downloads: string, directory: string, report: Report) =>
   Effect.gen(function* () {
     const fs = yield* FileSystem.FileSystem
-    const locate = (file: string) => Hub.locate(model.repository, file)
-    const text = (file: string) =>
-      locate(file).pipe(
-        Effect.tap(fs.makeDirectory(downloads, { recursive: true })),
-        Effect.flatMap((remote) => Hub.download(remote, downloads, () => {})),
-        Effect.flatMap((path) => fs.readFileString(path))
-      )
-    const shards = text("model.safetensors.index.json").pipe(
-      Effect.flatMap(Schema.decode(ShardIndex)),
-      Effect.flatMap((index) => Effect.forEach(new Set(Object.values(index.weight_map)), locate))
-    )
-
+    const text = (file: string) => readText(model.repository, file, downloads)
     // The small files come first, so that a model that cannot be converted costs no large download.
     const texts = yield* Effect.all(Object.fromEntries(Architecture.FILES.map((file) => [file, text(file)])))
     const architecture = yield* Architecture.describe(model.repository, texts)
-    const remotes = yield* Effect.catchAll(Effect.all([locate("model.safetensors")]), (error) =>
-      Effect.mapError(shards, () => error)
-    )
+    const remotes = yield* locateWeights(model, downloads)
     yield* announce(model, remotes)
     const weights = yield* Effect.forEach(remotes, (remote) => Hub.download(remote, downloads, report))
     const target = join(directory, "converting")
@@ -83,7 +93,7 @@ const fetchHosted = (model: Hosted, report: Report) =>
       // A failed build loses its folder, so what can be resumed is kept outside it, under the same lock.
       const downloads = join(yield* Host.cacheDirectory, "downloads", folderName(model))
       if (model.file === undefined) yield* fetchAndConvert(model, downloads, directory, report)
-      else yield* fetchGguf(model, model.file, downloads, directory, report)
+      else yield* fetchGguf(model, downloads, directory, report)
       yield* (yield* FileSystem.FileSystem).remove(downloads, { recursive: true })
     })
   ).pipe(Effect.map((directory) => join(directory, fileName(model))))
@@ -100,6 +110,20 @@ export const findCached = (
     }
     return undefined
   })
+
+/** The first of `choices` that the hub gives, and its size. */
+export const firstOffered = (
+  choices: ReadonlyArray<Hosted>
+): Effect.Effect<{ readonly model: string; readonly bytes: number }, ProposerError, FileSystem.FileSystem> =>
+  Effect.gen(function* () {
+    const scratch = yield* temporaryFolder("hub")
+    const sized = (model: Hosted) =>
+      Effect.map(locateWeights(model, scratch), (remotes) => ({ model: display(model), bytes: bytesOf(remotes) }))
+    return yield* Effect.firstSuccessOf(choices.map(sized))
+  }).pipe(
+    Effect.scoped,
+    Effect.mapError(({ message }) => rejected(message))
+  )
 
 /** Fails unless `path` is a GGUF file. */
 export const inspect = (path: string): Effect.Effect<string, ProposerError, FileSystem.FileSystem> =>

@@ -84,7 +84,7 @@ export const assertions = (source: string, file: string): Assertions => {
         node.getChild("CatchClause") !== null ||
         direct.some((other) => other.from === node.from && other !== check && holds(other, check))
     )
-    return body != null && !isCaught && !tests.some((test) => test.from === body.from)
+    return !!body && !isCaught && !tests.some((test) => test.from === body.from)
   }
 
   const concerns: Assertions["concerns"] = (notes) => {
