@@ -46,7 +46,7 @@ export const proposer = ({ model, snapshot, briefing, maxBytes }: Options): Prop
         const earlier = inherited(request)
         const parent = earlier === undefined || earlier.diff === "" ? undefined : yield* snapshot.patched(earlier.diff)
         const failures = request.parent?.verdict.failures ?? []
-        const current = parent === undefined ? briefing : yield* refreshed(briefing, parent, failures, maxBytes)
+        const current = earlier && parent ? yield* refreshed(briefing, parent, earlier, failures, maxBytes) : briefing
 
         const parents = (request.parent && asked.get(request.parent.id)) ?? []
         const wanted = distinct([...parents, ...[...asked.values()].reverse().flat()])

@@ -129,6 +129,28 @@ describe("a repair", () => {
       expect(repair).toMatch(/\n {4}return 43[^]*far = away[^]*\+ {4}return 43/)
     }))
 
+  test("starts as the first prompt did, up to the file that changed", () =>
+    Effect.gen(function* () {
+      const others = { "near.py": `# answer\n${LONG}`, "far.py": "# the answer is far\n".repeat(100) }
+      const { snapshot } = yield* project(others)
+      const { files } = yield* ContextPack.build({
+        snapshot,
+        task: "Mend src/answer.txt, near.py, far.py",
+        maxBytes: 20_000
+      })
+      const { proposer, heard } = yield* setUp(["src/answer.txt\n```\n43\n```", FIX], {
+        snapshot,
+        briefing: { ...briefing, files },
+        maxBytes: 20_000
+      })
+      yield* proposer.propose({ ...repairOf(yield* proposer.propose(draft)), id: 2 })
+      const [first = "", repair = ""] = yield* heard
+      const shared = first.slice(0, first.indexOf("\nsrc/answer.txt\n"))
+      expect(shared).toMatch(/value_1 = 1/)
+      expect(repair.slice(0, shared.length)).toBe(shared)
+      expect(repair).toContain("```\n43\n")
+    }))
+
   it("gets a batch of the findings whose code is shown", () => {
     const findings = Array.from({ length: 90 }, (_, at) => ({
       id: `a.py: bad ${at}`,

@@ -7,18 +7,21 @@ import { decode } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import * as Order from "effect/Order"
 import type { Query } from "./lookup/queries.js"
 import { fileOf, isFinding } from "./prompts/findings.js"
 
 const USUAL_BYTES = 80_000
+/** What a repair needs is added to the first pack, up to this size, before any of that makes way. */
+const GROWTH = 1.25
 
-/** The briefing with a pack built on `snapshot`, from what fails there. */
+const isSame = (a: File, b: File): boolean => a.path === b.path && a.content === b.content
+
+/** The briefing brought up to date with `snapshot`, which has `patch` applied, and with what fails there. */
 export const refreshed = (
   briefing: Briefing,
   snapshot: Snapshot,
+  patch: Patch,
   failures: ReadonlyArray<Failure>,
   maxBytes = USUAL_BYTES
 ): Effect.Effect<Briefing, VerifierError> =>
@@ -34,25 +37,36 @@ export const refreshed = (
     })
     const pack = yield* ContextPack.build({ ...briefing, snapshot, task: unit.goal, failures: located, maxBytes })
 
-    // The caller may have chosen files that no ranking would.
-    const dropped = briefing.files.filter(
-      ({ path, truncated }) => !truncated && !pack.files.some((file) => file.path === path)
+    const changed = new Set(patch.changes.map(({ path }) => path))
+    const news = located.filter((one) => isFinding(one) || first.get(one.id)?.message !== one.message)
+    const fresh = pack.files.filter((file) => !briefing.files.some((old) => isSame(old, file)))
+    const needed = fresh.filter(
+      ({ path }) => changed.has(path) || news.some(({ file, message }) => file === path || message.includes(path))
     )
+    const rest = briefing.files.filter(({ path }) => !needed.some((file) => file.path === path))
+    // These read as in the first prompt, so that a server's cache serves them.
+    const kept = rest.filter((old) => !changed.has(old.path) || pack.files.some((file) => isSame(old, file)))
+    // The caller may have chosen files that no ranking would.
+    const dropped = rest.filter((old) => !old.truncated && !kept.includes(old))
     const contents = yield* snapshot.read(dropped.map(({ path }) => path))
-    let room = maxBytes - Buffer.byteLength(pack.files.map(({ content }) => content).join("") + (pack.outline ?? ""))
-    const kept = dropped.flatMap((file) => {
+    const reread = dropped.flatMap((file) => {
       const bytes = contents.get(file.path)
-      return bytes === undefined || (room -= bytes.length) < 0 ? [] : [{ ...file, content: decode(bytes) }]
+      return bytes === undefined ? [] : [{ ...file, content: decode(bytes) }]
     })
+    const related = news.some(({ id }) => !first.has(id))
+      ? fresh.filter((file) => !needed.includes(file) && !rest.some(({ path }) => path === file.path))
+      : []
 
-    // Files that read as before come first, in their old order, so that a server's cache serves the most.
-    const place = ({ path, content }: File): number => {
-      const index = briefing.files.findIndex((file) => file.path === path && file.content === content)
-      return index === -1 ? briefing.files.length : index
-    }
+    let room = maxBytes * GROWTH - Buffer.byteLength(pack.outline ?? "")
+    const fitting = new Set(
+      [...needed, ...reread, ...kept, ...related].filter(({ content }) => {
+        const size = Buffer.byteLength(content)
+        return size <= room && (room -= size) >= 0
+      })
+    )
     return {
       ...briefing,
-      files: Arr.sortWith([...pack.files, ...kept], place, Order.number),
+      files: [...needed, ...reread, ...related, ...kept].filter((file) => fitting.has(file)),
       outline: pack.outline,
       // A batch of findings that the parent has mended would only mislead.
       failures: briefing.failures.filter((failure) => !isFinding(failure))

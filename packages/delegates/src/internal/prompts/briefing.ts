@@ -71,22 +71,20 @@ export const fitBriefing = (
   tokens: number
 ): { readonly text: string; readonly files: ReadonlyArray<File> } => {
   const { unit, failures } = briefing
-  const head = (files: ReadonlyArray<File>) =>
-    sections(
-      `# Goal\n${clip(unit.goal.trim(), tokens / 4)}`,
-      clip(boundsSection(unit), tokens / 6),
-      failures.length === 0 ? "" : `# Failing before any change\n${checksSection(failures, files, tokens / 5)}`
-    )
+  const head = sections(`# Goal\n${clip(unit.goal.trim(), tokens / 4)}`, clip(boundsSection(unit), tokens / 6))
+  const failing = (files: ReadonlyArray<File>) =>
+    failures.length === 0 ? "" : `# Failing before any change\n${checksSection(failures, files, tokens / 5)}`
   const outline = outlineSection(briefing.outline ?? "", tokens / 6)
-  const files = fitFiles(briefing, tokens - estimateTokens(head(briefing.files) + outline))
-  const listings = files.map(({ path, content, truncated }) => {
+  const files = fitFiles(briefing, tokens - estimateTokens(head + failing(briefing.files) + outline))
+  // The best-ranked files are the likeliest to change, so they go last, and a repair shares all that is before them.
+  const listings = files.toReversed().map(({ path, content, truncated }) => {
     const notes = [isWritable(unit, path) ? [] : "read only", truncated ? "excerpts" : []].flat().join(", ")
     return `${oneLine(path)}${notes === "" ? "" : ` (${notes})`}\n${fenced(content.replace(/^\ufeff/, ""))}`
   })
-  return { text: sections(head(files), files.length === 0 ? "" : "# Files", ...listings, outline), files }
+  return { text: sections(head, files.length === 0 ? "" : "# Files", ...listings, outline, failing(files)), files }
 }
 
-/** The goal, its bounds, what fails at first, and the files. */
+/** The goal, its bounds, the files, and what fails at first. */
 export const briefingSection = (briefing: Briefing, tokens: number): string => fitBriefing(briefing, tokens).text
 
 const attemptSection = (
