@@ -41,11 +41,21 @@ it.scopedLive.each(["edits", "agent"])("%s: a window that no one states is found
 
 it.each<[string, ...Array<string>]>([
   ['I will look.\n```json\n{"name": "read", "arguments": {"path": "a}.py"}}\n```', 'read{"path":"a}.py"}'],
-  ['<tool_call>{"name":"diff"}</tool_call><tool_call>{"name":"verify","parameters":{}}</tool_call>', "diff{}", "verify{}"],
+  [
+    '<tool_call>{"name":"diff"}</tool_call><tool_call>{"name":"verify","parameters":{}}</tool_call>',
+    "diff{}",
+    "verify{}"
+  ],
   ['{"tool_calls":[{"type":"function","function":{"name":"list","arguments":"{}"}}]}', "list{}"],
   ['<function=read>{"path": "a"}</function>', 'read{"path": "a"}'],
-  ['<invoke name="read"><parameter name="path">7</parameter><parameter name="n">7</parameter></invoke>', 'read{"path":"7","n":7}'],
-  ['<function=write><parameter=content>\n{"name":"diff"}\n\n</parameter></function>', 'write{"content":"{\\"name\\":\\"diff\\"}\\n"}'],
+  [
+    '<invoke name="read"><parameter name="path">7</parameter><parameter name="n">7</parameter></invoke>',
+    'read{"path":"7","n":7}'
+  ],
+  [
+    '<function=write><parameter=content>\n{"name":"diff"}\n\n</parameter></function>',
+    'write{"content":"{\\"name\\":\\"diff\\"}\\n"}'
+  ],
   ['I set package.json to {"name": "my-app"}.'],
   ["<function=write><parameter=content>cut sho"]
 ])("reads the tool calls written in %j", (text, ...expected) =>

@@ -95,8 +95,9 @@ export const PROVIDERS: ReadonlyArray<Provider> = [
     window: 4000,
     pages: () => models({ context_length: 4000 }),
     refuse: (body) =>
-      said(body).some((one) => !/^\[\{[^{]*"text":"I see","signature":"s"\}\]$/.test(JSON.stringify(one["reasoning_details"]))) &&
-      error("Invalid signature in thinking block"),
+      said(body).some(
+        (one) => !/^\[\{[^{]*"text":"I see","signature":"s"\}\]$/.test(JSON.stringify(one["reasoning_details"]))
+      ) && error("Invalid signature in thinking block"),
     deltas: (_, usual) => [
       ...[{ text: "I " }, { text: "see" }, { signature: "s" }].map((piece) => ({
         reasoning_details: [{ ...THOUGHT, ...piece }]
@@ -137,7 +138,9 @@ export const PROVIDERS: ReadonlyArray<Provider> = [
     refusals: 1,
     deltas: ({ call }, usual) => {
       if (call === undefined) return [usual]
-      const inside = Object.entries(call.input).map(([name, value]) => `<parameter=${name}>\n${String(value)}\n</parameter>`)
+      const inside = Object.entries(call.input).map(
+        ([name, value]) => `<parameter=${name}>\n${String(value)}\n</parameter>`
+      )
       return [{ content: `<tool_call>\n<function=${call.name}>\n${inside.join("\n")}\n</function>\n</tool_call>` }]
     }
   },
@@ -150,7 +153,9 @@ export const PROVIDERS: ReadonlyArray<Provider> = [
       "/api/generate": { done_reason: "load" },
       "/api/ps": { models: asked.includes("/api/generate") ? [{ name: "m:latest", context_length: 4096 }] : [] }
     }),
-    deltas: ({ call }, usual) => [call ? { content: JSON.stringify({ name: call.name, arguments: call.input }) } : usual]
+    deltas: ({ call }, usual) => [
+      call ? { content: JSON.stringify({ name: call.name, arguments: call.input }) } : usual
+    ]
   },
   {
     name: "llama.cpp",
