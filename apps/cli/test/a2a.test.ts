@@ -6,20 +6,10 @@ import type { AddressInfo } from "node:net"
 import { json } from "node:stream/consumers"
 import { setTimeout as sleep } from "node:timers/promises"
 import { expect, it, onTestFinished, vi } from "vitest"
+import { FILES, RIGHT, SOLVE } from "./addModule.js"
 import { fenced, finish, PATIENCE, project } from "./harness.js"
 
 const TOKEN = "s3cret-token"
-const RIGHT = "export const add = (a, b) => a + b\n"
-const FILES = {
-  "solution.mjs": "export const add = (a, b) => a - b\n",
-  "add.test.mjs": [
-    'import assert from "node:assert"',
-    'import { test } from "node:test"',
-    'import { add } from "./solution.mjs"',
-    'test("adds", () => assert.equal(add(1, 2), 3))'
-  ].join("\n")
-}
-const SOLVE = ["solve", "add two numbers", "--tests", "add.test.mjs"]
 const CARD = AgentCard.fromJSON({
   name: "peer",
   capabilities: {},
@@ -96,7 +86,7 @@ const peer = async (
     })
   })
   await once(server.listen(0, "127.0.0.1"), "listening")
-  onTestFinished(() => void server.close().closeAllConnections())
+  onTestFinished(() => server.close().closeAllConnections())
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/a2a`
   const delegate = { name: "peer", type: "a2a", url, auth: { scheme: "bearer", credentialsEnv: "PEER_TOKEN" }, ...keys }
   const config = {

@@ -1,17 +1,9 @@
 import { fileURLToPath } from "node:url"
 import { expect, it } from "vitest"
+import { FILES, RIGHT, SOLVE, TESTS, WRONG } from "./addModule.js"
 import { connect, endpoint, fenced, project } from "./harness.js"
 
 const AGENT = fileURLToPath(new URL("../../../packages/delegates/test/fixtures/acpAgent.mjs", import.meta.url))
-const RIGHT = "export const add = (a, b) => a + b\n"
-const WRONG = "export const add = (a, b) => a - b\n"
-const TESTS = [
-  'import assert from "node:assert"',
-  'import { test } from "node:test"',
-  'import { add } from "./solution.mjs"',
-  'test("adds", () => assert.equal(add(1, 2), 3))'
-].join("\n")
-const SOLVE = ["solve", "add two numbers", "--tests", "add.test.mjs"]
 
 const model = (name: string, url: string, keys: object = {}) => ({ name, type: "openai", url, model: name, ...keys })
 
@@ -103,7 +95,7 @@ it("an eval records and replays a cascade, and resumes only in the same order", 
 
 it("a fix goes from a model to a model with tools to an ACP agent", async () => {
   const { url, requests } = await endpoint(() => "I cannot.")
-  const { coder, write, dir } = project({ "solution.mjs": WRONG, "add.test.mjs": TESTS })
+  const { coder, write, dir } = project(FILES)
   const script = JSON.stringify({ journal: `${dir}/../journal`, steps: [{ write: ["solution.mjs", RIGHT] }] })
   const delegates = [
     model("plain", url),
