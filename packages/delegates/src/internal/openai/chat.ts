@@ -3,6 +3,7 @@ import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import type { ChatCompletionCreateParams, ChatCompletionMessageParam } from "openai/resources/chat/completions"
 import type { Message, Opaque, Reply } from "../../Model.js"
 import type { Api, Draft } from "./api.js"
@@ -144,7 +145,7 @@ class ChatDraft implements Draft {
   }
 
   reply(): Reply {
-    const toolCalls = this.calls.map(({ index: _, ...call }, at) => ({ ...call, id: call.id || `call_${at}` }))
+    const toolCalls = this.calls.map((call, at) => ({ ...Struct.omit(call, "index"), id: call.id || `call_${at}` }))
     return {
       text: this.text,
       reasoning: this.reasoning || undefined,

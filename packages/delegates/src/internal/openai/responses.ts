@@ -136,10 +136,9 @@ export const responses: Api = {
   }),
   post: (client, body, signal) => {
     const params = body as ResponseCreateParams
-    const limit = params.max_output_tokens && {
-      max_output_tokens: Math.max(params.max_output_tokens, SHORTEST_REPLY_TOKENS)
-    }
-    return client.responses.create({ ...params, ...(limit || {}) }, { signal }).asResponse()
+    const { max_output_tokens: asked } = params
+    const limit = asked ? { max_output_tokens: Math.max(asked, SHORTEST_REPLY_TOKENS) } : {}
+    return client.responses.create({ ...params, ...limit }, { signal }).asResponse()
   },
   draft: () => new ResponseDraft()
 }
