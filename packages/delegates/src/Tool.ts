@@ -30,6 +30,8 @@ export interface Context {
   readonly unit: PatchUnit
   /** The paths that were there before any change. */
   readonly existing: ReadonlySet<string>
+  /** Whether tests may be added to a file that has some. Only a unit's own verifier can judge that. */
+  readonly mayAddTests?: boolean | undefined
   /** For one command. */
   readonly timeout: Duration.DurationInput
   /** Checks the copy, and records the verdict with the gate. */

@@ -12,12 +12,12 @@ import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import type { Delegates } from "./Delegate.js"
 import { execute } from "./internal/execute.js"
-import { brokenOffReport, FixReport, fixReport } from "./internal/fixReport.js"
+import { brokenOffReport, FixReport, fixReport, noTestsReport } from "./internal/fixReport.js"
 import { PROOF_FILES, writeProof } from "./internal/proof.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import { unitsOf } from "./internal/units.js"
 import type { JobError } from "./JobError.js"
-import { describe } from "./unstable/Errors.js"
+import { describe, usage } from "./unstable/Errors.js"
 import { makeFolder } from "./unstable/Files.js"
 import * as Inputs from "./unstable/Inputs.js"
 import * as Search from "./unstable/Search.js"
@@ -30,6 +30,7 @@ export const Input = Schema.Struct({
   ...Inputs.repository,
   /** Default: make the checks pass. */
   task: Schema.optional(Text),
+  ...Inputs.drafts,
   /** Units to carry out in place of the task. `commands` run beside each unit's own. */
   plan: Schema.optional(Plan.Plan),
   /** Without a plan these are all that may change. With one, they are added to each unit. */
@@ -101,20 +102,32 @@ const saveProof = (
 export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const job = yield* Inputs.read(Input, input)
+    if (job.draftTests === true && (job.plan !== undefined || job.refactor === true)) {
+      return yield* usage(
+        "--draft-tests goes with neither --plan nor --refactor: it needs one task that changes behaviour."
+      )
+    }
+    if (job.draftTests === true && (job.task ?? "").trim() === "") {
+      return yield* usage("--draft-tests needs a task to draft them from. Give the report, or --task-file.")
+    }
     const budget = yield* Layer.build(Search.budget(job.search))
     const started = yield* Clock.currentTimeMillis
     if (job.reportFolder !== undefined) yield* makeFolder(job.reportFolder)
     const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES)
     const units = yield* unitsOf(job, snapshot)
 
-    const { searches, outcome } = yield* Effect.provide(execute({ job, units, snapshot }, delegates), budget)
+    const { drafts, searches, outcome } = yield* Effect.provide(execute({ job, units, snapshot }, delegates), budget)
     const elapsed = (yield* Clock.currentTimeMillis) - started
     if (Either.isLeft(outcome)) {
-      return searches.length === 0 ? yield* outcome.left : brokenOffReport(describe(outcome.left), searches, elapsed)
+      if (drafts.length + searches.length === 0) return yield* outcome.left
+      // A draft is no candidate for the fix.
+      const spent = [...drafts.map((draft) => ({ ...draft, candidate: undefined })), ...searches]
+      return brokenOffReport(describe(outcome.left), spent, elapsed)
     }
+    if (outcome.right === undefined) return noTestsReport(drafts, elapsed)
 
     const { result, proof } = outcome.right
-    let report = fixReport(result, proof, searches, elapsed)
+    let report = fixReport(outcome.right, { drafts, searches }, elapsed)
     if (job.apply === true && result.status === "passed") report = yield* apply(report, snapshot, result.patch)
     if (job.reportFolder !== undefined) report = yield* saveProof(report, job.reportFolder, proof)
     return job.includeProof === true ? { ...report, proof } : report

@@ -23,4 +23,6 @@ export interface Briefing {
   readonly failures: ReadonlyArray<Failure & { readonly file?: string | undefined }>
   /** What the failing tests ran, for building a later pack. */
   readonly executed?: ReadonlyArray<Executed> | undefined
+  /** Asks for tests that fail until the goal is reached, in place of the change itself. */
+  readonly draftTests?: boolean | undefined
 }

@@ -59,6 +59,8 @@ export interface Result {
   readonly verdict: Verdict
   readonly repair?: Repair | undefined
   readonly refactor: boolean
+  /** Present if the tests that judged it were drafted: their diff, which `patch` holds too. */
+  readonly drafted?: { readonly patch: string; readonly accepted: boolean } | undefined
   readonly strict?: boolean | undefined
 }
 

@@ -18,6 +18,7 @@ import { type Proof as ProofData, type ProofCommand, ProofSchema, type ProofUnit
 import { checkVersion } from "./internal/version.js"
 import { UnitError } from "./PatchUnit.js"
 import type { UnitResult } from "./UnitResult.js"
+import * as Drafts from "./unstable/Drafts.js"
 
 /** The shape of a proof. Use {@link decode} to read one. */
 export const Proof: typeof ProofSchema = ProofSchema
@@ -93,6 +94,7 @@ export const make = (result: Executor.Result): Effect.Effect<Proof, VerifierErro
     refactor: result.refactor,
     ...(result.strict === true && { strict: true }),
     concerns: result.verdict.concerns ?? [],
+    ...(result.drafted && { drafted: result.drafted }),
     commands: commandsOf(result.baseline.results, result.results),
     red_to_green: result.evidence,
     failing: result.verdict.failures.map((failure) => failure.id),
@@ -142,6 +144,18 @@ const treeAfter = (snapshot: Snapshot, diff: string): Effect.Effect<Option.Optio
         )
       )
 
+/** Holds the drafted tests to their rules anew, and then the fix to them. A string says why they are not usable. */
+const withDraft = (options: Executor.Options<never, never>, { patch, accepted }: NonNullable<Proof["drafted"]>) =>
+  Effect.gen(function* () {
+    const [unit, other] = options.units
+    if (unit === undefined || other !== undefined) return "they belong to exactly one unit"
+    const baseline = yield* Drafts.baseline(unit, options)
+    const draft = yield* Drafts.judge({ unit, baseline, anyReason: true }, { diff: patch, changes: [] })
+    return Either.isLeft(draft)
+      ? draft.left
+      : yield* Drafts.run({ ...options, unit, baseline, draft: draft.right, accepted })
+  })
+
 /** Trusts none of the recorded results: it checks the hashes, then holds the patch to the policy and commands anew. */
 export const rerun = (
   proof: Proof,
@@ -162,7 +176,7 @@ export const rerun = (
     if (Option.getOrUndefined(yield* treeAfter(base, proof.patch))?.tree !== proof.patched_tree) return changedPatch
 
     const diffs = new Map(proof.units.map(({ unit, patch }) => [unit.patch_id, patch]))
-    const result = yield* Executor.run({
+    const settings: Executor.Options<never, never> = {
       snapshot: base,
       units: proof.units.map(({ unit }) => unit),
       targets: proof.targets,
@@ -171,7 +185,9 @@ export const rerun = (
       onlyIfRed: proof.status === "nothing-to-do",
       timeout: options.timeout,
       apply: ({ unit }) => Effect.succeed({ patch: { diff: diffs.get(unit.patch_id) ?? "", changes: [] } })
-    })
+    }
+    const result = yield* proof.drafted === undefined ? Executor.run(settings) : withDraft(settings, proof.drafted)
+    if (typeof result === "string") return refuse(`The drafted tests cannot be used: ${result}`)
     const passed = result.status === "passed" || result.status === "nothing-to-do"
     if (passed && result.patched.tree !== proof.patched_tree) return changedPatch
     const why = [result.note, ...(result.repair === undefined ? [] : [result.repair.message])]

@@ -20,7 +20,9 @@ import { adviceLines } from "../render/advice.js"
 import { diffText, fixSummary } from "../render/patch.js"
 import { showingProgress } from "../render/progress.js"
 import { plain } from "../render/style.js"
+import { reviewing } from "../review.js"
 import type * as usage from "../usage.js"
+import { readTask } from "./inputs.js"
 import { withTaskFirst } from "./misplacedTask.js"
 
 type Flags = FlagsOf<typeof usage.fix>
@@ -75,6 +77,8 @@ const jobOf = (
       maxFiles: flags.maxFiles,
       maxLines: flags.maxLines,
       refactor: flags.refactor,
+      draftTests: flags.draftTests,
+      acceptDrafts: flags.yes,
       strict: settings.strict,
       agent: { shell, maxTurns, goal, everyModel: flags.agent === true },
       apply: flags.apply,
@@ -89,10 +93,14 @@ const jobOf = (
 export const fix = (task: string | undefined, flags: Flags): Handler =>
   Effect.gen(function* () {
     const settings = yield* Settings.load(flags)
-    const job = yield* jobOf(task, flags, settings)
+    const job = yield* jobOf(yield* readTask(task, flags.taskFile), flags, settings)
     const delegates = yield* Delegates.open(flags, settings)
     yield* checkAgentFlags(flags, delegates.choice)
-    const report = yield* Fix.run(job, delegates).pipe(showingProgress, Effect.provide(Settings.layer(settings)))
+    const report = yield* Fix.run(job, delegates).pipe(
+      reviewing(flags.taskFile),
+      showingProgress,
+      Effect.provide(Settings.layer(settings))
+    )
 
     const notes: Array<string> = []
     if (report.applied) notes.push(`Applied to ${report.files.join(", ")}.`)

@@ -1,6 +1,4 @@
 /** The executor of patch units, with the ladder as its `apply`. */
-import * as CodeAgent from "@coder/delegates/CodeAgent"
-import * as Edits from "@coder/delegates/Edits"
 import { Budget } from "@coder/ladder/Budget"
 import * as Baseline from "@coder/patch-units/Baseline"
 import * as ContextPack from "@coder/patch-units/ContextPack"
@@ -8,9 +6,11 @@ import * as Executor from "@coder/patch-units/Executor"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Proof from "@coder/patch-units/Proof"
 import type { Work } from "@coder/patch-units/UnitResult"
+import * as Drafts from "@coder/patch-units/unstable/Drafts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
@@ -19,25 +19,22 @@ import type { Delegate, Delegates } from "../Delegate.js"
 import type { Input } from "../Fix.js"
 import type { JobError } from "../JobError.js"
 import { usage } from "../unstable/Errors.js"
+import { spending } from "../unstable/Reports.js"
 import { search } from "../unstable/Search.js"
-import { isModel } from "./agent.js"
-import type { Search } from "./fixReport.js"
+import { after } from "./drafts/drafting.js"
+import { draftPatch, patchSuspects } from "./drafts/patch.js"
+import type { Ended, Search } from "./fixReport.js"
+import { contextBytes, patchProposer } from "./patchProposer.js"
 
 type Job = typeof Input.Type
 
 export interface Execution {
   /** One for each unit that was reached. What they spent counts even when the outcome is an error. */
   readonly searches: ReadonlyArray<Search>
-  readonly outcome: Either.Either<
-    { readonly result: Executor.Result; readonly proof: Proof.Proof },
-    JobError | VerifierError
-  >
-}
-
-/** Half of a model's window, at about three bytes a token, leaves room for the failures and the reply. */
-const contextBytes = (job: Job, { model }: Delegates): number | undefined => {
-  const tokens = isModel(model) ? model.contextTokens : undefined
-  return job.contextBytes ?? (tokens === undefined ? undefined : Math.min(tokens * 1.5, 200_000))
+  /** Those for the tests, which came first. */
+  readonly drafts: ReadonlyArray<Search>
+  /** Undefined if no draft of the tests was usable. */
+  readonly outcome: Either.Either<Ended | undefined, JobError | VerifierError>
 }
 
 const searchUnit = (
@@ -55,13 +52,19 @@ const searchUnit = (
     const maxBytes = contextBytes(job, delegates)
     const executed = yield* ContextPack.trace({ baseline, maxBytes })
     const briefing = yield* ContextPack.briefing({ unit, baseline, executed, maxBytes })
-    const proposer = (delegate: Delegate) => {
-      if (!isModel(delegate)) return delegate.patch({ snapshot, briefing })
-      const inToolLoop = delegate.agent === true || (job.agent !== undefined && job.agent.everyModel !== false)
-      if (!inToolLoop) return Edits.proposer({ model: delegate, snapshot, briefing, maxBytes })
-      return CodeAgent.proposer({ ...job.agent, model: delegate, snapshot, briefing, verifier, timeout })
-    }
+    const proposer = (delegate: Delegate) =>
+      patchProposer(job, delegate, { snapshot, briefing, maxBytes, verifier, timeout })
     return yield* search({ task: unit.goal, proposer, verifier }, job.search, delegates)
+  })
+
+/** Says so if a patch that shows nothing by the user's tests has a test of its own that does. */
+const withOwnTests = (result: Executor.Result) =>
+  Effect.gen(function* () {
+    const own = result.status === "unverified" ? yield* Drafts.ownTests(result) : []
+    if (own.length === 0) return { result, evidence: result.status === "unverified" ? null : "given" }
+    const named = own.slice(0, 3).join(", ") + (own.length > 3 ? ` and ${own.length - 3} more` : "")
+    const note = `unverified: only the patch's own tests went from red to green, and nobody accepted them: ${named}`
+    return { result: { ...result, note }, evidence: "drafted" }
   })
 
 export const execute = (
@@ -75,8 +78,9 @@ export const execute = (
   Effect.gen(function* () {
     // The executor's error says nothing of the searches before it, so they are kept as each ends.
     const searches = yield* Ref.make<ReadonlyArray<Search>>([])
+    const drafts = yield* Ref.make<ReadonlyArray<Search>>([])
     yield* Effect.logInfo("Running the checks on an unchanged copy.")
-    const outcome = yield* Executor.run({
+    const options = {
       snapshot,
       units,
       targets: job.targets,
@@ -84,20 +88,44 @@ export const execute = (
       refactor: job.refactor,
       strict: job.strict,
       onlyIfRed: job.plan === undefined && (job.task ?? "").trim() === "",
-      apply: (work) =>
-        searchUnit(job, delegates, work).pipe(
-          Effect.tap((found) => Ref.update(searches, (earlier) => [...earlier, found])),
-          Effect.zip(Effect.flatMap(Budget, ({ remaining }) => remaining)),
-          Effect.map(([{ candidate, gensSpent, usage }, { time }]) => ({
-            patch: candidate,
-            outOfTime: Duration.isZero(time),
-            spend: { generations: gensSpent, ...usage }
-          }))
-        )
+      apply: (work: Work) =>
+        Effect.gen(function* () {
+          const earlier = yield* drafts
+          const found = yield* searchUnit(job, delegates, work).pipe(after(earlier))
+          yield* Ref.update(searches, Arr.append(found))
+          const { time } = yield* (yield* Budget).remaining
+          const { gens_spent: generations, usage } = spending([...earlier, found], 0)
+          const spend = {
+            generations,
+            inputTokens: usage.input_tokens,
+            outputTokens: usage.output_tokens,
+            costUsd: usage.cost_usd
+          }
+          return { patch: found.candidate, outOfTime: Duration.isZero(time), spend }
+        })
+    }
+
+    const withDrafts = (unit: PatchUnit) =>
+      Effect.gen(function* () {
+        const baseline = yield* Drafts.baseline(unit, options)
+        const { searches: spent, frozen } = yield* draftPatch(job, delegates, { unit, baseline })
+        yield* Ref.set(drafts, spent)
+        if (frozen === undefined) return undefined
+        const { tests: draft, accepted } = frozen
+        const result = yield* Drafts.run({ ...options, unit, baseline, draft, accepted })
+        return { result, evidence: "drafted", suspects: patchSuspects(yield* searches, baseline, draft) }
+      })
+
+    const [unit] = units
+    const outcome = yield* Effect.gen(function* () {
+      const ended =
+        job.draftTests === true && unit !== undefined
+          ? yield* withDrafts(unit)
+          : yield* Effect.flatMap(Executor.run(options), withOwnTests)
+      return ended && { ...ended, proof: yield* Proof.make(ended.result) }
     }).pipe(
       Effect.catchTag("UnitError", ({ message }) => usage(message)),
-      Effect.flatMap((result) => Effect.map(Proof.make(result), (proof) => ({ result, proof }))),
       Effect.either
     )
-    return { searches: yield* Ref.get(searches), outcome }
+    return { drafts: yield* drafts, searches: yield* searches, outcome }
   })

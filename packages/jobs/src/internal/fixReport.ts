@@ -6,6 +6,7 @@ import type { Patch } from "@coder/verifier/Patch"
 import * as Schema from "effect/Schema"
 import { describe, type ErrorReport } from "../unstable/Errors.js"
 import { contradictions, Evidence, SearchReport, spending, verdictReport } from "../unstable/Reports.js"
+import { draftedNote, noDraftReport, suspectReport } from "./drafts/report.js"
 
 const Strings = Schema.Array(Schema.String)
 
@@ -29,13 +30,26 @@ export type FixReport = typeof FixReport.Type
 
 export type Search = Ladder.Result<Patch>
 
+/** How the executor ended, and by whose tests. */
+export interface Ended {
+  readonly result: Executor.Result
+  readonly proof: Proof
+  readonly evidence: string | null
+  /** Present if tests were drafted first. */
+  readonly suspects?: ReadonlyArray<string>
+}
+
 const noteOf = (result: Executor.Result, last: Search | undefined): string => {
   const isSingle = result.units.length === 1
+  if (result.drafted !== undefined && result.evidence.length > 0) {
+    return draftedNote(last?.passed === true ? last.note : "passed", result.drafted.accepted)
+  }
+  if (result.drafted !== undefined && result.status === "unverified") return result.note
   if (result.status === "passed" && isSingle && last?.passed === false) return result.note
   if (result.status === "passed")
     return isSingle && last !== undefined ? last.note : `all ${result.units.length} units passed`
   if (result.status === "unverified")
-    return `${result.note}${result.refactor ? "" : " (--refactor accepts green staying green)"}`
+    return `${result.note} (--draft-tests has tests drafted first${result.refactor ? "" : "; --refactor accepts green staying green"})`
   if (result.status !== "failed" || last?.passed !== false) return result.note
   // The search knew only what the red tests said of its best partial.
   const { passed, failed } = result.verdict.tests
@@ -55,9 +69,8 @@ const rungOf = (result: Executor.Result, last: Search | undefined, passed: boole
 }
 
 export const fixReport = (
-  result: Executor.Result,
-  proof: Proof,
-  searches: ReadonlyArray<Search>,
+  { result, proof, evidence, suspects }: Ended,
+  { drafts, searches }: { readonly drafts: ReadonlyArray<Search>; readonly searches: ReadonlyArray<Search> },
   elapsedMs: number
 ): FixReport => {
   const { status, patch, repair } = result
@@ -65,6 +78,7 @@ export const fixReport = (
   const passed = status === "unverified" ? null : status === "passed" || status === "nothing-to-do"
   const hasPatch = patch.diff !== "" || status === "nothing-to-do"
   const { passed: _, ...verdict } = verdictReport(result.verdict)
+  const warnings = [...verdict.warnings, ...contradictions(searches.flatMap(({ attempts }) => attempts))]
   return {
     passed,
     rung: rungOf(result, last, passed),
@@ -74,9 +88,9 @@ export const fixReport = (
     files: patch.changes.map((change) => change.path),
     applied: false,
     red_to_green: result.evidence,
-    evidence: status === "unverified" ? null : "given",
+    evidence,
     ...verdict,
-    warnings: [...verdict.warnings, ...contradictions(searches.flatMap(({ attempts }) => attempts))],
+    ...(suspects === undefined ? { warnings } : suspectReport({ warnings }, suspects)),
     commands: proof.commands.map(({ argv, runner, exit_code }) => ({
       argv,
       judged_by: runner ?? "exit code",
@@ -84,10 +98,22 @@ export const fixReport = (
     })),
     units: proof.units.map(({ patch_id, status, files }) => ({ patch_id, status, files })),
     repair: repair === undefined ? null : { kind: repair.kind, instruction: repair.instruction },
-    ...spending(searches, elapsedMs),
+    ...spending([...drafts, ...searches], elapsedMs),
     ...(last?.error === undefined ? {} : { error: describe(last.error) })
   }
 }
+
+export const noTestsReport = (drafts: ReadonlyArray<Search>, elapsedMs: number): FixReport => ({
+  ...noDraftReport(drafts, elapsedMs),
+  status: "failed",
+  patch: null,
+  files: [],
+  applied: false,
+  red_to_green: [],
+  commands: [],
+  units: [],
+  repair: null
+})
 
 /** For an error that came after spending had begun. The last candidate is kept, unconfirmed. */
 export const brokenOffReport = (error: ErrorReport, searches: ReadonlyArray<Search>, elapsedMs: number): FixReport => {

@@ -71,6 +71,7 @@ export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, JobError 
       ...Object.values(FILES),
       Path.basename(job.file)
     ])
+    if (proof.drafted !== undefined) yield* Effect.logWarning("The tests of this proof were drafted by a model.")
     return yield* Proof.rerun(proof, { snapshot, timeout: job.timeout, strict: job.strict }).pipe(
       Effect.catchTag("UnitError", invalid)
     )

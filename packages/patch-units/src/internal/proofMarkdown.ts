@@ -47,6 +47,11 @@ const unitSection = (unit: ProofUnit): ReadonlyArray<string> => [
 export const markdown = (proof: Proof): string => {
   const facts = [
     `- Result: ${text(proof.note)}`,
+    ...(proof.drafted === undefined
+      ? []
+      : [
+          `- Tests: drafted by a model, and accepted by ${proof.drafted.accepted ? "the user" : "nobody"}. "Before" is the base with them`
+        ]),
     `- Base tree: ${text(proof.base_tree)}`,
     `- Patched tree: ${text(proof.patched_tree)}`,
     `- Patch SHA-256: ${text(proof.patch_sha256)}`,

@@ -61,6 +61,8 @@ export const ProofSchema = Schema.Struct({
   strict: Schema.optional(Schema.Boolean),
   /** Those of all the units. The first release wrote none. */
   concerns: Schema.optional(Concerns),
+  /** Present if a model drafted the tests. The units' patches go on top of theirs, and "before" is the base with them. */
+  drafted: Schema.optional(Schema.Struct({ patch: Schema.String, accepted: Schema.Boolean })),
   /** Every unit's commands, on the base and at the end. */
   commands: Schema.Array(Command),
   red_to_green: Strings,

@@ -93,6 +93,8 @@ export interface ContentRules {
 export interface TestRules {
   /** The names of the tests that a file declares. Each must be part of the id of a test that ran. */
   readonly declared: (source: string) => Words
+  /** The text of each test, where tests are not the functions that a file declares. */
+  readonly bodies?: (source: string) => ReadonlyArray<{ readonly name: string; readonly text: string }>
   /** Signs that a file may skip its own tests. */
   readonly skips: RegExp
   /** Files that may skip any test, with the sign that they do. */
@@ -107,11 +109,24 @@ export interface TestRules {
   readonly isCollected?: (id: string) => boolean
 }
 
+/** How to tell from a failure's text why a test is red. All patterns but `assertion` and `otherError` are global. */
+export interface FailureRules {
+  /** A check did not hold. Where this is absent, so it is whenever nothing was thrown. */
+  readonly assertion?: RegExp
+  /** The group `type` is what was thrown, and `text` its message. The last match counts. */
+  readonly thrown: RegExp
+  /** The first group is a name that the test wants of the code, and that is not there. */
+  readonly missing: ReadonlyArray<RegExp>
+  /** A compiler's complaint of anything but such a name. */
+  readonly otherError?: RegExp
+}
+
 export interface Rules {
   readonly paths: PathRules
   readonly commands: CommandRules
   readonly content: ContentRules
   readonly tests: TestRules
+  readonly failures: FailureRules
 }
 
 /** The values of an option, written as `-f x` or as `-f=x`. */

@@ -16,5 +16,7 @@ export const assignment = (briefing: Briefing, request: Request<Patch>, resumed:
     resumed
       ? "That attempt is already applied in your folder, so its files differ from the text above. Read them and go on."
       : "Your folder holds the project as it was before any attempt.",
-    approach(request)
+    briefing.draftTests === true
+      ? "Your whole job is those tests. They are accepted when they fail for the right reason, so do not fix the code."
+      : approach(request)
   )

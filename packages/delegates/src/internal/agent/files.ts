@@ -1,6 +1,7 @@
 /** Reading and writing text in an agent's copy, within the copy and within its unit. */
 import * as Policy from "@coder/patch-units/Policy"
-import { isText } from "@coder/verifier/unstable/Text"
+import { mayExtend, onlyAdds } from "@coder/patch-units/unstable/AddedTests"
+import { decode, isText, plainLines } from "@coder/verifier/unstable/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
@@ -41,6 +42,15 @@ export const read = ({ absolute, relative }: Location): Effect.Effect<string, To
     })
   )
 
+/** The text that a test file began with, if tests may be added to it. */
+const extendable = ({ copy, unit, mayAddTests }: Context, path: string): Effect.Effect<string | undefined> =>
+  copy.origin.read(mayAddTests === true ? [path] : []).pipe(
+    Effect.map((files) =>
+      [...files.values()].map((bytes) => decode(bytes)).find((text) => mayExtend(unit, path, text))
+    ),
+    Effect.orElseSucceed(() => undefined)
+  )
+
 /** Replaces a file's text with `change` of it. Models see and write plain LF text; the file keeps its own form. */
 export const rewrite = (
   context: Context,
@@ -52,13 +62,17 @@ export const rewrite = (
     const location = yield* resolve(context, path)
     const { absolute, relative } = location
     const refusal = Policy.refusal(context.unit, relative, { exists: context.existing.has(relative) })
-    if (refusal !== undefined) return yield* refuse(refusal)
+    const original = refusal === undefined ? undefined : yield* extendable(context, relative)
+    if (refusal !== undefined && original === undefined) return yield* refuse(refusal)
 
     const before = (yield* fs.exists(absolute)) ? yield* read(location) : undefined
     const bom = before?.startsWith("\ufeff") ? "\ufeff" : ""
     const crlf = before !== undefined && before.includes("\r\n") && !/(?<!\r)\n/.test(before)
     const plain = before?.slice(bom.length)
     const after = yield* change(crlf ? plain?.replaceAll("\r\n", "\n") : plain)
+    if (original !== undefined && plainLines(original) !== after && !onlyAdds(relative, original, after)) {
+      return yield* refuse(`${refusal}. New tests may be added to it, if what it holds stays as it is`)
+    }
     yield* fs.makeDirectory(Path.dirname(absolute), { recursive: true })
     yield* fs.writeFileString(absolute, bom + (crlf ? after.replace(/\r?\n/g, "\r\n") : after))
     return relative

@@ -1,6 +1,8 @@
 /** Where one run works: a private copy, and the gate over it. */
 import type { Budget } from "@coder/ladder/Budget"
 import * as Policy from "@coder/patch-units/Policy"
+import { mayExtend } from "@coder/patch-units/unstable/AddedTests"
+import { decode } from "@coder/verifier/unstable/Text"
 import * as Gate from "@coder/sentinel/Gate"
 import * as Verification from "@coder/sentinel/Verification"
 import type { Patch } from "@coder/verifier/Patch"
@@ -30,11 +32,20 @@ const check = ({ snapshot, unit, verifier, timeout }: Options, patch: Patch) =>
   Effect.gen(function* () {
     const commands = unit.verification_commands
     const empty = patch.changes.length === 0
-    const broken = Policy.violations(unit, patch).map(({ rule, path, message }) => ({
-      id: path ?? rule,
-      kind: "guard",
-      message
-    }))
+    const modified = yield* snapshot.read(
+      patch.changes.flatMap(({ path, status }) => (status === "modified" ? [path] : []))
+    )
+    const extendable = new Map([...modified].filter(([path, bytes]) => mayExtend(unit, path, decode(bytes))))
+    // What was done to a test file is for the verifier to say, which reads it.
+    const stands = ({ rule, path = "" }: Policy.Violation): boolean =>
+      verifier === undefined || rule !== "protected" || !extendable.has(path)
+    const broken = Policy.violations(unit, patch)
+      .filter(stands)
+      .map(({ rule, path, message }) => ({
+        id: path ?? rule,
+        kind: "guard",
+        message
+      }))
     const refusal = Verification.fromVerdict({
       passed: false,
       tests: { passed: 0, failed: 0, skipped: 0 },
@@ -66,5 +77,17 @@ export const open = (options: Options): Effect.Effect<AgentSession, VerifierErro
     })
     const existing = new Set((yield* snapshot.files).map(({ path }) => path))
     const patch = Effect.flatMap(copy.snapshot, base.diff)
-    return { context: { copy, unit, existing, timeout, verify: gate.verify, patch }, decide: gate.decide, patch }
+    return {
+      context: {
+        copy,
+        unit,
+        existing,
+        mayAddTests: options.verifier !== undefined,
+        timeout,
+        verify: gate.verify,
+        patch
+      },
+      decide: gate.decide,
+      patch
+    }
   })

@@ -5,6 +5,7 @@ import type { Briefing, File } from "@coder/patch-units/Briefing"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Planner from "@coder/patch-units/Planner"
 import * as Policy from "@coder/patch-units/Policy"
+import { mayExtend } from "@coder/patch-units/unstable/AddedTests"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import { fenced } from "@coder/verifier/unstable/Text"
@@ -25,7 +26,7 @@ export const boundsSection = (unit: PatchUnit): string => {
   const rules = [
     unit.allowed_files.includes("**") ? "" : `Change only: ${listed(unit.allowed_files)}`,
     forbidden.length === 0 ? "" : `Never change: ${listed(forbidden)}`,
-    "Leave existing tests and test configuration as they are, unless they are named above as files to change.",
+    "Leave existing tests and test configuration as they are, unless they are named above as files to change. New tests may be added.",
     unit.max_files_changed === undefined ? "" : `Most files changed: ${unit.max_files_changed}`,
     unit.max_lines_changed === undefined ? "" : `Most lines added and removed: ${unit.max_lines_changed}`,
     ...commands.map((command) => `This must pass: ${command}`),
@@ -34,6 +35,22 @@ export const boundsSection = (unit: PatchUnit): string => {
     )
   ]
   return ["# Rules", ...rules.filter((rule) => rule !== "").map((rule) => `- ${oneLine(rule)}`)].join("\n")
+}
+
+const draftSection = (unit: PatchUnit): string => {
+  const forbidden = unit.forbidden_files.filter((glob) => !SECRETS.has(glob))
+  return [
+    "# Rules",
+    "- Write only tests for that goal, and do not reach it: the code is changed later, to pass your tests.",
+    "- Follow the style and the place of the nearest existing tests: add to their file, or put a new file beside it.",
+    "- Change no existing test, no other code and no configuration.",
+    "- A test must fail now: by an assertion, by the exception that is reported, or for want of a name that the goal asks for.",
+    "- It must pass once the goal is reached in any sound way. Assert only what the goal states, in a few short tests.",
+    ...(forbidden.length === 0 ? [] : [`- Never change: ${listed(forbidden)}`]),
+    ...unit.verification_commands.map(
+      (argv) => `- The checks, which must run your tests: ${oneLine(Check.display(argv))}`
+    )
+  ].join("\n")
 }
 
 /** Less of a file than this is not worth showing. */
@@ -71,14 +88,16 @@ export const fitBriefing = (
   tokens: number
 ): { readonly text: string; readonly files: ReadonlyArray<File> } => {
   const { unit, failures } = briefing
-  const head = sections(`# Goal\n${clip(unit.goal.trim(), tokens / 4)}`, clip(boundsSection(unit), tokens / 6))
+  const rules = briefing.draftTests === true ? draftSection(unit) : clip(boundsSection(unit), tokens / 6)
+  const head = sections(`# Goal\n${clip(unit.goal.trim(), tokens / 4)}`, rules)
   const failing = (files: ReadonlyArray<File>) =>
     failures.length === 0 ? "" : `# Failing before any change\n${checksSection(failures, files, tokens / 5)}`
   const outline = outlineSection(briefing.outline ?? "", tokens / 6)
   const files = fitFiles(briefing, tokens - estimateTokens(head + failing(briefing.files) + outline))
   // The best-ranked files are the likeliest to change, so they go last, and a repair shares all that is before them.
   const listings = files.toReversed().map(({ path, content, truncated }) => {
-    const notes = [isWritable(unit, path) ? [] : "read only", truncated ? "excerpts" : []].flat().join(", ")
+    const limit = briefing.draftTests === true && mayExtend(unit, path, content) ? "only add tests" : "read only"
+    const notes = [isWritable(unit, path) ? [] : limit, truncated ? "excerpts" : []].flat().join(", ")
     return `${oneLine(path)}${notes === "" ? "" : ` (${notes})`}\n${fenced(content.replace(/^\ufeff/, ""))}`
   })
   return { text: sections(head, files.length === 0 ? "" : "# Files", ...listings, outline, failing(files)), files }

@@ -13,9 +13,7 @@ import { approach } from "./variation.js"
 /** How often one generation may ask for more code. */
 export const MOST_ROUNDS = 3
 
-const SYSTEM = `You are an expert programmer. Make the smallest change that reaches the goal. Fix the cause: never hard-code expected values.
-
-To edit a file, give its path, then a block like this:
+const FORMS = `To edit a file, give its path, then a block like this:
 
 path/to/file
 \`\`\`
@@ -33,9 +31,20 @@ If you need code that is not shown, do not guess. Reply with no edits, only requ
 
 READ path/to/file
 READ path/to/file:120-180
-FIND plain text to look for
+FIND plain text to look for`
+
+const SYSTEM = `You are an expert programmer. Make the smallest change that reaches the goal. Fix the cause: never hard-code expected values.
+
+${FORMS}
 
 ${OFFER}`
+
+const DRAFT_SYSTEM = `You are an expert programmer. You write only tests: someone else will change the code.
+
+${FORMS}`
+
+const DRAFT_INSTRUCTION =
+  "Say in a sentence what the code does now, and what it should do. Then give the new tests as edits, each under its file's path. Do not fix the code."
 
 /** The patch that a repair builds on. Not one that broke the unit's bounds, or every repair would break them too. */
 export const inherited = ({ parent }: Request<Patch>): Patch | undefined =>
@@ -77,11 +86,13 @@ export const editsPrompt = (
       patchFeedbackSection(request, Math.min(room * 0.3, (room - estimateTokens(task + asked)) * 0.4), files),
       rejectedSection(request.rejected, Math.min(600, room / 10))
     )
-  const { text, files } = fitBriefing(briefing, room - estimateTokens(SYSTEM + task + asked + feedback(briefing.files)))
-  const content = sections(task, text, asked, feedback(files), startingPoint(request), INSTRUCTION, approach(request))
+  const [system, ...closing] =
+    briefing.draftTests === true ? [DRAFT_SYSTEM, DRAFT_INSTRUCTION] : [SYSTEM, INSTRUCTION, approach(request)]
+  const { text, files } = fitBriefing(briefing, room - estimateTokens(system + task + asked + feedback(briefing.files)))
+  const content = sections(task, text, asked, feedback(files), startingPoint(request), ...closing)
   return {
     messages: [
-      { role: "system", content: SYSTEM },
+      { role: "system", content: system },
       { role: "user", content }
     ],
     files

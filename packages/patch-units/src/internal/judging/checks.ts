@@ -1,6 +1,7 @@
 /** Runs the baseline's commands with a patch, and says what they show. */
 import type { Result } from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
+import { withFilesOf } from "@coder/verifier/unstable/Commits"
 import type { Counts } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -87,8 +88,8 @@ const runAndCompare = (options: Options): Effect.Effect<Checked, VerifierError, 
   })
 
 /**
- * A new test file can do more than test: it can replace the code under test as it loads, or be all that passes. So a
- * patch that adds one is also run without it, and only that run counts as evidence.
+ * A new test can do more than test: it can replace the code under test as it loads, or be all that passes. So a patch
+ * that adds one is also run with the test files as the base has them, and only that run counts as evidence.
  */
 export const check = (options: Options): Effect.Effect<Checked, VerifierError, FileSystem> =>
   Effect.gen(function* () {
@@ -97,10 +98,14 @@ export const check = (options: Options): Effect.Effect<Checked, VerifierError, F
     const collected = new Set(
       Runs.testsOf(whole.results).flatMap(({ id, file = "" }) => (isCollected(id, file) ? [file] : []))
     )
-    const added = patch.changes
+    const extended = patch.changes
+      .filter(({ path, status }) => status === "modified" && FileKinds.belongsToTests(path) && !Glob.names(named, path))
+      .map(({ path }) => path)
+    const created = patch.changes
       .filter(({ path, status }) => status === "added" && (FileKinds.belongsToTests(path) || collected.has(path)))
       .map(({ path }) => path)
       .filter((path) => FileKinds.isTestFile(path) || collected.has(path) || !Glob.names(named, path))
+    const added = [...created, ...extended]
     if (whole.findings.length > 0 || added.length === 0) return whole
     if (whole.evidence.length === 0 && added.length === patch.changes.length) return whole
 
@@ -110,12 +115,12 @@ export const check = (options: Options): Effect.Effect<Checked, VerifierError, F
     const bare = yield* runAndCompare({
       ...options,
       baseline: { ...baseline, results: baseline.results.filter(hadChecks) },
-      patched: yield* options.patched.edited(new Map(added.map((path) => [path, null])))
+      patched: yield* withFilesOf(options.patched, baseline.snapshot, added)
     })
     const findings = bare.findings.map((finding): Finding => ({
       ...finding,
       kind: "new-tests-only",
-      message: `This passes only with the new ${added.join(", ")}. Without: ${finding.message}`
+      message: `This passes only with the new ${extended.length > 0 ? "tests in " : ""}${added.join(", ")}. Without: ${finding.message}`
     }))
     return { findings, results: whole.results, evidence: bare.evidence }
   })

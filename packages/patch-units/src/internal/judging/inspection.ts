@@ -7,8 +7,11 @@ import * as Either from "effect/Either"
 import type { Baseline } from "../../Baseline.js"
 import type { PatchUnit } from "../../PatchUnit.js"
 import * as Policy from "../../Policy.js"
+import { mayExtend, onlyAdds } from "../../unstable/AddedTests.js"
+import { belongsToTests } from "../fileKinds.js"
 import { protection } from "../protection.js"
 import { type Finding, type Kind, refusal } from "../repair.js"
+import { readText } from "../text.js"
 import * as Glob from "../glob.js"
 import * as ContentRules from "./contentRules.js"
 import { namedByTests } from "./testData.js"
@@ -35,6 +38,18 @@ const KINDS: Readonly<Record<string, Kind | undefined>> = {
 const toFinding = ({ rule, path, message }: Policy.Violation): Finding =>
   refusal(KINDS[rule] ?? "out-of-scope", path ?? rule, message)
 
+/** The existing test files to which the patch only adds tests. */
+const extendedTests = (unit: PatchUnit, base: Snapshot, patched: Snapshot, { changes }: Patch.Patch) =>
+  Effect.gen(function* () {
+    const paths = changes
+      .filter(({ path, oldMode, newMode }) => oldMode === newMode && belongsToTests(path))
+      .map(({ path }) => path)
+    const [before, after] = [yield* readText(base, paths), yield* readText(patched, paths)]
+    const isExtended = ([path, old]: readonly [string, string]): boolean =>
+      mayExtend(unit, path, old) && onlyAdds(path, old, after.get(path) ?? "")
+    return new Set([...before].filter(isExtended).map(([path]) => path))
+  })
+
 export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect<Inspection, VerifierError> =>
   Effect.gen(function* () {
     const { unit, baseline, alsoProtect } = options
@@ -48,7 +63,9 @@ export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect
     }
     const patched = applied.right
     const patch = yield* base.diff(patched)
-    const byPath = Policy.violations(unit, patch)
+    const extended = yield* extendedTests(unit, base, patched, patch)
+    const stands = ({ rule, path = "" }: Policy.Violation): boolean => rule !== "protected" || !extended.has(path)
+    const byPath = Policy.violations(unit, patch).filter(stands)
     const results = [...baseline.results, ...(alsoProtect?.results ?? [])]
     const named = byPath.length > 0 ? [] : yield* namedByTests(base, patch)
     const byContent = [
@@ -72,7 +89,9 @@ export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect
     return {
       patch,
       patched,
-      findings: [...byPath, ...byContent.filter((violation) => !isLifted(violation.path))].map(toFinding),
+      findings: [...byPath, ...byContent.filter((violation) => stands(violation) && !isLifted(violation.path))].map(
+        toFinding
+      ),
       warnings: [
         ...dataWarnings,
         ...lifted.map(({ path }) => `The patch changes tests or their set-up in ${path}, which was allowed by name`)

@@ -67,9 +67,19 @@ export const judge = (options: Options, candidate: Patch): Effect.Effect<Judgeme
     const own = new Set(
       patch.changes.flatMap(({ path, status }) => (status === "added" && findings.length > 0 ? [path] : []))
     )
+    const known = new Set(Runs.testsOf(baseline.results).map(({ id }) => id))
+    const loaded = new Set(
+      Runs.testsOf(baseline.results).flatMap(({ file, status }) => (status === "load-error" ? [] : [file]))
+    )
+    const isAdded = (id: string, file: string): boolean =>
+      findings.length > 0 && !known.has(id) && loaded.has(file) && patch.changes.some(({ path }) => path === file)
     const tests =
       checked.counts ??
-      counts(Runs.testsOf(results).filter(({ file = "", status }) => status !== "passed" || !own.has(file)))
+      counts(
+        Runs.testsOf(results).filter(
+          ({ id, file = "", status }) => status !== "passed" || !(own.has(file) || isAdded(id, file))
+        )
+      )
     const verdict: Verdict = {
       passed: findings.length === 0,
       tests: { ...tests, failed: Math.max(tests.failed, findings.length) },

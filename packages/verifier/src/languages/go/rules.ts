@@ -17,6 +17,11 @@ export const rules: Rules = {
         ? "is protected: a new TestMain or init in a test file configures the runner"
         : undefined
   },
+  failures: {
+    thrown: /^(?<type>panic): (?:runtime error: )?(?<text>[^[\n]*)/gm,
+    missing: [/: undefined: (?:\w+\.)?(\w+)/g, /has no field or method (\w+)/g, /: unknown field '?(\w+)/g],
+    otherError: /\.go:\d+:\d+: (?!undefined: |.* has no field or method |unknown field |too many errors)/
+  },
   tests: {
     declared: (source) => captures(syntax.masked(source), /^func (Test\w*)\(\w+ \*testing\.T\)/gm),
     skips: /skip/i,

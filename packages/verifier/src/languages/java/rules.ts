@@ -44,6 +44,12 @@ export const rules: Rules = {
     skip: /\b(TestAbortedException|AssumptionViolatedException|Assumptions\.\w+|Assume\.assume\w+)\b/,
     earlyExit: /\b(System\.exit|getRuntime\(\)\s*\.(exit|halt))\(\s*0\s*\)/
   },
+  failures: {
+    assertion: /\b(Assertion(Failed)?Error|ComparisonFailure|MultipleFailuresError)\b|\bexpected: ?</,
+    thrown: /^(?:Caused by: )?(?:\w+\.)*(?<type>\w+(?:Error|Exception))(?:: (?<text>.*))?$/gm,
+    missing: [/\bsymbol: +(?:method|class|variable) (\w+)/g],
+    otherError: /\.java:(\d+: error:|\[\d+,\d+\]) (?!(error: )?cannot find symbol)/
+  },
   tests: {
     declared,
     skips: /@(Disabled|Enabled|Ignore)\w*|\b[aA]ssum(e|ing|ptions)/,

@@ -2,6 +2,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { captures } from "../../internal/text.js"
 import { type Rules, valuesOf } from "../rules.js"
+import { descendants, sourceOf } from "../syntax.js"
 import { imports } from "./imports.js"
 import { syntax } from "./syntax.js"
 
@@ -64,11 +65,27 @@ export const rules: Rules = {
     skip: /\b(t|ctx|context)\.skip/,
     earlyExit: /^(?:process\.)?exit\(0?\)/
   },
+  failures: {
+    assertion: /^\s*(AssertionError\b|(\w*Error: )?expect[(.]|expected )/m,
+    thrown: /^\s*(?<type>\w*(?:Error|Exception))(?: \[\w+\])?: (?<text>.*)/gm,
+    missing: [
+      /TypeError: .*?([\w$]+)\)? is not a (?:function|constructor)/g,
+      /(?:provide an export named|Named export|has no exported member|TS2339: Property) '([\w$]+)'/g,
+      /(?:Cannot find module|Failed to load url) '?[./][^'\s]*?([\w-]+)(?:\.\w+)?['\s]/g
+    ],
+    otherError: /\bTS(?!2305|2307|2339)\d{4,5}:/
+  },
   tests: {
     declared: (source) =>
       syntax
         .matches(source, /(?<=^[ \t]*)(?:it|test)\(\s*(["'])((?:(?!\1)[^\\\n])+)\1/gm)
         .flatMap((match) => match[2] ?? []),
+    bodies: (source) =>
+      descendants(syntax.parse(source)).flatMap((node) => {
+        const text = node.name === "CallExpression" ? sourceOf(source, node) : ""
+        const name = /^(?:it|test)(?:\.\w+)*\(\s*(["'`].*?["'`]),/.exec(text)?.[1]
+        return name === undefined ? [] : [{ name, text }]
+      }),
     skips: /skip|\btodo\b|runIf|\.only\b|\bx(it|test|describe)\b/i,
     mayNotRun: ({ source }) => /^\s*if\b.*\{\n\s*(it|test|describe)\(/m.test(source),
     isCollected: () => true

@@ -81,6 +81,16 @@ export const rules: Rules = {
         )
     }
   },
+  failures: {
+    assertion: /^E +(assert |Failed: DID NOT )|^(E +)?AssertionError\b|: AssertionError$/m,
+    thrown: /^(?:E +)?(?:\w+\.)*(?<type>(?!Traceback|Hint|FAILED|ERROR|FAIL)[A-Z]\w+)(?:: (?<text>.*))?$/gm,
+    missing: [
+      /ImportError: cannot import name '(\w+)'/g,
+      /ModuleNotFoundError: No module named '(?:\w+\.)*(\w+)'/g,
+      /AttributeError: (?!'NoneType').* has no attribute '(\w+)'/g,
+      /TypeError: .* got an unexpected keyword argument '(\w+)'/g
+    ]
+  },
   tests: {
     declared: (source) => captures(syntax.masked(source), /^(?:async )?def (test\w*)/gm),
     skips: /skip|xfail|expectedFailure|^\s*@(?!pytest\.(fixture|mark\.parametrize))/im,

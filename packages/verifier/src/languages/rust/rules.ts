@@ -49,6 +49,14 @@ export const rules: Rules = {
           .some(({ id, file, status }) => (file === path && id.includes("(doc)")) || status === "load-error")
     }
   },
+  failures: {
+    thrown: /(?<type>panic)ked at .*\n(?<text>(?:attempt to|index out of bounds|byte index|range \w+ index) .*)/g,
+    missing: [
+      /^error\[E0(?:412|422|425|432|433)\]: [^`\n]*`(?:\w+::)*(\w+)`/gm,
+      /^error\[E0(?:560|599|609)\]: .*?(?:named|no field) `(\w+)`/gm
+    ],
+    otherError: /^error(?!\[E0(412|422|425|432|433|560|599|609)\]|: could not compile|: aborting)/m
+  },
   tests: {
     declared: testNames,
     skips: /skip|#\[(cfg_attr\(.*)?ignore|```ignore/i,
