@@ -3,9 +3,9 @@ import { join } from "node:path"
 import { gzipSync } from "node:zlib"
 import { expect, it, vi } from "vitest"
 import { ONE_OF_THREE, returning, RIGHT, TESTS } from "./add.js"
+import { jsonl } from "./batches.js"
 import { type Answer, endpoint, fenced, finish, PATIENCE, project } from "./harness.js"
 
-const jsonl = (...rows: ReadonlyArray<object>) => rows.map((row) => `${JSON.stringify(row)}\n`).join("")
 const task = (id: string, more = {}) => ({ id, task: `add for ${id}`, tests: TESTS, reference: RIGHT, ...more })
 const rows = (text: string) =>
   text

@@ -1,13 +1,15 @@
 /** Runs a task file into a results file, and carries on where an earlier run stopped. */
-import * as Interruption from "@coder/jobs/unstable/Interruption"
-import type { FileSystem } from "@effect/platform/FileSystem"
+import type * as Replay from "@coder/jobs/unstable/Replay"
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import { EvalError } from "./EvalError.js"
+import * as Recording from "./Recording.js"
 import * as Results from "./Results.js"
-import type { Outcome, Row, Setup } from "./Row.js"
+import { type Outcome, type Row, type Setup, tries, type Try } from "./Row.js"
 import * as TaskFile from "./TaskFile.js"
 
 /** A task that was not scored. */
@@ -22,11 +24,27 @@ export interface Step {
   readonly outcome?: Outcome | undefined
   /** Starts no further task, for this reason. */
   readonly stop?: Outcome["error"]
+  /** What the machine that ran it adds to the run's settings. */
+  readonly setup?: Setup | undefined
+  /** What may have been spent on machines that were lost with it. */
+  readonly lost?: Try | undefined
+  /** What it paid for, if the run records. */
+  readonly paid?: ReadonlyArray<Replay.Step> | undefined
+}
+
+/** A task whose turn has come. */
+export interface Turn extends TaskFile.Hashed {
+  /** Writes the row of an attempt that is being interrupted. */
+  readonly keep: (step: Step) => Effect.Effect<void>
+  /** Ends when the batch starts no further task. */
+  readonly stopped: Effect.Effect<void>
 }
 
 export interface Options<E, R> {
   readonly jobs: number
-  readonly attempt: (task: TaskFile.Task) => Effect.Effect<Step, E, R>
+  /** The file for each scored task's replies. */
+  readonly record?: string | undefined
+  readonly attempt: (turn: Turn) => Effect.Effect<Step, E, R>
   readonly onRow: (row: Row) => Effect.Effect<void>
   readonly onProblem: (problem: Problem) => Effect.Effect<void>
 }
@@ -36,8 +54,10 @@ export interface Batch {
   readonly total: number
   /** How many of them have been scored already. */
   readonly done: number
+  /** How many tries of each unscored task the results hold. */
+  readonly tried: ReadonlyMap<string, number>
   /** Runs the rest. Gives the reason, if it stopped before the end. */
-  readonly run: <E, R>(options: Options<E, R>) => Effect.Effect<Outcome["error"], E | EvalError, R>
+  readonly run: <E, R>(options: Options<E, R>) => Effect.Effect<Outcome["error"], E | EvalError, R | FileSystem>
 }
 
 /** This many tasks in a row that a delegate or runner failed means that the fault is not in the tasks. */
@@ -45,85 +65,109 @@ const FAULTS_IN_A_ROW = 3
 
 const refuse = (message: string) => new EvalError({ reason: "usage", message })
 
-const difference = (before: Setup, now: Setup): string | undefined => {
+const difference = (before: Setup, now: Setup, ignored: ReadonlyArray<string>): string | undefined => {
   const show = (value: unknown) => JSON.stringify(value) ?? "unset"
-  const key = Object.keys({ ...before, ...now }).find((name) => show(before[name]) !== show(now[name]))
+  const key = Object.keys({ ...before, ...now }).find(
+    (name) => !ignored.includes(name) && show(before[name]) !== show(now[name])
+  )
   return key && `${key} was ${show(before[key])} and is now ${show(now[key])}`
 }
 
-/** The hash of each scored task. Results under other settings are refused, since a mixture would mean nothing. */
-const scored = (out: string, setup: Setup): Effect.Effect<ReadonlyMap<string, string>, EvalError> =>
-  Results.read(out).pipe(
-    Stream.filter((row) => row.error === undefined),
-    Stream.runFoldEffect(new Map<string, string>(), (hashes, row) => {
-      const change = difference(row.setup, setup)
-      return change === undefined
-        ? Effect.succeed(hashes.set(row.id, row.task_hash))
-        : refuse(`${out} was made with other settings: ${change}. Restore them, or name another --out.`)
-    })
-  )
-
-const validTasks = (path: string) => Stream.filterMap(TaskFile.read(path), (entry) => Either.getRight(entry.task))
-
-/** Checks both files, and holds the results file for the scope. */
-export const open = (files: {
+interface Files {
   readonly tasks: string
   readonly out: string
   readonly setup: Setup
-}): Effect.Effect<Batch, EvalError, FileSystem | Scope.Scope> =>
+  /** The keys of a row's setup that its worker chose. */
+  readonly workersOwn?: ReadonlyArray<string> | undefined
+}
+
+/** Why a scored row does not belong to this run, since a mixture would mean nothing. */
+const mismatch = (row: Row, hash: string | undefined, { out, setup, workersOwn = [] }: Files): string | undefined => {
+  // The first release knew neither the later fields of a task nor repositories.
+  const isOld = row.concerns === undefined
+  const change = difference(row.setup, setup, isOld ? [...workersOwn, "verify_timeout"] : workersOwn)
+  if (change !== undefined)
+    return `${out} was made with other settings: ${change}. Restore them, or name another --out.`
+  if (row.task_hash === (isOld ? hash?.split("-")[0] : hash)) return undefined
+  const what = hash === undefined ? "has been removed" : "has changed"
+  return `the task ${row.id} ${what} since ${out} was written. Delete its line there, or name another --out.`
+}
+
+const hashesOf = (tasks: string): Effect.Effect<ReadonlyMap<string, string>, EvalError> =>
+  Effect.gen(function* () {
+    const valid = Stream.filterMap(TaskFile.read(tasks), ({ parsed }) => Either.getRight(parsed))
+    const hashes = yield* Stream.runFold(valid, new Map<string, string>(), (all, { task, hash }) =>
+      all.set(task.id, hash)
+    )
+    if (hashes.size > 0) return hashes
+    const [first] = yield* Stream.runCollect(Stream.take(TaskFile.read(tasks), 1))
+    const why = first !== undefined && Either.isLeft(first.parsed) ? ` (line ${first.line}: ${first.parsed.left})` : ""
+    return yield* refuse(`${tasks} holds no task${why}. Write one { "id", "task", "tests" } object a line.`)
+  })
+
+/** Checks both files, and holds the results file for the scope. */
+export const open = (files: Files): Effect.Effect<Batch, EvalError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const { tasks, out, setup } = files
-    const hashes = yield* Stream.runFold(validTasks(tasks), new Map<string, string>(), (all, task) =>
-      all.set(task.id, TaskFile.hash(task))
-    )
-    if (hashes.size === 0) {
-      const [first] = yield* Stream.runCollect(Stream.take(TaskFile.read(tasks), 1))
-      const why = first !== undefined && Either.isLeft(first.task) ? ` (line ${first.line}: ${first.task.left})` : ""
-      return yield* refuse(`${tasks} holds no task${why}. Write one { "id", "task", "tests" } object a line.`)
-    }
-    const { append, lost } = yield* Results.open(out)
-    const done = yield* scored(out, setup)
-    for (const [id, hash] of done) {
-      if (hashes.get(id) === hash) continue
-      const change = hashes.has(id) ? "has changed" : "has been removed"
-      return yield* refuse(
-        `the task ${id} ${change} since ${out} was written. Delete its line there, or name another --out.`
-      )
-    }
+    const hashes = yield* hashesOf(tasks)
+    const results = yield* Results.open(out)
+    const done = new Set<string>()
+    const tried = new Map<string, number>()
+    yield* Stream.runForEach(Results.read(out), (row) => {
+      if (row.error !== undefined) return Effect.sync(() => void tried.set(row.id, tries(row).length))
+      const why = mismatch(row, hashes.get(row.id), files)
+      return why === undefined ? Effect.sync(() => void done.add(row.id)) : refuse(why)
+    })
 
-    const run = <E, R>({ jobs, attempt, onRow, onProblem }: Options<E, R>) =>
+    const run = <E, R>({ jobs, record, attempt, onRow, onProblem }: Options<E, R>) =>
       Effect.gen(function* () {
+        const fs = yield* FileSystem
+        const stopped = yield* Deferred.make<void>()
         let stop: Outcome["error"]
         let lastFault: Outcome["error"]
         let faults = 0
-        const one = ({ line, task }: TaskFile.Entry) =>
+
+        const write = ({ task: { id }, hash }: TaskFile.Hashed, { outcome, lost, paid = [], ...step }: Step) =>
           Effect.gen(function* () {
-            if (Either.isLeft(task)) return yield* onProblem({ line, message: task.left })
-            const { id } = task.right
-            if (stop !== undefined || done.has(id)) return
-            const rowOf = (outcome: Outcome): Row => ({ id, ...outcome, task_hash: TaskFile.hash(task.right), setup })
-            const step = yield* Interruption.reporting(attempt(task.right), (report) =>
-              Effect.ignore(append(rowOf({ ...report, holdout: null })))
-            )
-            stop ??= step.stop
-            if (step.outcome === undefined) return
-            const row = rowOf(step.outcome)
-            yield* Effect.zipRight(append(row), onRow(row))
-            if (row.error !== undefined) yield* onProblem({ line, message: `${id}: ${row.error.message}` })
-            if (row.error === undefined) faults = 0
-            else if (row.error.kind === "delegate" || row.error.kind === "runner") {
-              lastFault = row.error
-              if (++faults >= FAULTS_IN_A_ROW) stop ??= row.error
+            if (outcome === undefined) return undefined
+            if (record !== undefined && outcome.error === undefined) {
+              yield* Effect.provideService(Recording.append(record, Recording.fromSteps(id, paid)), FileSystem, fs)
             }
+            const row: Row = { id, ...outcome, task_hash: hash, setup: { ...step.setup, ...setup } }
+            return yield* Effect.as(results.append(lost === undefined ? row : { ...row, earlier: [lost] }), row)
+          })
+
+        const one = ({ line, parsed }: TaskFile.Entry) =>
+          Effect.gen(function* () {
+            if (Either.isLeft(parsed)) return yield* onProblem({ line, message: parsed.left })
+            const hashed = parsed.right
+            if (stop !== undefined || done.has(hashed.task.id)) return
+            const keep = (step: Step) => Effect.ignore(write(hashed, step))
+            const row = yield* Effect.uninterruptibleMask((restore) =>
+              Effect.flatMap(restore(attempt({ ...hashed, keep, stopped: Deferred.await(stopped) })), (step) => {
+                stop ??= step.stop
+                return write(hashed, step)
+              })
+            )
+            if (row !== undefined) {
+              yield* onRow(row)
+              if (row.error !== undefined) yield* onProblem({ line, message: `${row.id}: ${row.error.message}` })
+              if (row.error === undefined) faults = 0
+              else if (row.error.kind === "delegate" || row.error.kind === "runner") {
+                lastFault = row.error
+                if (++faults >= FAULTS_IN_A_ROW) stop ??= row.error
+              }
+            }
+            if (stop !== undefined) yield* Deferred.succeed(stopped, undefined)
           })
         yield* TaskFile.read(tasks).pipe(
           Stream.takeWhile(() => stop === undefined),
           Stream.mapEffect(one, { concurrency: jobs, unordered: true }),
           Stream.runDrain,
-          Effect.raceFirst(lost)
+          Effect.raceFirst(results.lost)
         )
         return stop ?? lastFault
       })
 
-    return { total: hashes.size, done: done.size, run }
+    return { total: hashes.size, done: done.size, tried, run }
   })

@@ -1,4 +1,5 @@
 /** One line of a results file. Only the fields that summaries and reports read are named; the rest are kept as written. */
+import { Concerns } from "@coder/jobs/unstable/Reports"
 import * as Schema from "effect/Schema"
 
 const Figure = Schema.NullOr(Schema.Number)
@@ -39,6 +40,8 @@ const Outcome = Schema.Struct({
   ...Try.fields,
   holdout: Schema.NullOr(Schema.Struct({ passed: Schema.Boolean, failing: Schema.Array(Schema.String) })),
   attempts: Schema.Array(Attempt),
+  /** Only rows of the first release have none. */
+  concerns: Schema.optional(Concerns),
   /** The task is unscored, which is not the same as wrong, and the next run tries it again. */
   error: Schema.optional(Schema.Struct({ kind: Schema.String, message: Schema.String }))
 })

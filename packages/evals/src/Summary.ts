@@ -82,7 +82,7 @@ const add = (before: typeof EMPTY, row: Row): typeof EMPTY => {
   const sum = tries(row).reduce(addTry, before)
   if (row.error !== undefined) return { ...sum, unscored: sum.unscored + 1 }
   const solved = row.passed === true
-  const visible = solved || row.attempts.some((attempt) => attempt.status === "passed")
+  const visible = solved || (row.holdout !== null && row.attempts.some((attempt) => attempt.status === "passed"))
   return {
     ...sum,
     scored: sum.scored + 1,

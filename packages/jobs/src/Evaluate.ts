@@ -1,53 +1,31 @@
 /** Scores one task of an eval, as `coder eval` does for each line of its file. */
 import { Budget, layer, type Remaining, type Service } from "@coder/ladder/Budget"
-import * as Language from "@coder/verifier/Language"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import type { Delegates } from "./Delegate.js"
-import { solve, SolveInput, SolveReport, withHoldout } from "./internal/solve.js"
+import * as Module from "./internal/evaluate/module.js"
+import { Outcome, type Tried, unscored } from "./internal/evaluate/outcome.js"
+import * as Repository from "./internal/evaluate/repository.js"
 import type { JobError } from "./JobError.js"
-import { check } from "./unstable/Check.js"
-import { describe, ErrorReport } from "./unstable/Errors.js"
+import { describe, ErrorReport, RUN_CAP } from "./unstable/Errors.js"
 import * as Inputs from "./unstable/Inputs.js"
-import {
-  AttemptReport,
-  attemptReport,
-  failureReport,
-  NO_USAGE,
-  VerdictReport,
-  verdictReport
-} from "./unstable/Reports.js"
 import * as Search from "./unstable/Search.js"
-import { Text } from "./unstable/Values.js"
 
 /** The shape of the input. */
-export const Input = Schema.Struct({
-  ...SolveInput.fields,
-  tests: Text,
-  /** A solution that is known to be right, for {@link reference}. No model sees it. */
-  reference: Schema.optional(Text)
-})
+export const Input = Schema.Union(Module.Input, Repository.Input)
 
-/** A task and its tests, as plain data. */
+/** A task as plain data: with `tests` it asks for a module, and with a `directory` for a patch. */
 export type Input = typeof Input.Encoded
 
-const Outcome = Schema.Struct({
-  ...SolveReport.fields,
-  attempts: Schema.Array(
-    Schema.Struct({
-      ...AttemptReport.fields,
-      candidate: Schema.optional(Schema.String),
-      failures: Schema.optional(VerdictReport.fields.failures)
-    })
-  )
-})
+type Job = typeof Input.Type
 
 /** The shape of the result. */
 export const Result = Schema.Struct({
-  /** The result of solving it, with every candidate. With an `error` it is unscored. Absent if nothing was tried. */
+  /** That of solving or fixing it, with every candidate. With an `error` it is unscored. Absent if nothing was tried. */
   outcome: Schema.optional(Outcome),
   /** Why no further task should start: the delegate refused, or the budget around this job ran out. */
   stop: Schema.optional(ErrorReport)
@@ -56,15 +34,12 @@ export const Result = Schema.Struct({
 /** What became of one task. */
 export type Result = typeof Result.Type
 
-/** The failures kept for each attempt, for the HTML report. */
-const FAILURES_KEPT = 5
+/** One kind at a time, so that an error speaks only of the kind that was meant. */
+const read = (input: Input): Either.Either<Job, JobError> =>
+  "directory" in input ? Inputs.read(Repository.Input, input) : Inputs.read(Module.Input, input)
 
-const CAP: ErrorReport = { kind: "budget", message: "the cap for the run was reached" }
-
-const unscored = (error: ErrorReport): Result => ({
-  outcome: { ...failureReport(error), solution: null, holdout: null }
-})
-const refused = (error: VerifierError): Effect.Effect<Result> => Effect.succeed(unscored(describe(error)))
+const refused = (error: JobError | VerifierError): Effect.Effect<Result> =>
+  Effect.succeed({ outcome: unscored(describe(error)) })
 
 /** Whether the run's cap, and not the task's own, is what a search ran into. */
 const capBinds = (run: Remaining, task: Remaining): boolean =>
@@ -72,33 +47,19 @@ const capBinds = (run: Remaining, task: Remaining): boolean =>
   Duration.isZero(run.time) ||
   (["tokens", "costUsd"] as const).some((key) => run[key] < Infinity && run[key] <= task[key])
 
-const score = (
-  job: typeof Input.Type,
-  delegates: Delegates,
-  around: Service
-): Effect.Effect<Result, VerifierError, Budget | FileSystem> =>
+const score = ({ outcome, search }: Tried, most: number, around: Service): Effect.Effect<Result, never, Budget> =>
   Effect.gen(function* () {
-    const { report, result } = yield* solve(job, delegates)
-    const { passed, attempts, error } = result
-    const outcome = {
-      ...report,
-      attempts: attempts.map((attempt) => ({
-        ...attemptReport(attempt),
-        candidate: attempt.candidate,
-        failures: attempt.verdict?.failures.slice(0, FAILURES_KEPT)
-      }))
-    }
-    if (passed === true) return { outcome }
+    if (search === undefined || search.passed === true || outcome.passed === true) return { outcome }
+    const { attempts, error } = search
     if (error?.reason === "rejected") {
       const spent = attempts.some((one) => one.error?.reason !== "rejected" || one.usage.inputTokens !== null)
       return { outcome: spent ? outcome : undefined, stop: describe(error) }
     }
     const lost = attempts.find((attempt) => attempt.error?.reason === "unavailable")?.error
     if (lost !== undefined) return { outcome: { ...outcome, error: describe(lost) } }
-    const ended = attempts.filter((attempt) => attempt.status !== "cancelled").length
-    const short = ended < Search.mostGenerations(job.search, delegates)
+    const short = attempts.filter((attempt) => attempt.status !== "cancelled").length < most
     if (short && capBinds(yield* around.remaining, yield* (yield* Budget).remaining)) {
-      return { outcome: attempts.length > 0 ? { ...outcome, error: CAP } : undefined, stop: CAP }
+      return { outcome: attempts.length > 0 ? { ...outcome, error: RUN_CAP } : undefined, stop: RUN_CAP }
     }
     return { outcome }
   })
@@ -108,43 +69,27 @@ const score = (
  * around this job, is unscored, never wrong.
  *
  * @example Evaluate.run({ task, tests, holdout }, { model })
+ * @example Evaluate.run({ task, directory, commit, patch, commands: ["pytest -q"] }, { model })
  */
 export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, JobError, FileSystem> =>
   Effect.gen(function* () {
-    const job = yield* Inputs.read(Input, input)
+    const job = yield* read(input)
     // With no caps of its own, this has left whatever the caller's budget has, if there is one.
     const around = yield* Effect.provide(Budget, layer({}))
-    return yield* score(job, delegates, around).pipe(
-      Effect.provide(Search.budget(job.search)),
-      Effect.catchAll(refused)
-    )
+    const tried = "directory" in job ? Repository.attempt(job, delegates) : Module.attempt(job, delegates)
+    return yield* Effect.flatMap(tried, (one) =>
+      score(one, Search.mostGenerations(job.search, delegates), around)
+    ).pipe(Effect.provide(Search.budget(job.search)), Effect.catchAll(refused))
   })
 
 /** Judges the task's own `reference`, with no model, to show that the task can be solved. */
 export const reference = (input: Input): Effect.Effect<Result, JobError, FileSystem> =>
   Effect.gen(function* () {
-    const { reference: solution, ...job } = yield* Inputs.read(Input, input)
-    if (solution === undefined) return unscored({ kind: "usage", message: "it has no reference" })
-    const [elapsed, verdict] = yield* Effect.timed(check(solution, job))
-    const status = verdict.passed ? "passed" : "failed"
-    const judged = verdictReport(verdict)
-    const { failing, failures } = judged
-    const report = {
-      ...judged,
-      rung: "reference",
-      gens_spent: 0,
-      candidates_tried: 1,
-      note: `the reference ${status}`,
-      solution,
-      holdout: null,
-      usage: NO_USAGE,
-      by_delegate: [],
-      attempts: [
-        { id: 1, rung: "reference", parent: null, delegate: "none", status, failing, candidate: solution, failures }
-      ],
-      elapsed_ms: Math.round(Duration.toMillis(elapsed))
-    }
-    if (job.holdout === undefined) return { outcome: report }
-    const holdout = Language.verifier({ ...job, tests: job.holdout, testsFile: job.holdoutFile })
-    return { outcome: yield* withHoldout(report, holdout, solution) }
-  }).pipe(Effect.scoped, Effect.catchTag("VerifierError", refused))
+    const job = yield* read(input)
+    if (job.reference === undefined) return { outcome: unscored({ kind: "usage", message: "it has no reference" }) }
+    const judged = "directory" in job ? Repository.judge(job, job.reference) : Module.judge(job, job.reference)
+    return yield* Effect.matchEffect(judged, {
+      onFailure: refused,
+      onSuccess: (outcome) => Effect.succeed({ outcome })
+    })
+  })

@@ -11,8 +11,8 @@ import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import type { Delegates } from "./Delegate.js"
-import { execute } from "./internal/execute.js"
-import { brokenOffReport, FixReport, fixReport, noTestsReport } from "./internal/fixReport.js"
+import { execute, reportOf } from "./internal/execute.js"
+import { FixReport } from "./internal/fixReport.js"
 import { PROOF_FILES, writeProof } from "./internal/proof.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import { unitsOf } from "./internal/units.js"
@@ -116,18 +116,13 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES)
     const units = yield* unitsOf(job, snapshot)
 
-    const { drafts, searches, outcome } = yield* Effect.provide(execute({ job, units, snapshot }, delegates), budget)
-    const elapsed = (yield* Clock.currentTimeMillis) - started
-    if (Either.isLeft(outcome)) {
-      if (drafts.length + searches.length === 0) return yield* outcome.left
-      // A draft is no candidate for the fix.
-      const spent = [...drafts.map((draft) => ({ ...draft, candidate: undefined })), ...searches]
-      return brokenOffReport(describe(outcome.left), spent, elapsed)
-    }
-    if (outcome.right === undefined) return noTestsReport(drafts, elapsed)
+    const execution = yield* Effect.provide(execute({ job, units, snapshot }, delegates), budget)
+    const { drafts, searches, outcome } = execution
+    if (Either.isLeft(outcome) && drafts.length + searches.length === 0) return yield* outcome.left
+    let report = reportOf(execution, (yield* Clock.currentTimeMillis) - started)
+    if (Either.isLeft(outcome) || outcome.right === undefined) return report
 
     const { result, proof } = outcome.right
-    let report = fixReport(outcome.right, { drafts, searches }, elapsed)
     if (job.apply === true && result.status === "passed") report = yield* apply(report, snapshot, result.patch)
     if (job.reportFolder !== undefined) report = yield* saveProof(report, job.reportFolder, proof)
     return job.includeProof === true ? { ...report, proof } : report

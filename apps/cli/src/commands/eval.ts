@@ -1,15 +1,14 @@
-import * as Attempts from "@coder/evals/Attempts"
 import * as Batch from "@coder/evals/Batch"
 import type { EvalError } from "@coder/evals/EvalError"
+import * as Job from "@coder/evals/Job"
 import * as Page from "@coder/evals/Page"
-import * as Recording from "@coder/evals/Recording"
+import * as Repositories from "@coder/evals/Repositories"
 import * as Results from "@coder/evals/Results"
-import type { Setup } from "@coder/evals/Row"
+import type { Row } from "@coder/evals/Row"
 import * as Summary from "@coder/evals/Summary"
 import { JobError } from "@coder/jobs/JobError"
-import { isModel, typeOf } from "@coder/jobs/unstable/DelegateTypes"
 import * as Errors from "@coder/jobs/unstable/Errors"
-import { stronger } from "@coder/jobs/unstable/Search"
+import type * as Replay from "@coder/jobs/unstable/Replay"
 import { seconds } from "@coder/jobs/unstable/Values"
 import * as Budget from "@coder/ladder/Budget"
 import * as Pytest from "@coder/verifier/Pytest"
@@ -19,76 +18,66 @@ import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import * as Path from "node:path"
-import { fusionNames } from "../config/choice.js"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { Exit } from "../exit.js"
 import { checkOutput } from "../files.js"
-import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
 import { batchView, summaryTable } from "../render/batch.js"
 import { Screen } from "../render/screen.js"
 import { errorLine, plural } from "../render/style.js"
-import type * as usage from "../usage.js"
+import { delegateSetup, type Flags, type Plan, planOf } from "./evalPlan.js"
 
-type Flags = FlagsOf<typeof usage.evaluate>
-
-interface Mode {
-  readonly attempt: Attempts.Attempt
-  readonly setup: Setup
+/** Where the tasks of a run are carried out. */
+interface Venue {
+  readonly files: Pick<Parameters<typeof Batch.open>[0], "setup" | "workersOwn">
+  /** `caps` are the run's, less what earlier sittings spent. */
+  readonly run: (
+    batch: Batch.Batch,
+    options: Omit<Batch.Options<never, never>, "attempt" | "jobs">,
+    caps: Budget.Limits
+  ) => Effect.Effect<Errors.ErrorReport | undefined, JobError | EvalError, FileSystem | Scope.Scope>
 }
 
-const mode = (
+const here = (
+  tasks: string,
   flags: Flags,
-  settings: Settings.Settings
-): Effect.Effect<Mode, JobError | EvalError, FileSystem | Scope.Scope> =>
+  settings: Settings.Settings,
+  plan: Plan
+): Effect.Effect<Venue, JobError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
-    const { search, solutionName, python, testTimeout, perTestTimeout } = settings
-    const template = { search, solutionName, python, strict: settings.strict, language: flags.language }
-    const judging = {
-      language: flags.language,
-      solution_name: solutionName,
-      test_timeout: testTimeout,
-      per_test_timeout: perTestTimeout,
-      ...(settings.strict && { strict: true })
+    const delegates = plan.kind === "delegates" ? yield* Delegates.open(flags, settings) : undefined
+    const needs = { prices: flags.runMaxCostUsd !== undefined, replies: flags.record !== undefined }
+    if (delegates !== undefined) yield* Delegates.ensure(delegates, needs)
+    const hidden = [tasks, flags.out, flags.record, flags.replay, flags.html].filter((path) => path !== undefined)
+    const machine = { delegates, python: settings.python, repositories: Repositories.make(), hidden }
+    const attempt = ({ task, keep }: Batch.Turn) =>
+      Effect.gen(function* () {
+        const paid: Array<Replay.Step> = []
+        const result = yield* Job.run(yield* plan.jobOf(task), machine, {
+          onPaid: (step) => Effect.sync(() => paid.push(step)),
+          onInterrupt: (outcome) => keep({ outcome })
+        })
+        return { ...result, paid }
+      })
+    return {
+      files: { setup: { ...(delegates && delegateSetup(delegates.choice)), ...plan.setup } },
+      run: (batch, options, caps) =>
+        Effect.provide(batch.run({ ...options, jobs: flags.jobs ?? 1, attempt }), [
+          Budget.layer(caps),
+          Layer.provideMerge(Pytest.layer, Settings.layer(settings))
+        ])
     }
-    if (flags.references) return { attempt: Attempts.reference(template), setup: { source: "references", ...judging } }
-
-    const { strategy, budget, k, treeDepth, fusionK, maxTokens, maxCostUsd, maxSeconds } = search
-    const caps = { budget, max_tokens: maxTokens, max_cost_usd: maxCostUsd, max_seconds: maxSeconds }
-    const searching = { ...judging, ...caps, strategy, k, tree_depth: treeDepth, fusion_k: fusionK }
-    if (flags.replay !== undefined) {
-      const recording = yield* Recording.open(flags.replay)
-      const fusion = fusionNames(flags, settings.file).length
-      // Stored results hold a boolean for one fusion delegate or none.
-      const setup = { source: `replay ${recording.hash}`, fusion: fusion > 1 ? fusion : fusion === 1, ...searching }
-      return { attempt: Attempts.replayed(template, recording, fusion), setup }
-    }
-    const delegates = yield* Delegates.open(flags, settings)
-    const { main, fusion } = delegates.choice
-    if (flags.runMaxCostUsd !== undefined) yield* Delegates.requirePrices(delegates.choice)
-    if (flags.record !== undefined && ![delegates.model, ...stronger(delegates)].every(isModel)) {
-      return yield* Errors.usage("--record keeps a model's replies, and an agent has none. Leave it out.")
-    }
-    const identities = fusion.map((one) => typeOf(one).identity(one))
-    const setup = {
-      source: typeOf(main).identity(main),
-      // Stored results hold a single fusion delegate bare.
-      fusion: identities.length > 1 ? identities : identities[0],
-      ...searching
-    }
-    return { attempt: Attempts.live(template, delegates, flags.record), setup }
   })
 
-/** The cap for the run, less what earlier sittings spent. */
-const runBudget = (flags: Flags, spent: Summary.Spend): Layer.Layer<Budget.Budget> => {
+const capsLeft = (flags: Flags, spent: Summary.Spend): Budget.Limits => {
   const left = (cap: number | undefined, used: number | null) => cap && cap - (used ?? 0)
-  return Budget.layer({
+  return {
     generations: left(flags.runBudget, spent.generations),
     tokens: left(flags.runMaxTokens, spent.tokens),
     costUsd: left(flags.runMaxCostUsd, spent.cost_usd),
     time: seconds(flags.runMaxSeconds)
-  })
+  }
 }
 
 const checkFiles = (tasks: string, flags: Flags): Effect.Effect<void, JobError | EvalError, FileSystem> =>
@@ -125,27 +114,21 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
     const { out } = flags
     yield* checkFiles(tasks, flags)
     const settings = yield* Settings.load(flags)
-    const { attempt, setup } = yield* mode(flags, settings)
-    const batch = yield* Batch.open({ tasks, out, setup })
+    const plan = yield* planOf(flags, settings)
+    const venue = yield* here(tasks, flags, settings, plan)
+    const batch = yield* Batch.open({ tasks, out, ...venue.files })
     if (batch.done > 0)
       yield* Effect.logInfo(`Resuming: ${out} already has ${batch.done} of ${plural(batch.total, "task")}.`)
 
     const before = yield* Summary.of(Results.read(out))
     const view = batchView(yield* Screen, batch)
     const problems: Array<Batch.Problem> = []
-    const error = yield* batch
-      .run({
-        jobs: flags.jobs ?? 1,
-        attempt,
-        onRow: (row) => Effect.sync(() => view(row)),
-        onProblem: (problem) => {
-          problems.push(problem)
-          return Effect.logWarning(`${tasks}, line ${problem.line}: ${problem.message}`)
-        }
-      })
-      .pipe(
-        Effect.provide([runBudget(flags, before.total), Layer.provideMerge(Pytest.layer, Settings.layer(settings))])
-      )
+    const onRow = (row: Row) => Effect.sync(() => view(row))
+    const onProblem = (problem: Batch.Problem) => {
+      problems.push(problem)
+      return Effect.logWarning(`${tasks}, line ${problem.line}: ${problem.message}`)
+    }
+    const error = yield* venue.run(batch, { record: flags.record, onRow, onProblem }, capsLeft(flags, before.total))
 
     const summary = yield* Summary.of(Results.read(out))
     if (flags.html !== undefined) yield* writePage(flags.html, [out, ...(flags.compare ?? [])])

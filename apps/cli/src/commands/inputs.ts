@@ -1,7 +1,7 @@
 /** The task and the test files that commands take. */
 import type { JobError } from "@coder/jobs/JobError"
 import { usage } from "@coder/jobs/unstable/Errors"
-import { LIMITS, readText } from "@coder/jobs/unstable/Files"
+import { LIMITS, readText, SUPPORT } from "@coder/jobs/unstable/Files"
 import { plainLines } from "@coder/verifier/unstable/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -35,9 +35,6 @@ export const readTests = (what: string, path: string): Effect.Effect<TestsInput,
     // A pipe has no name worth putting in test ids.
     testsFile: path === "-" || path.startsWith("/dev/") ? undefined : Path.resolve(path)
   }))
-
-/** The most that the `--with` paths may hold together, since each candidate gets a copy. */
-const SUPPORT = { files: 50_000, mib: 1024 }
 
 /** Takes `path` out of `room`, and stops as soon as it does not fit. `FileSystem` cannot tell a link from its target. */
 const fits = (path: string, room: { files: number; bytes: number }): boolean => {

@@ -1,7 +1,7 @@
 /** Turns chosen delegates into models and agents that jobs can share. */
 import * as Delegate from "@coder/jobs/Delegate"
 import type { JobError } from "@coder/jobs/JobError"
-import { typeOf } from "@coder/jobs/unstable/DelegateTypes"
+import { isModel, typeOf } from "@coder/jobs/unstable/DelegateTypes"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Search from "@coder/jobs/unstable/Search"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -72,5 +72,17 @@ export const open = (
       choice,
       model: yield* Delegate.open(main, options),
       fusion: yield* Effect.forEach(fusion, (one) => Delegate.open(one, options))
+    }
+  })
+
+/** Refuses delegates that a batch could not hold to a cap on money, or could not record. */
+export const ensure = (
+  delegates: Delegate.Delegates & { readonly choice: Choice },
+  needs: { readonly prices: boolean; readonly replies: boolean }
+): Effect.Effect<void, JobError> =>
+  Effect.gen(function* () {
+    if (needs.prices) yield* requirePrices(delegates.choice)
+    if (needs.replies && ![delegates.model, ...Search.stronger(delegates)].every(isModel)) {
+      return yield* Errors.usage("--record keeps a model's replies, and an agent has none. Leave it out.")
     }
   })

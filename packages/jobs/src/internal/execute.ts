@@ -8,22 +8,21 @@ import * as Proof from "@coder/patch-units/Proof"
 import type { Work } from "@coder/patch-units/UnitResult"
 import * as Drafts from "@coder/patch-units/unstable/Drafts"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type * as Either from "effect/Either"
+import * as Either from "effect/Either"
 import * as Ref from "effect/Ref"
 import type { Delegate, Delegates } from "../Delegate.js"
 import type { Input } from "../Fix.js"
 import type { JobError } from "../JobError.js"
-import { usage } from "../unstable/Errors.js"
+import { describe, usage } from "../unstable/Errors.js"
 import { spending } from "../unstable/Reports.js"
 import { search } from "../unstable/Search.js"
 import { after } from "./drafts/drafting.js"
 import { draftPatch, patchSuspects } from "./drafts/patch.js"
-import type { Ended, Search } from "./fixReport.js"
+import { brokenOffReport, type Ended, type FixReport, fixReport, noTestsReport, type Search } from "./fixReport.js"
 import { contextBytes, patchProposer } from "./patchProposer.js"
 
 type Job = typeof Input.Type
@@ -67,12 +66,12 @@ const withOwnTests = (result: Executor.Result) =>
     return { result: { ...result, note }, evidence: "drafted" }
   })
 
+interface Request extends Pick<Executor.Options<never, never>, "units" | "snapshot" | "onlyIfRed"> {
+  readonly job: Job
+}
+
 export const execute = (
-  {
-    job,
-    units,
-    snapshot
-  }: { readonly job: Job; readonly units: ReadonlyArray<PatchUnit>; readonly snapshot: Snapshot },
+  { job, units, snapshot, onlyIfRed }: Request,
   delegates: Delegates
 ): Effect.Effect<Execution, never, Budget | FileSystem> =>
   Effect.gen(function* () {
@@ -87,7 +86,7 @@ export const execute = (
       timeout: Duration.seconds(job.timeout),
       refactor: job.refactor,
       strict: job.strict,
-      onlyIfRed: job.plan === undefined && (job.task ?? "").trim() === "",
+      onlyIfRed: onlyIfRed ?? (job.plan === undefined && (job.task ?? "").trim() === ""),
       apply: (work: Work) =>
         Effect.gen(function* () {
           const earlier = yield* drafts
@@ -129,3 +128,12 @@ export const execute = (
     )
     return { drafts: yield* drafts, searches: yield* searches, outcome }
   })
+
+export const reportOf = ({ drafts, searches, outcome }: Execution, elapsedMs: number): FixReport => {
+  if (Either.isRight(outcome)) {
+    return outcome.right ? fixReport(outcome.right, { drafts, searches }, elapsedMs) : noTestsReport(drafts, elapsedMs)
+  }
+  // A draft is no candidate for the fix.
+  const spent = [...drafts.map((draft) => ({ ...draft, candidate: undefined })), ...searches]
+  return brokenOffReport(describe(outcome.left), spent, elapsedMs)
+}

@@ -5,20 +5,31 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
 
+/** The snapshot without those of these files that lie in it. */
+export const withoutFiles = (
+  snapshot: Workspace.Snapshot,
+  files: ReadonlyArray<string>
+): Effect.Effect<Workspace.Snapshot, VerifierError, FileSystem> =>
+  Effect.gen(function* () {
+    if (files.length === 0) return snapshot
+    const fs = yield* FileSystem
+    const own = yield* Effect.forEach(files, (file) =>
+      fs.realPath(Path.dirname(file)).pipe(
+        Effect.orElseSucceed(() => Path.resolve(Path.dirname(file))),
+        Effect.map((folder) => Path.relative(snapshot.directory, Path.join(folder, Path.basename(file)))),
+        Effect.map((path) => path.replaceAll(Path.sep, "/"))
+      )
+    )
+    const present = (yield* snapshot.files).filter(({ path }) => own.includes(path))
+    return present.length === 0 ? snapshot : yield* snapshot.edited(new Map(present.map(({ path }) => [path, null])))
+  })
+
 /** A report kept inside the repository must not change the tree that it is about. */
 export const snapshotWithoutReport = (
   directory: string,
   reportFolder: string | undefined,
   names: ReadonlyArray<string>
 ): Effect.Effect<Workspace.Snapshot, VerifierError, FileSystem | Scope.Scope> =>
-  Effect.gen(function* () {
-    const snapshot = yield* Workspace.snapshot(directory)
-    if (reportFolder === undefined) return snapshot
-    const fs = yield* FileSystem
-    const folder = yield* Effect.orElseSucceed(fs.realPath(reportFolder), () => Path.resolve(reportFolder))
-    const own = names.map((name) =>
-      Path.relative(snapshot.directory, Path.join(folder, name)).replaceAll(Path.sep, "/")
-    )
-    const present = (yield* snapshot.files).filter(({ path }) => own.includes(path))
-    return present.length === 0 ? snapshot : yield* snapshot.edited(new Map(present.map(({ path }) => [path, null])))
-  })
+  Effect.flatMap(Workspace.snapshot(directory), (snapshot) =>
+    withoutFiles(snapshot, reportFolder === undefined ? [] : names.map((name) => Path.join(reportFolder, name)))
+  )

@@ -13,6 +13,8 @@ export const config = (message: string): JobError => new JobError({ reason: "con
 export const ErrorReport = Schema.Struct({ kind: Schema.String, message: Schema.String })
 export type ErrorReport = typeof ErrorReport.Type
 
+export const RUN_CAP: ErrorReport = { kind: "budget", message: "the cap for the run was reached" }
+
 export const describe = (error: AnyError): ErrorReport => ({
   kind: error._tag === "ProposerError" ? "delegate" : error.reason,
   message: error.message

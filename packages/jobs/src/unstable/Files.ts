@@ -15,6 +15,9 @@ const MIB = 1024 * 1024
 /** The most that is read of each kind of input. */
 export const LIMITS = { config: MIB, task: MIB, tests: 16 * MIB, solution: 16 * MIB, proof: 256 * MIB } as const
 
+/** The most that the support files of one task may hold together, since each candidate gets a copy. */
+export const SUPPORT = { files: 50_000, mib: 1024 } as const
+
 const reason = (error: unknown): string => {
   const known = error instanceof Error && "errno" in error ? getSystemErrorMap().get(Number(error.errno)) : undefined
   return known?.[0] === "EISDIR" ? "it is a folder, not a file" : (known?.[1] ?? String(error))

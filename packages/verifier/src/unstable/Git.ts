@@ -1,2 +1,2 @@
-/** Read-only questions to the user's repository, for coder's own packages. */
-export { ask } from "../internal/workspace/git.js"
+/** Starting git, for coder's own packages. */
+export { ask, unset } from "../internal/workspace/git.js"

@@ -45,7 +45,8 @@ const attributes = "* -text -filter -ident -working-tree-encoding !eol\n"
 const flags = (config: Readonly<Record<string, string>>): Array<string> =>
   Object.entries(config).flatMap(([key, value]) => ["-c", `${key}=${value}`])
 
-const unset = (pattern: RegExp): Record<string, undefined> =>
+/** An `env` that removes the variables whose names match. */
+export const unset = (pattern: RegExp): Record<string, undefined> =>
   Object.fromEntries(
     Object.keys(process.env)
       .filter((name) => pattern.test(name))

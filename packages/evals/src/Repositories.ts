@@ -1,0 +1,75 @@
+/** The repositories that tasks name by URL. Each is cloned once, into the cache, and checked out afresh for each task. */
+import { usage } from "@coder/jobs/unstable/Errors"
+import type { JobError } from "@coder/jobs/JobError"
+import * as Host from "@coder/verifier/Host"
+import { once } from "@coder/verifier/unstable/Effects"
+import { unset } from "@coder/verifier/unstable/Git"
+import { temporaryFolder } from "@coder/verifier/unstable/State"
+import { VerifierError } from "@coder/verifier/Verifier"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { createHash } from "node:crypto"
+import * as Path from "node:path"
+
+export interface Repositories {
+  /** A folder that holds the commit, by default the latest, for the scope. */
+  readonly checkOut: (url: string, commit?: string) => Effect.Effect<string, JobError | VerifierError, Scope.Scope>
+}
+
+const LOCATION = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|NAMESPACE)$/
+
+/** A fetch has the user's credentials and proxies. Git's other transports would start a program that the URL names. */
+const FETCHING = { GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file", GIT_TERMINAL_PROMPT: "0" }
+
+/** A checkout has none of the user's hooks and filters, which the repository's attributes could start. */
+const PRIVATE = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" }
+
+const git = (args: ReadonlyArray<string>, env: Readonly<Record<string, string>>) =>
+  Effect.flatMap(
+    Host.run({ argv: ["git", ...args], env: { ...unset(LOCATION), ...env }, timeout: "1 hour" }),
+    ({ exitCode, stdout, stderr }) =>
+      exitCode === 0
+        ? Effect.succeed(stdout.toString().trim())
+        : new VerifierError({ reason: "runner", message: `git cannot get the repository: ${stderr.trim()}` })
+  )
+
+const mirror = (url: string) => {
+  let isFresh = false
+  const clone = Host.cached(`repositories/${createHash("sha256").update(url).digest("hex").slice(0, 16)}`, (folder) =>
+    Effect.map(
+      git(["clone", "--quiet", "--bare", "--template=", "--", url, Path.join(folder, "git")], FETCHING),
+      () => {
+        isFresh = true
+      }
+    )
+  ).pipe(Effect.map((folder) => Path.join(folder, "git")))
+  const inClone = (...args: ReadonlyArray<string>) =>
+    Effect.flatMap(clone, (folder) => git(["--git-dir", folder, ...args], FETCHING))
+  const fetch = (...refs: ReadonlyArray<string>) => inClone("fetch", "--quiet", "--prune", "origin", ...refs)
+  const update = fetch("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+  return { clone, inClone, fetch, update: once(Effect.unless(update, () => isFresh)) }
+}
+
+/** Branches and tags are fetched at most once for each of these, and a commit that the clone has needs no fetch. */
+export const make = (): Repositories => {
+  const mirrors = new Map<string, ReturnType<typeof mirror>>()
+  const checkOut: Repositories["checkOut"] = (url, commit = "HEAD") =>
+    Effect.gen(function* () {
+      if (!/^\w[^\s:]*$/.test(commit)) return yield* usage(`${JSON.stringify(commit)} is not the name of a commit`)
+      const known = mirrors.get(url) ?? mirror(url)
+      mirrors.set(url, known)
+      const source = yield* known.clone
+      const find = known.inClone("rev-parse", "--verify", "--quiet", `${commit}^{commit}`)
+      const isHash = /^[\da-f]{40}$/.test(commit)
+      const lacks = Effect.isFailure(find)
+      if (!isHash || (yield* lacks)) yield* known.update
+      // No branch holds the commit of a pull request.
+      if (isHash && (yield* lacks)) yield* Effect.ignore(known.fetch(commit))
+      const id = yield* Effect.mapError(find, () => usage(`${url} has no commit ${commit}`))
+      const folder = yield* temporaryFolder("checkout")
+      yield* git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", source, folder], PRIVATE)
+      yield* git(["-C", folder, "checkout", "--quiet", "--detach", id], PRIVATE)
+      return folder
+    })
+  return { checkOut }
+}
