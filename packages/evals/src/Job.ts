@@ -63,14 +63,18 @@ export const unscored = (error: ErrorReport): Evaluate.Result => ({
   outcome: { ...failureReport(error), solution: null, holdout: null }
 })
 
-const moduleInput = ({ id: _, testsName, ...task }: Module, settings: Settings, { python }: Machine) => {
+const moduleInput = ({ testsName, ...task }: Omit<Module, "id">, settings: Settings, { python }: Machine) => {
   const { search, strict, solutionName } = settings
   // An interpreter is sought beside the tests' file and run unconfined, so that is never in the task's own folder.
   const testsFile = testsName && Path.resolve(Path.sep, Path.basename(testsName))
   return { ...task, testsFile, language: task.language ?? settings.language, search, strict, solutionName, python }
 }
 
-const repositoryInput = ({ id: _, repo, commit, verify, ...task }: Repository, settings: Settings, machine: Machine) =>
+const repositoryInput = (
+  { repo, commit, verify, ...task }: Omit<Repository, "id">,
+  settings: Settings,
+  machine: Machine
+) =>
   Effect.gen(function* () {
     const { search, strict, verifyTimeout: timeout } = settings
     const place = isUrl(repo)
@@ -97,7 +101,8 @@ const evaluate = (input: Evaluate.Input, { source, settings }: Job, machine: Mac
 
 /** Runs the job under any budget around it. Whatever is wrong with the task leaves it unscored. */
 export const run = (job: Job, machine: Machine, hooks: Hooks): Effect.Effect<Evaluate.Result, never, FileSystem> => {
-  const { task, settings } = job
+  const { settings } = job
+  const { id: _, ...task } = job.task
   const evaluated =
     "tests" in task
       ? evaluate(moduleInput(task, settings, machine), job, machine, hooks)
