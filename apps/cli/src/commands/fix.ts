@@ -117,4 +117,4 @@ export const fix = (task: string | undefined, flags: Flags): Handler =>
       ],
       exitCode: exitCode(report)
     }
-  }).pipe(withTaskFirst(task, flags.verify))
+  }).pipe(withTaskFirst(task ?? flags.taskFile, flags.verify))
