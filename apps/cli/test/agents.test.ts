@@ -32,6 +32,25 @@ it("the code agent is sent back until it has verified, and its run is one genera
   expect(code).toBe(0)
 })
 
+it("the code agent drafts a test into a test file, and then fixes against it beside the targets", async () => {
+  const last = 'test("was always red"'
+  const draft = `test("doubles", () => assert.equal(require("./add.js").add(2, 2), 4))\n${last}`
+  const { flags, requests } = await endpoint([
+    call("edit", { path: "add.test.js", old_text: "assert.fail()", new_text: "{}" }),
+    call("edit", { path: "add.test.js", old_text: last, new_text: draft }),
+    call("verify"),
+    "Done.",
+    call("edit", { path: "add.js", old_text: "a - b", new_text: "a + b" }),
+    call("verify"),
+    "Done."
+  ])
+  const drafting = ["--agent", "--draft-tests", "--yes", "--task-file", "-"]
+  const { json } = await project(files).coder([...FIX, ...drafting, ...flags], { stdin: "add(2, 2) should be 4" })
+  expect(requests[1]?.prompt).toContain("New tests may be added to it")
+  expect(json, json.note).toMatchObject({ passed: true, evidence: "drafted", gens_spent: 2 })
+  expect(json.red_to_green).toContainEqual(expect.stringContaining("doubles"))
+})
+
 it.each([
   ["add.js", FIXED, 0],
   ["add.test.js", 'require("node:test")("adds", () => {})', 1]

@@ -45,12 +45,12 @@ describe("fix --draft-tests", PATIENCE, () => {
     expect([forged.code, forged.stdout + forged.stderr]).toEqual([1, expect.stringContaining("pass already")])
   })
 
-  it("is unverified when nobody accepted the tests, applies nothing, and has a proof that does not pass", async () => {
+  it("drafts a project's first tests, and is unverified, as is its proof, when nobody accepted them", async () => {
     const { flags } = await endpoint([tests(DRAFT), code(RIGHT)])
-    const home = repository()
+    const home = project({ "calc.py": WRONG })
     const run = await home.coder([...FIX, "--apply", "--report", "../report", ...flags])
     expect(run.json).toMatchObject({ passed: null, evidence: "drafted", files: ["calc.py", "test_calc.py"] })
-    expect([run.code, home.read("calc.py"), home.read("test_calc.py")]).toEqual([4, WRONG, OLD])
+    expect([run.code, home.read("calc.py")]).toEqual([4, WRONG])
     expect((await home.coder(["verify", "--proof", "../report/proof.json"])).code).not.toBe(0)
   })
 

@@ -36,7 +36,10 @@ describe("a draft", { timeout: 120_000 }, () => {
           [adding("assert calc.mean([2]) == 2"), /pass already/],
           [{ "tests/check_mean.py": `import calc\n\ndef test_new():\n    ${WRONG}\n` }, /No new test was run/],
           [{ "test_calc.py": OLD.replace("== 1", "== 2") }, /change none that exists/],
-          [{ "test_a.py": `import calc\ncalc.mean = lambda xs: 0\n\ndef test_new():\n    ${WRONG}\n` }, /must still pass/],
+          [
+            { "test_a.py": `import calc\ncalc.mean = lambda xs: 0\n\ndef test_new():\n    ${WRONG}\n` },
+            /must still pass/
+          ],
           [adding("assert 'test_one' not in str(request.session.items)", "request"), /not on a second run/]
         ]
         for (const [edits, expected] of cases) expect(yield* judged(edits)).toMatch(expected)

@@ -9,7 +9,6 @@ import { paint, plain } from "./style.js"
 /** What `solve` and `fix` both report, and the fields of either that tell more. */
 interface Report extends SearchReport {
   readonly run_id?: string | null | undefined
-  readonly evidence?: string | null | undefined
   readonly suspect_tests?: ReadonlyArray<string> | undefined
   readonly holdout?: { readonly passed: boolean | null } | null
   readonly status?: string
@@ -50,12 +49,12 @@ const advise = ({ report, settings, choice }: Run): Advice | undefined => {
     return ["delegate", "runner"].includes(error.kind) ? ["the set-up, not the code", doctor()] : undefined
   }
   if (report.passed === null) {
-    return report.evidence === "drafted"
+    return process.argv.includes("--draft-tests")
       ? ["nobody accepted the drafted tests. Read them first", again(...resume, ["--yes"])]
       : ["no test shows that the task is done", again(["--draft-tests"])]
   }
   if (report.holdout?.passed === false) return ["the visible tests miss a case that the holdout has", look]
-  if (report.suspect_tests?.length) return [`the drafted test ${report.suspect_tests[0]} is wrong`, look]
+  if (report.suspect_tests?.length) return [`the drafted test ${report.suspect_tests[0]} may be wrong`, look]
   if (report.status === "flaky") return ["a test depends on chance, time or order", look]
   if (attempts.some((attempt) => attempt.error?.includes("contradict"))) {
     return ["the tests contradict the task, as the model says", look]

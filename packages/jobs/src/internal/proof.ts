@@ -61,18 +61,17 @@ export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, JobError 
       return Number(size) !== Buffer.byteLength(proof.patch) || (yield* fs.readFileString(patchFile)) !== proof.patch
     })
     if (Path.basename(job.file) === FILES.json && (yield* Effect.orElseSucceed(differs, () => false))) {
-      return {
-        passed: false,
-        problems: [`The patch has changed: ${patchFile} is not the one in the proof`],
-        results: []
-      }
+      const problem = `The patch has changed: ${patchFile} is not the one in the proof`
+      return rerunReport({ passed: false, problems: [problem], results: [] })
     }
     const snapshot = yield* snapshotWithoutReport(job.directory, folder, [
       ...Object.values(FILES),
       Path.basename(job.file)
     ])
-    if (proof.drafted !== undefined) yield* Effect.logWarning("The tests of this proof were drafted by a model.")
-    return yield* Proof.rerun(proof, { snapshot, timeout: job.timeout, strict: job.strict }).pipe(
-      Effect.catchTag("UnitError", invalid)
+    const report = yield* Proof.rerun(proof, { snapshot, timeout: job.timeout, strict: job.strict }).pipe(
+      Effect.catchTag("UnitError", invalid),
+      Effect.map(rerunReport)
     )
-  }).pipe(Effect.scoped, Effect.map(rerunReport))
+    const drafted = proof.drafted === undefined ? [] : ["The tests of this proof were drafted by a model"]
+    return { ...report, warnings: [...report.warnings, ...drafted] }
+  }).pipe(Effect.scoped)

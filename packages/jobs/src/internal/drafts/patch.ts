@@ -56,6 +56,7 @@ export const draftPatch = (
         return { patched, files: yield* patched.read(patch.changes.map(({ path }) => path)) }
       })
 
+    yield* Effect.logInfo("Drafting tests.")
     const maxBytes = contextBytes(job, delegates)
     const briefing = yield* Drafts.briefing(unit, baseline, maxBytes)
     const verifier = { verify, fingerprint: ({ diff }: Patch) => diff }
