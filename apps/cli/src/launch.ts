@@ -34,10 +34,12 @@ interface Mode {
 
 const failure = (cause: Cause.Cause<Errors.AnyError>, spent: Counts): Outcome => {
   const report = failureReport(explain(cause), spent)
+  // A job that is refused leaves no record.
+  const id = report.error.kind === "interrupted" ? spent.runId : undefined
   return {
-    json: report,
+    json: { ...report, run_id: id },
     text: "",
-    summary: [errorLine(report.error.message)],
+    summary: [errorLine(report.error.message), ...(id === undefined ? [] : [`To go on from here, add --resume ${id}`])],
     exitCode: exitCode(report)
   }
 }

@@ -16,6 +16,8 @@ const commands = [
   usage.plan.action((task, flags) => start(flags, import("./commands/plan.js"), (m) => m.plan(task, flags))),
   usage.evaluate.action((tasks, flags) => start(flags, import("./commands/eval.js"), (m) => m.evaluate(tasks, flags))),
   usage.verify.action((given, flags) => start(flags, import("./commands/verify.js"), (m) => m.verify(given, flags))),
+  usage.runs.action((flags) => start(flags, import("./commands/runs.js"), (m) => m.runs)),
+  usage.show.action((id, flags) => start(flags, import("./commands/runs.js"), (m) => m.show(id, flags))),
   usage.mcp.action((flags) => start({}, import("./commands/mcp.js"), (m) => m.mcp(flags))),
   usage.doctor.action((flags) => start(flags, import("./commands/doctor.js"), (m) => m.doctor(flags))),
   usage.trust.action((flags) => start(flags, import("./commands/trust.js"), (m) => m.trust(flags)))

@@ -17,6 +17,10 @@ const deliberate = () =>
 const draftTests = () => new Option("--draft-tests", "have the model write the tests first, for you to accept")
 const yes = () => new Option("--yes", "accept the first usable draft of the tests without being asked")
 
+const resume = () =>
+  new Option("--resume <id>", "go on from that run's attempts; --budget counts them too").argParser(word)
+const noRecord = () => new Option("--no-record", "keep no record for `coder show` and --resume").conflicts("resume")
+
 export const solve = withShared(
   new Command("solve")
     .description("Write one module that passes the tests")
@@ -31,6 +35,8 @@ export const solve = withShared(
     .addOption(support())
     .addOption(language())
     .option("--solution-name <name>", "the module that the tests import (default: solution)", word)
+    .addOption(resume())
+    .addOption(noRecord())
 )
 
 export const check = withShared(
@@ -70,6 +76,8 @@ export const fix = withShared(
     .option("--max-turns <n>", "with --agent, the most calls to the model in one run (default: 30)", count(1))
     .option("--goal <text>", "with --agent, an objective that tests cannot express, for a model to judge", word)
     .option("--context-kb <n>", "how much of the repository the model is shown (default: 80)", count(1))
+    .addOption(resume())
+    .addOption(noRecord())
 )
 
 export const plan = withShared(
@@ -113,6 +121,15 @@ export const evaluate = withShared(
     .option("--run-max-seconds <seconds>", "stop after this long", amount)
 )
 
+export const runs = withShared(new Command("runs").description("List the records of solve and fix, the last first"))
+
+export const show = withShared(
+  new Command("show")
+    .description("Show one run: its attempts, their changes and their failures")
+    .argument("[id]", "from `coder runs` (default: the last)")
+    .option("--html <file>", "write a page that also has every prompt, reply and tool call", word)
+)
+
 export const mcp = withShared(
   new Command("mcp")
     .description("Serve the tools over MCP on stdio")
@@ -126,6 +143,7 @@ export const mcp = withShared(
     .option("--accept-drafts", "accept the tests that a model drafts, so that a pass on them counts")
     .option("--allow-commands", "let callers choose the checks to run")
     .option("--jobs <n>", "calls at once; the rest wait (default: 4)", count(1))
+    .option("--no-record", "keep no record of the runs")
 )
 
 export const doctor = withShared(

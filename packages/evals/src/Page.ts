@@ -3,35 +3,14 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { EvalError } from "./EvalError.js"
 import { chart, colour } from "./internal/chart.js"
-import { Markup, markup } from "./internal/markup.js"
+import { type Markup, markup } from "./internal/markup.js"
+import { badge, head } from "./internal/style.js"
 import type { Attempt, Row } from "./Row.js"
 import * as Summary from "./Summary.js"
 
 export interface Run {
   readonly name: string
   readonly rows: Stream.Stream<Row, EvalError>
-}
-
-const HEAD = new Markup(`<!doctype html><html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>coder eval</title>
-<style>
-:root { color-scheme: light dark; --rule: #8884 }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
-svg { max-width: 48rem; font-size: 13px } svg line { stroke: var(--rule) } svg text { fill: currentColor }
-.wide { overflow-x: auto } table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 14px }
-th, td { text-align: left; vertical-align: top; padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid var(--rule) }
-summary { cursor: pointer; padding: .15rem 0; overflow-wrap: anywhere } small { opacity: .75 }
-details details, details p { margin-left: 1.3rem } details details { border-left: 2px solid var(--rule); padding-left: .6rem }
-pre { background: #8881; padding: .6rem; overflow-x: auto; font-size: 13px }
-.good { color: #1a8f4a } .bad { color: #d0452f } .other { color: #a07400 }
-</style>
-<h1>coder eval</h1>`)
-
-const badge = (word: string): Markup => {
-  const tone = word === "passed" ? "good" : word === "failed" ? "bad" : "other"
-  return markup`<b class="${tone}">${word}</b>`
 }
 
 /** An attempt, with the repairs of it nested inside. */
@@ -69,7 +48,7 @@ export const render = (runs: ReadonlyArray<Run>): Stream.Stream<string, EvalErro
     Effect.forEach(runs, (run) => Summary.of(run.rows)),
     (summaries) =>
       Stream.concat(
-        Stream.make(markup`${HEAD}<h2>Solve rate</h2>${chart(summaries)}${comparison(runs, summaries)}`),
+        Stream.make(markup`${head("coder eval")}<h2>Solve rate</h2>${chart(summaries)}${comparison(runs, summaries)}`),
         Stream.flatMap(Stream.fromIterable(runs), ({ name, rows }) =>
           Stream.concat(Stream.make(markup`<h2>Tasks of ${name}</h2>`), Stream.map(rows, task))
         )

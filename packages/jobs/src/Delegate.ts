@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { Agent } from "./internal/agent.js"
+import * as Secrets from "./internal/secrets.js"
 import type { JobError } from "./JobError.js"
 import { TYPES, typeOf, worksAsAgent } from "./unstable/DelegateTypes.js"
 
@@ -42,6 +43,8 @@ export const open = (
   options: Options = {}
 ): Effect.Effect<Delegate, JobError, FileSystem | Scope.Scope> => {
   const type = typeOf(config)
-  const opened = Effect.zipRight(type.validate?.(config) ?? Effect.void, type.open(config, options))
+  const opened = Effect.zipRight(type.validate?.(config) ?? Effect.void, type.open(config, options)).pipe(
+    Effect.tap((delegate) => Effect.map(type.secrets(config), (secrets) => Secrets.known.set(delegate, secrets)))
+  )
   return worksAsAgent(config) ? Effect.map(opened, (model) => Object.assign(model, { agent: true })) : opened
 }

@@ -1,4 +1,5 @@
 /** Finds a patch that makes a repository's checks pass, as `coder fix` does. */
+import type { Budget } from "@coder/ladder/Budget"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Proof from "@coder/patch-units/Proof"
 import type { Patch } from "@coder/verifier/Patch"
@@ -14,12 +15,15 @@ import type { Delegates } from "./Delegate.js"
 import { execute, reportOf } from "./internal/execute.js"
 import { FixReport } from "./internal/fixReport.js"
 import { PROOF_FILES, writeProof } from "./internal/proof.js"
+import { recorded } from "./internal/records/recorder.js"
+import { ofFix } from "./internal/records/subject.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import { unitsOf } from "./internal/units.js"
 import type { JobError } from "./JobError.js"
 import { describe, usage } from "./unstable/Errors.js"
 import { makeFolder } from "./unstable/Files.js"
 import * as Inputs from "./unstable/Inputs.js"
+import { RunId } from "./unstable/Reports.js"
 import * as Search from "./unstable/Search.js"
 import { count, Flag, Text } from "./unstable/Values.js"
 
@@ -69,7 +73,7 @@ export const Input = Schema.Struct({
 export type Input = typeof Input.Encoded
 
 /** The shape of the result. */
-export const Result = Schema.Struct({ ...FixReport.fields, proof: Schema.optional(Proof.Proof) })
+export const Result = Schema.Struct({ ...FixReport.fields, run_id: RunId, proof: Schema.optional(Proof.Proof) })
 
 /** What `coder fix --json` prints. Trust `patch` only when `passed` is true. */
 export type Result = typeof Result.Type
@@ -91,6 +95,25 @@ const saveProof = (
   Effect.match(writeProof(folder, proof), {
     onSuccess: () => report,
     onFailure: (error) => ({ ...report, error: report.error ?? describe(error) })
+  })
+
+const carryOut = (
+  work: Parameters<typeof execute>[0],
+  delegates: Delegates,
+  started: number
+): Effect.Effect<Result, JobError | VerifierError, Budget | FileSystem> =>
+  Effect.gen(function* () {
+    const { job, snapshot } = work
+    const execution = yield* execute(work, delegates)
+    const { drafts, searches, outcome } = execution
+    if (Either.isLeft(outcome) && drafts.length + searches.length === 0) return yield* outcome.left
+    let report = reportOf(execution, (yield* Clock.currentTimeMillis) - started)
+    if (Either.isLeft(outcome) || outcome.right === undefined) return report
+
+    const { result, proof } = outcome.right
+    if (job.apply === true && result.status === "passed") report = yield* apply(report, snapshot, result.patch)
+    if (job.reportFolder !== undefined) report = yield* saveProof(report, job.reportFolder, proof)
+    return job.includeProof === true ? { ...report, proof } : report
   })
 
 /**
@@ -116,14 +139,7 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES)
     const units = yield* unitsOf(job, snapshot)
 
-    const execution = yield* Effect.provide(execute({ job, units, snapshot }, delegates), budget)
-    const { drafts, searches, outcome } = execution
-    if (Either.isLeft(outcome) && drafts.length + searches.length === 0) return yield* outcome.left
-    let report = reportOf(execution, (yield* Clock.currentTimeMillis) - started)
-    if (Either.isLeft(outcome) || outcome.right === undefined) return report
-
-    const { result, proof } = outcome.right
-    if (job.apply === true && result.status === "passed") report = yield* apply(report, snapshot, result.patch)
-    if (job.reportFolder !== undefined) report = yield* saveProof(report, job.reportFolder, proof)
-    return job.includeProof === true ? { ...report, proof } : report
+    return yield* recorded(job, delegates, Effect.succeed(ofFix(job, snapshot)), (asked) =>
+      Effect.provide(carryOut({ job: asked, units, snapshot }, delegates, started), budget)
+    )
   }).pipe(Effect.scoped)

@@ -5,10 +5,13 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Delegates } from "./Delegate.js"
 import { solveWithDrafts } from "./internal/drafts/solve.js"
+import { recorded } from "./internal/records/recorder.js"
+import { ofSolve } from "./internal/records/subject.js"
 import { solve, SolveInput, SolveReport } from "./internal/solve.js"
 import type { JobError } from "./JobError.js"
 import { usage } from "./unstable/Errors.js"
 import * as Inputs from "./unstable/Inputs.js"
+import { RunId } from "./unstable/Reports.js"
 import * as Search from "./unstable/Search.js"
 
 /** The shape of the input. */
@@ -18,7 +21,7 @@ export const Input = Schema.Struct({ ...SolveInput.fields, ...Inputs.drafts })
 export type Input = typeof Input.Encoded
 
 /** The shape of the result. */
-export const Result = SolveReport
+export const Result = Schema.Struct({ ...SolveReport.fields, run_id: RunId })
 
 /** What `coder solve --json` prints. Trust `solution` only when `passed` is true. */
 export type Result = typeof Result.Type
@@ -32,10 +35,15 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
   Effect.gen(function* () {
     const job = yield* Inputs.read(Input, input)
     if (job.task.trim() === "") return yield* usage("there is no task. Say what to write.")
-    if (job.draftTests === true) {
-      if (job.tests !== undefined) return yield* usage("give --tests or --draft-tests, not both: your tests decide.")
-      return yield* Effect.provide(solveWithDrafts(job, delegates), Search.budget(job.search))
+    if (job.draftTests === true && job.tests !== undefined) {
+      return yield* usage("give --tests or --draft-tests, not both: your tests decide.")
     }
-    const { report } = yield* Effect.provide(solve(job, delegates), Search.budget(job.search))
-    return report
+    return yield* recorded(job, delegates, ofSolve(job), (job) =>
+      Effect.provide(
+        job.draftTests === true
+          ? solveWithDrafts(job, delegates)
+          : Effect.map(solve(job, delegates), ({ report }) => report),
+        Search.budget(job.search)
+      )
+    )
   })

@@ -4,10 +4,12 @@ import { worksAsAgent } from "@coder/jobs/unstable/DelegateTypes"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { LIMITS, makeFolder, readJson, writeText } from "@coder/jobs/unstable/Files"
 import { isRefused } from "@coder/jobs/unstable/Reports"
+import { inputOf } from "@coder/jobs/unstable/Resuming"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Host from "@coder/verifier/Host"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
 import { createHash } from "node:crypto"
 import * as Path from "node:path"
 import { type Choice, inUse } from "../config/choice.js"
@@ -16,6 +18,7 @@ import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
+import { recording } from "../records.js"
 import { adviceLines } from "../render/advice.js"
 import { diffText, fixSummary } from "../render/patch.js"
 import { showingProgress } from "../render/progress.js"
@@ -90,13 +93,29 @@ const jobOf = (
     }
   })
 
+const KEPT = ["allow", "forbid", "targets", "maxFiles", "maxLines", "refactor", "draftTests", "acceptDrafts"] as const
+
+/** With `--resume` and no task, plan or checks, what the flags leave out is as it was in that run. */
+const asBefore = (job: Fix.Input, { resume, verify }: Flags): Effect.Effect<Fix.Input, JobError, FileSystem> =>
+  Effect.gen(function* () {
+    if (resume === undefined || (job.task ?? job.plan ?? verify) !== undefined) return job
+    const earlier = yield* inputOf(resume, "fix", Fix.Input)
+    return {
+      ...job,
+      ...Struct.pick(earlier, "task", "plan", "commands", ...KEPT.filter((key) => job[key] === undefined)),
+      strict: job.strict || earlier.strict,
+      agent: job.agent?.everyModel === true ? job.agent : earlier.agent
+    }
+  })
+
 export const fix = (task: string | undefined, flags: Flags): Handler =>
   Effect.gen(function* () {
     const settings = yield* Settings.load(flags)
-    const job = yield* jobOf(yield* readTask(task, flags.taskFile), flags, settings)
+    const job = yield* asBefore(yield* jobOf(yield* readTask(task, flags.taskFile), flags, settings), flags)
     const delegates = yield* Delegates.open(flags, settings)
     yield* checkAgentFlags(flags, delegates.choice)
     const report = yield* Fix.run(job, delegates).pipe(
+      recording(flags),
       reviewing(flags.taskFile),
       showingProgress,
       Effect.provide(Settings.layer(settings))

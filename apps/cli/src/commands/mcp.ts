@@ -12,6 +12,7 @@ import type { Handler } from "../launch.js"
 import { backgroundTools } from "../mcp/background.js"
 import { serve } from "../mcp/server.js"
 import { tools } from "../mcp/tools.js"
+import { recording } from "../records.js"
 import type * as usage from "../usage.js"
 
 export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
@@ -42,6 +43,7 @@ export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
     })
     yield* Effect.flatMap(backgroundTools(direct), (background) => serve([...direct, ...background])).pipe(
       Effect.scoped,
+      recording(flags),
       Effect.provide(Layer.provideMerge(Pytest.layer, Settings.layer(settings)))
     )
     return { json: null, text: "", exitCode: Exit.verified }

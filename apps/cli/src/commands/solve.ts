@@ -1,15 +1,19 @@
 import * as Solve from "@coder/jobs/Solve"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { writeText } from "@coder/jobs/unstable/Files"
+import { inputOf } from "@coder/jobs/unstable/Resuming"
 import * as Language from "@coder/verifier/Language"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import * as Record from "effect/Record"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { Exit, exitCode } from "../exit.js"
 import { checkOutput } from "../files.js"
 import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
+import { recording } from "../records.js"
 import { adviceLines } from "../render/advice.js"
 import { showingProgress } from "../render/progress.js"
 import { forStdout, plain } from "../render/style.js"
@@ -27,8 +31,32 @@ const save = (report: Solve.Result, path: string, text: string): Effect.Effect<S
     onFailure: (fault) => ({ ...report, error: Errors.describe(fault) })
   })
 
-export const solve = (text: string | undefined, flags: FlagsOf<typeof usage.solve>): Handler =>
+type Flags = FlagsOf<typeof usage.solve>
+
+/** With `--resume` and no task, what the flags leave out is as it was in that run. */
+const asBefore = (text: string | undefined, flags: Flags) =>
   Effect.gen(function* () {
+    if (flags.resume === undefined || (text ?? flags.taskFile) !== undefined) return { text, flags }
+    const job = yield* inputOf(flags.resume, "solve", Solve.Input)
+    const earlier: Partial<Flags> = Record.filter(
+      {
+        tests: job.testsFile,
+        holdout: job.holdoutFile,
+        with: job.support,
+        language: job.language,
+        solutionName: job.solutionName,
+        draftTests: job.draftTests || undefined,
+        yes: job.acceptDrafts || undefined,
+        strict: job.strict || undefined
+      },
+      Predicate.isNotUndefined
+    )
+    return { text: job.task, flags: { ...earlier, ...flags }, kept: job.tests }
+  })
+
+export const solve = (typed: string | undefined, given: Flags): Handler =>
+  Effect.gen(function* () {
+    const { text, flags, kept: keptTests } = yield* asBefore(typed, given)
     const { out, testsOut, draftTests } = flags
     if (testsOut !== undefined && draftTests !== true) return yield* Errors.usage("--tests-out needs --draft-tests.")
     yield* oneStdin([flags.taskFile, flags.tests, flags.holdout])
@@ -45,13 +73,14 @@ export const solve = (text: string | undefined, flags: FlagsOf<typeof usage.solv
 
     const { search, python, strict } = settings
     const solutionName = flags.solutionName ?? settings.solutionName
-    const tests = { ...visible, holdout: holdout?.tests, holdoutFile: holdout?.testsFile }
+    const tests = { tests: keptTests, ...visible, holdout: holdout?.tests, holdoutFile: holdout?.testsFile }
     // With no tests to tell the language from, the name of an output does.
     const named =
       draftTests && holdout === undefined ? Language.detect({ tests: "", testsFile: testsOut ?? out }) : undefined
     const language = flags.language ?? named
     const job = { task, ...tests, support, language, solutionName, python, strict, search }
     const solved = yield* Solve.run({ ...job, draftTests, acceptDrafts: flags.yes }, delegates).pipe(
+      recording(flags),
       reviewing(flags.taskFile),
       showingProgress,
       Effect.provide(Settings.layer(settings))

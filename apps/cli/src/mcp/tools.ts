@@ -123,7 +123,13 @@ const solveTool = ({ settings, delegates, slots, acceptDrafts }: Operator) =>
       }
       return Solve.run(job, delegates).pipe(
         Effect.catchAll((error) =>
-          Effect.succeed({ ...failureReport(Errors.describe(error)), evidence: null, solution: null, holdout: null })
+          Effect.succeed({
+            ...failureReport(Errors.describe(error)),
+            evidence: null,
+            run_id: null,
+            solution: null,
+            holdout: null
+          })
         ),
         slots.withPermits(1)
       )

@@ -3,6 +3,8 @@ import * as Context from "effect/Context"
 export interface Counts {
   generations: number
   candidates: number
+  /** Its record, once it has one. */
+  runId?: string
 }
 
 /** What the command has spent so far. It outlives an interrupted search, whose own result is lost. */

@@ -1,5 +1,5 @@
 /** The closing lines of a command. */
-import type { SearchReport } from "@coder/jobs/unstable/Reports"
+import { type SearchReport, usageWords } from "@coder/jobs/unstable/Reports"
 import type { Failure } from "@coder/verifier/Verdict"
 import { withoutInstruction } from "./gist.js"
 import { errorLine, paint, plain, plural } from "./style.js"
@@ -25,11 +25,7 @@ export const verdictWord = (passed: boolean | null, stream?: NodeJS.WriteStream)
 }
 
 const spent = ({ gens_spent, usage }: Pick<SearchReport, "gens_spent" | "usage">): string =>
-  [
-    plural(gens_spent, "generation"),
-    ...(usage.input_tokens === null ? [] : [`${usage.input_tokens} + ${usage.output_tokens ?? 0} tokens`]),
-    ...(usage.cost_usd === null ? [] : [`$${usage.cost_usd.toFixed(4)}`])
-  ].join(", ")
+  [plural(gens_spent, "generation"), ...usageWords(usage)].join(", ")
 
 const delegateLines = ({ by_delegate }: SearchReport): ReadonlyArray<string> =>
   by_delegate.length > 1 ? by_delegate.map((one) => `  ${plain(one.delegate)}: ${spent(one)}`) : []

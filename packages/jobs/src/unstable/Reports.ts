@@ -15,7 +15,7 @@ const FAILURES_DETAILED = 50
 const Ids = Schema.Array(Schema.String)
 const Figure = Schema.NullOr(Schema.Number)
 
-const UsageReport = Schema.Struct({ input_tokens: Figure, output_tokens: Figure, cost_usd: Figure })
+export const UsageReport = Schema.Struct({ input_tokens: Figure, output_tokens: Figure, cost_usd: Figure })
 
 export const Concerns = Schema.Array(
   Schema.Struct({ kind: Schema.String, file: Schema.String, line: Schema.Number, message: Schema.String })
@@ -70,6 +70,11 @@ export const Evidence = Schema.Struct({
   })
 })
 
+/** Results that the first release stored have none. */
+export const RunId = Schema.optional(Schema.NullOr(Schema.String)).annotations({
+  description: "The run's record, for coder show and --resume. Null if none was kept"
+})
+
 export const NO_USAGE: typeof UsageReport.Type = { input_tokens: null, output_tokens: null, cost_usd: null }
 
 const sum = (figures: ReadonlyArray<number | null>): number | null =>
@@ -80,6 +85,16 @@ export const totalUsage = (spenders: ReadonlyArray<{ readonly usage: Usage }>): 
   output_tokens: sum(spenders.map(({ usage }) => usage.outputTokens)),
   cost_usd: sum(spenders.map(({ usage }) => usage.costUsd))
 })
+
+/** The tokens and the money, where they are known. */
+export const usageWords = ({
+  input_tokens,
+  output_tokens,
+  cost_usd
+}: typeof UsageReport.Type): ReadonlyArray<string> => [
+  ...(input_tokens === null ? [] : [`${input_tokens} + ${output_tokens ?? 0} tokens`]),
+  ...(cost_usd === null ? [] : [`$${cost_usd.toFixed(4)}`])
+]
 
 export const byDelegate = (attempts: ReadonlyArray<Attempt<unknown>>): SearchReport["by_delegate"] =>
   Arr.dedupe(attempts.map(({ delegate }) => delegate)).map((delegate) => {

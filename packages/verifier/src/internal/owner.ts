@@ -14,6 +14,9 @@ const place = createHash("sha256")
 /** This process's mark. It goes between two dashes. */
 export const mark = `${place}p${process.pid}`
 
+/** Whether the process with this mark is known to be running. */
+export const isAlive = (owner: string): boolean => owner.startsWith(`${place}p`) && !isOrphan(`-${owner}-`)
+
 /** Whether a name holds the mark of a process that has certainly ended. */
 export const isOrphan = (name: string): boolean => {
   const pid = new RegExp(`-${place}p([1-9]\\d*)-`).exec(name)?.[1]

@@ -219,6 +219,7 @@ export const a2a: DelegateType<Config> & { readonly schema: typeof schema } = {
     })),
   describe: ({ name, url }) => `the agent ${name} at ${shownUrl(url)}`,
   identity: ({ type, name }) => ({ type, name }),
+  secrets: (config) => Effect.all([tokenOf(config)]),
   status: (config) => Effect.flatMap(tokenOf(config), (token) => status(config, token)),
   risks: ({ url, auth }) =>
     urlRisks(url, Predicate.hasProperty(auth, "credentialsEnv") ? auth.credentialsEnv : undefined),

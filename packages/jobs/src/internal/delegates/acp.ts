@@ -5,6 +5,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Path from "node:path"
 import { Amount, oneOf, seconds, Text, Word, Words } from "../../unstable/Values.js"
+import { secretsIn } from "../secrets.js"
 import { type DelegateType, ignored, modelKeys, naming } from "./definition.js"
 
 const schema = Schema.Struct({
@@ -43,6 +44,7 @@ export const acp: DelegateType<typeof schema.Type> & { readonly schema: typeof s
   },
   describe: ({ name }) => `the agent ${name}`,
   identity: ({ type, command, permissions }) => ({ type, command, permissions }),
+  secrets: ({ env = {} }) => Effect.succeed(secretsIn(env)),
   status: ({ command }) =>
     Effect.map(
       Host.which(command),

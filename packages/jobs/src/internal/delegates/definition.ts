@@ -25,6 +25,8 @@ export interface DelegateType<Config> {
   readonly describe: (config: Config) => string
   /** What about it shapes its answers. An address may change between runs, and secrets are never stored. */
   readonly identity: (config: Config) => object
+  /** What must never be stored. */
+  readonly secrets: (config: Config) => Effect.Effect<ReadonlyArray<string | undefined>>
   /** Whether it would work, found without a generation. */
   readonly status: (config: Config) => Effect.Effect<Status, never, FileSystem>
   /** What using it would do, if a user must accept that. It takes the entry as written, valid or not. */

@@ -27,6 +27,7 @@ export const local: DelegateType<typeof schema.Type> & { readonly schema: typeof
   },
   describe: ({ model }) => `the embedded local model${model === undefined ? "" : ` ${model}`}`,
   identity: modelIdentity,
+  secrets: () => Effect.succeed([]),
   status: ({ model }) => Effect.flatMap(client, (Local) => Local.status({ model })),
   risks: () => [],
   needsPrice: false

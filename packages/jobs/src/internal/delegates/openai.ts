@@ -77,6 +77,11 @@ export const openai: DelegateType<Config> & { readonly schema: typeof schema } =
     const { api, context_tokens, reasoning_effort, extra_body } = config
     return { ...modelIdentity(config), api, context_tokens, reasoning_effort, extra_body }
   },
+  secrets: (config) => {
+    // A header may be a scheme and then its token, which can turn up alone.
+    const headers = Object.values(config.headers ?? {}).map((value) => value.replace(/^(Bearer|Basic) /i, ""))
+    return Effect.map(apiKey(config), (key) => [key, ...headers].map((secret) => secret?.trim()))
+  },
   status: (config) => Effect.flatMap(client, ({ status }) => Effect.flatMap(options(config), status)),
   risks: ({ url, api_key_env }) => urlRisks(url, api_key_env),
   needsPrice: true

@@ -40,11 +40,14 @@ const next =
       () => new ProposerError({ reason: "exhausted", message: "no scripted reply is left" })
     )
 
+/** What a step says that its generation has spent. */
+type Spent = Effect.Effect<Pick<Answered, "charges" | "usage">>
+
 const interception = (
   session: Session,
   place: Place,
   recorded: ReadonlyArray<Answered>,
-  charges: Array<Charge>
+  spent: Spent
 ): Interception => {
   let replies = recorded
   let turn = 0
@@ -52,15 +55,17 @@ const interception = (
     remark: (remark) => session.onSaid?.(place, [remark]) ?? Effect.void,
     call: (request, send) =>
       Effect.gen(function* () {
+        const { messages } = request
         const tools = (request.tools ?? []).length > 0
         const known = replies[turn]
         if (known?.tools === tools) return (turn++, known.reply)
         replies = []
-        yield* session.onSaid?.(place, request.messages) ?? Effect.void
+        const heard = turn === 0 ? 0 : messages.findLastIndex(({ role }) => role === "assistant") + 1
+        yield* session.onSaid?.(place, messages.slice(heard)) ?? Effect.void
         return yield* Effect.onExit(send(session.script && next(session.script)), (exit) => {
           if (Exit.isFailure(exit)) return Effect.void
-          const step = { ...place, charges: charges.splice(0), turn: turn++, tools, reply: exit.value }
-          return session.onPaid?.({ kind: "reply", ...step }) ?? Effect.void
+          const step = { kind: "reply", ...place, turn: turn++, tools, reply: exit.value } as const
+          return Effect.flatMap(spent, (paid) => session.onPaid?.({ ...step, ...paid }) ?? Effect.void)
         })
       })
   }
@@ -89,13 +94,17 @@ export const generate = <C extends Candidate, R>(
     const place = { search, attempt, rung, parent: request.parent?.id ?? null, delegate: proposer.name }
     const replies = known?.delegate === place.delegate && known.parent === place.parent ? known.replies : []
     const charges: Array<Charge> = []
+    const spent: Spent = Effect.map(budget.usage, (usage) => ({ charges: charges.splice(0), usage }))
     return yield* Effect.suspend(() => proposer.propose(request)).pipe(
       Effect.provideService(Budget, watched(budget, charges)),
-      Effect.provideService(Interceptor, interception(session, place, replies, charges)),
+      Effect.provideService(Interceptor, interception(session, place, replies, spent)),
       Effect.onExit((exit) => {
         const outcome = outcomeOf(exit)
-        const free = "reason" in outcome && outcome.reason === "exhausted" && charges.length === 0
-        return (free ? undefined : session.onPaid?.({ kind: "end", ...place, charges, outcome })) ?? Effect.void
+        if ("reason" in outcome && outcome.reason === "exhausted" && charges.length === 0) return Effect.void
+        return Effect.flatMap(
+          spent,
+          (paid) => session.onPaid?.({ kind: "end", ...place, ...paid, outcome }) ?? Effect.void
+        )
       })
     )
   })

@@ -15,7 +15,7 @@ export interface Options {
   readonly script?: ReadonlyArray<Reply> | undefined
   /** Searches on past the ladder's last rung, while the budget lasts. Otherwise the job ends as an unbroken one would. */
   readonly goOn?: boolean | undefined
-  /** Hears each prompt as it is sent, and what an outside agent says and does. */
+  /** Hears what each prompt adds to its conversation, and what an outside agent says and does. */
   readonly onSaid?: ((place: Place, messages: ReadonlyArray<Message | Remark>) => Effect.Effect<void>) | undefined
   /** Hears each attempt as it ends, replayed or not. */
   readonly onAttempt?: ((search: string, attempt: Attempt<unknown>) => Effect.Effect<void>) | undefined

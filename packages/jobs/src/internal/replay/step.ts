@@ -59,8 +59,16 @@ export const Place = Schema.Struct({
 })
 export type Place = typeof Place.Type
 
-/** What the generation was charged since its last step. */
-const paid = { ...Place.fields, charges: Schema.Array(Charge) }
+const Figure = Schema.NullOr(Schema.Number)
+export const Usage = Schema.Struct({ inputTokens: Figure, outputTokens: Figure, costUsd: Figure })
+
+const paid = {
+  ...Place.fields,
+  /** What the generation was charged since its last step. */
+  charges: Schema.Array(Charge),
+  /** What it has used in all. */
+  usage: Usage
+}
 
 const Answered = Schema.Struct({
   kind: Schema.Literal("reply"),

@@ -1,0 +1,20 @@
+/** What an earlier run was asked to do, for a command that gives only `--resume`. */
+import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import * as Store from "../internal/records/store.js"
+import type { JobError } from "../JobError.js"
+import { usage } from "./Errors.js"
+
+export const inputOf = <A, I>(
+  id: string,
+  command: string,
+  input: Schema.Schema<A, I>
+): Effect.Effect<A, JobError, FileSystem> =>
+  Effect.gen(function* () {
+    const { header } = yield* Store.load(yield* Store.find(id), { prompts: false })
+    if (header.command !== command) return yield* Store.ofAnotherCommand(id, header)
+    return yield* Effect.mapError(Schema.decodeUnknown(input)(header.job), () =>
+      usage(`the record of run ${id} does not say what to do. Give the whole command again.`)
+    )
+  })
