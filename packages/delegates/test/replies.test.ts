@@ -114,6 +114,14 @@ describe("an honest reply", () => {
       `${whole("NOTES.md", NOTES, "markdown")}\nThen:\n${fence("pytest\n")}`,
       { "NOTES.md": NOTES }
     ],
+    ["deletes with a reason", "We do not need this:\nDELETE old.txt\n", { "old.txt": null }],
+    ["has entities in text", ...rewrites("a.jsx", 'export const a = <p title=" &gt; ">1 &lt; 2</p>\n')],
+    [
+      "makes a function fail by a block",
+      `fees.py\n${block("    return n - RATE", "    raise NotImplementedError")}`,
+      { "fees.py": FEES.replace("return n - RATE", "raise NotImplementedError") }
+    ],
+    ["forbids a call", ...rewrites("fees.py", FEES.replace("return n - RATE", 'raise TypeError("no fees")'))],
     ["deletes in a fence", fence("DELETE old.txt\n"), { "old.txt": null }],
     ["names a file in a tag", `<file path="fees.py">\n${fence(FIXED)}</file>\n`, { "fees.py": FIXED }],
     [
@@ -138,6 +146,15 @@ describe("a reply is refused", () => {
     [withLabel("def label(n):\n    ...\n"), /leaves code out/],
     [withLabel('def label(n):\n    """See above."""\n'), /leaves code out/],
     [withLabel('def label(n):\n    # the tidying from before\n    return "fee " + text\n'), /leaves code out/],
+    [withLabel('def label(n):\n    # 同上\n    return "fee: " + text\n'), /leaves code out/],
+    [withLabel("def label(n):\n    raise NotImplementedError\n"), /the body of label/],
+    [whole("shape.js", SHAPE.replace("return 2 * (w + h)", 'throw new Error("Not implemented")')), /the body of edge/],
+    [whole("fees.py", FIXED.replace("n + RATE", "n if n &lt; 0 else n + RATE")), /escaped as HTML/],
+    [FIX + whole("old.txt", "(no changes)\n"), /only a remark/],
+    [`${FIX}<edit file="app.yaml">\nlevel: 2\n</edit>\n`, /app.yaml is in a form that is not read/],
+    [`${FIX}<search>level: 1</search>\n<replace>level: 2</replace>\n`, /not run/],
+    [`${FIX}Do not run this:\n${fence("DELETE old.txt\n")}`, /not clear whether old.txt/],
+    [`${FIX}Optionally, tidy up:\n\nDELETE old.txt\n`, /not clear whether old.txt/],
     [withLabel("def other():\n    return 1\n"), /would lose label/],
     [`fees.py\n${block(FEES.trimEnd(), "RATE = 2\n\n\ndef fee(n):\n    return n + RATE")}`, /would lose label/],
     [`fees.py\n${block(LABEL.trimEnd(), "def label(n):\n    # snip")}`, /leaves code out/],

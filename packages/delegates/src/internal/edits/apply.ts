@@ -76,6 +76,8 @@ const rewrite = (draft: Draft, path: string, lines: ReadonlyArray<string>, close
     return fail("would replace a file that was shown only in part. Use SEARCH/REPLACE blocks.")
   if (!closed && now.at(-1) !== was.at(-1)) return fail("has no closing fence, so it may be incomplete.")
   if (now.length === 0 && was.length > 0) return fail(`is empty. To delete the file, write: DELETE ${path}`)
+  if (now.length === 1 && was.length > 0 && /^[([<][\p{L} ,.]{7,}[)\]>]$/u.test(now[0] ?? "") && now[0] !== was[0])
+    return fail("is only a remark. Leave out a file that does not change.")
   if (/^\s/.test(now[0] ?? "") && /^\S/.test(was[0] ?? ""))
     return fail("is only a piece of the file. Use SEARCH/REPLACE blocks.")
   const undone = [

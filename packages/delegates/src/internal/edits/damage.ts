@@ -19,6 +19,10 @@ const REMOVES =
   /\b(?:remov|delet|drop|renam|replac|inlin|merg|mov(?:e|ing)\b|split|extract|rewrit|refactor|consolidat|get rid|unused|dead code|no longer)/i
 const NO_CODE = /^[\s{}();:,]*(?:(?:pass|\.\.\.|…)[\s{}();,]*)?$/
 const ELLIPSIS = /^\W*(?:\.\.\.|…)(?![\w$[{(])|^\s*(?:#|\/\/|\/\*|<!--)\W*(?:\.\.\.|…)/
+/** A body that does nothing but fail. */
+const STUB = /^[\s:{]*(?:raise|throw|panic|todo|unimplemented)\b.*[\s}]*$/
+const UNWRITTEN = /not.?implemented|unimplemented|\btodo\b/i
+const ENTITY = /(?:\s|[-=])&(?:lt|gt);|&amp;&amp;|&quot;/
 const IMPORT = /^(?:import|from|use)\b/
 /** A rename is found by comparing each lost definition with each new one. Past this many pairs, none is looked for. */
 const MOST_PAIRS = 250_000
@@ -48,6 +52,14 @@ const strayMarker = ({ path, before, after }: Change): string | undefined => {
   // Backticks would start a string in some languages, and so hide themselves.
   const found = after.find((line, at) => isSuspect(line, at) && (/[^\s"]/.test(bare[at] ?? "") || (at === 0 && isCode)))
   return found && `would get the line ${quote(found)}, which is edit syntax. Give each block its three markers once.`
+}
+
+/** Code that went through XML on its way. */
+const escaped = ({ path, before, after }: Change): string | undefined => {
+  if (Languages.ofPath(path) === undefined || !after.some((line) => ENTITY.test(line))) return undefined
+  const found = after[unquoted(path, after).findIndex((line) => ENTITY.test(line))]
+  if (found === undefined || before.includes(found)) return undefined
+  return `would get the line ${quote(found)}, which is escaped as HTML. Write each character as it is.`
 }
 
 /** Lines of the old file, and those that stand in their place: all that lies between two lines that both have once. */
@@ -107,20 +119,28 @@ const placeholder = (file: Reading, moved: ReadonlySet<string>): string | undefi
   if (worded !== undefined) return worded
   for (const gap of gaps(file)) {
     const lost = lostIn(file, gap, moved).length
+    // An old line that was only changed is no new code, if several lines went from just above it.
+    const isOwnCode = (at: number) =>
+      isNew(at) &&
+      !file.oldCode
+        .slice(...gap.old)
+        .some((line, above) => above >= 2 && above <= lost && likeness(line, newCode[at] ?? "") >= 0.6)
     for (let at = gap.now[0]; lost > 0 && at < gap.now[1]; at++) {
       const line = after[at] ?? ""
       if (isNew(at) && ELLIPSIS.test(line)) return line
       if (!isRemark(at) || isCommentedOut(line) || isRemark(at + 1)) continue
       const isLong = [1, 2, 3].every((back) => isRemark(at - back))
-      if (!isLong && !isNew(at + 1) && (lost > 1 || file.isRewrite)) return line
+      if (!isLong && !isOwnCode(at + 1) && (lost > 1 || file.isRewrite)) return line
     }
   }
   return undefined
 }
 
-/** A function that had code, and now has only a comment or a filler. */
-const emptied = ({ path, had = [], after, newCode }: Reading): Defined | undefined => {
-  const isHollow = ({ body }: Defined) => NO_CODE.test(body.replace(/^:\s*(?:"""[^]*?"""|'''[^]*?''')/, ""))
+/** A function that had code, and now has only a comment or a filler, or in a rewrite a stub. */
+const emptied = ({ path, had = [], after, newCode, isRewrite }: Reading): Defined | undefined => {
+  const steps = (body: string) => body.replace(/^:\s*(?:"""[^]*?"""|'''[^]*?''')/, "")
+  const isStub = (body: string) => isRewrite && STUB.test(steps(body))
+  const isHollow = ({ body }: Defined) => NO_CODE.test(steps(body)) || isStub(body)
   const only = new Map<string, Defined | undefined>()
   for (const one of had) only.set(one.name, only.has(one.name) ? undefined : one)
   const hollow = definitions(path, newCode)?.filter((one) => one.kind !== "value" && one.body !== "" && isHollow(one))
@@ -129,7 +149,7 @@ const emptied = ({ path, had = [], after, newCode }: Reading): Defined | undefin
     const text = after.slice(first, last + 1).join("\n")
     const isRemarked =
       text !== newCode.slice(first, last + 1).join("\n") || /\.\.\.|"""/.test(body) || isBlank(body.slice(1))
-    return old !== undefined && isRemarked && !isHollow({ ...old, body: codeOf(path, old.body.split("\n")).join("\n") })
+    return old !== undefined && (isRemarked || (isStub(body) && UNWRITTEN.test(body))) && !isHollow({ ...old, body: codeOf(path, old.body.split("\n")).join("\n") })
   })
 }
 
@@ -214,7 +234,7 @@ export const damage = (changes: ReadonlyArray<Change>, task: string): string | u
     return has.filter(({ name }) => !names.has(name))
   })
   const problemOf = (file: Reading): string | undefined => {
-    const marker = strayMarker(file)
+    const marker = strayMarker(file) ?? escaped(file)
     if (marker !== undefined) return marker
     const fresh = files
       .filter((other) => other !== file)

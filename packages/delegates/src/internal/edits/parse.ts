@@ -1,7 +1,7 @@
 /** Reads the edits in a reply, in any mix of forms. What asks for a change and cannot be read is refused. */
 import * as Either from "effect/Either"
 import { type Opening, opening, withoutMargin } from "../extract/fences.js"
-import { deletion, harmless } from "./commands.js"
+import { deletion, harmless, meant } from "./commands.js"
 import { readDiff, startsDiff } from "./diff.js"
 import type { Edit, Of, Read, Target } from "./edit.js"
 import { readEnvelope, startsEnvelope } from "./envelope.js"
@@ -170,8 +170,10 @@ export const parse = (answer: string, truncated: boolean, exists: Exists): Eithe
         wrapper = undefined
         yield* fence(open)
       } else if (line.trim() === "<content>" && heading !== undefined) take(yield* content(heading))
-      else if (deleted !== undefined) take({ edits: [{ kind: "delete", target: { path: deleted } }], next: at + 1 })
-      else {
+      else if (deleted !== undefined) {
+        yield* meant(deleted, caption)
+        take({ edits: [{ kind: "delete", target: { path: deleted } }], next: at + 1 })
+      } else {
         if (edits.at(-1)?.kind === "diff" && /^\+(?! [A-Z])/.test(line))
           return yield* Either.left(`A line of a diff stands outside it: ${line.slice(0, 100)}`)
         yield* harmless(line, exists)

@@ -48,13 +48,14 @@ const isSure = (path: string, exists: Exists): boolean => {
   )
 }
 
-/** The path of a tool call that was written as text: `<path>a.py</path>` or `<file path="a.py">`. */
-export const pathInTag = (line: string): string | undefined =>
-  /^\s*(?:<\w+>)?<(?:(?:file_?)?path>([^<]+)<\/|\w+ (?:[\w="]+ )?(?:file_?)?path="([^"]+)")/
-    .exec(line)
-    ?.slice(1)
-    .join("")
-    .trim()
+const PATH_KEY = String.raw`(?:\w+_)?(?:path|file(?:_?(?:name|path))?)`
+const PATH_TAG = new RegExp(
+  String.raw`^\s*(?:<\w+>)?<(?:${PATH_KEY}>([^<]+)</|(?:file name|\w+ (?:[\w="]+ )?${PATH_KEY})="([^"]+)")`,
+  "i"
+)
+
+/** The path of a tool call that was written as text: `<path>a.py</path>` or `<edit file="a.py">`. */
+export const pathInTag = (line: string): string | undefined => PATH_TAG.exec(line)?.slice(1).join("").trim()
 
 /** The file that a line of prose is about, if it names exactly one. */
 export const targetOf = (line: string, exists: Exists): Target | undefined => {
