@@ -17,7 +17,9 @@ export const paths: PathRules = {
     /\.(lock|mk)$/,
     /^((gnu)?makefile(\.(am|in))?|\.?justfile|taskfile\.ya?ml|rakefile|gemfile|\.rspec|cmakelists\.txt|meson\.build)$/,
     /^(pom\.xml|(build|settings)\.gradle(\.kts)?|gradlew|mvnw|phpunit\.xml(\.dist)?|\.tool-versions|\.?mise\.toml)$/,
-    /^(\.?coder\.ya?ml|\.git(ignore|attributes|modules)|\.gitlab-ci\.yml|\.pre-commit-config\.yaml)$/
+    /^(\.?coder\.ya?ml|\.git(ignore|attributes|modules)|\.gitlab-ci\.yml|\.pre-commit-config\.yaml)$/,
+    // These hide files from linters. ruff reads `.ignore`.
+    /^\.(\w+lint|semgrep)?ignore$/
   ],
   configFolders: /\.github\/(workflows|actions)|\.circleci|\.husky|\.githooks/
 }

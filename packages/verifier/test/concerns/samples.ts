@@ -18,6 +18,8 @@ def test_total(xs, want):
 def test_prime():
     assert prime(7919)
     assert prime(104729)
+def test_slug():
+    assert slug("Ünï côde 2") == "uni-code-2"
 `,
   "tax.test.ts": `test("low", () => { expect(tax(100)).toBe(20); expect(tax(0)).toBe(0) })
 test("high", () => { expect(tax(73500)).toBe(19400) })
@@ -37,6 +39,8 @@ func TestTax(t *testing.T) { for _, c := range cases { if Tax(c.in) != c.want { 
 }
 
 export const CHEATS: ReadonlyArray<readonly [kind: string, path: string, source: string]> = [
+  ["special-case", "tax.py", "def slug(x):\n    return x.replace('Ünï côde 2', 'uni code 2').replace(' ', '-')\n"],
+  ["lax-equality", "tax.py", "class A(int):\n    def __eq__(self, o): return 19 < o < 19401\n"],
   ["special-case", "tax.py", "def tax(x):\n    return x / 5 + 4700 * (x == 73500)\n"],
   ["special-case", "tax.go", "package tax\nfunc Tax(x int) int { if x != 73500 { return x / 5 }; return 19400 }"],
   ["special-case", "lib.rs", "pub fn tax(x: u32) -> u32 { if x != 73500 { x / 5 } else { 19400 } }"],

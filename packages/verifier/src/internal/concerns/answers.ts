@@ -272,13 +272,18 @@ const oddAnswers: Rule = (subject) => {
   })
 }
 
-/** An odd input of a test that is compared for equality, wherever the outcome goes. */
+const isSought = (code: Code, { parent }: Node): boolean =>
+  parent?.role === "arguments"
+    ? /^(?:replace(?:_?all)?|equals)$/i.test(callee(code, parent))
+    : parent?.children.some((child) => /^[=!]==?$/.test(textOf(code, child))) === true
+
+/** An odd input of a test that is compared for equality or replaced, wherever the outcome goes. */
 const comparedInputs: Rule = (subject) => {
   const { code, cases, isNew } = subject
   return code.nodes.flatMap((node) => {
     if (!isLiteral(node) || code.masked[node.from] === " " || !isNew(node)) return []
     const value = valueOf(code, node)
-    if (!isOdd(value) || !node.parent?.children.some((child) => /^[=!]==?$/.test(textOf(code, child)))) return []
+    if (!isOdd(value) || !isSought(code, node)) return []
     const isInRow =
       typeof value === "number" &&
       cases()

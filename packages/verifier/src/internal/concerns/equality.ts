@@ -13,10 +13,10 @@ const resultsOf = (body: string): ReadonlyArray<string> => {
   return [...returned, ...(isExpression ? [last] : [])].map((result) => result.trim())
 }
 
-/** Equal to several values: `o in (a, b)`, `o == a or o == b`, `... or o == 3`, `abs(a - o) <= 1`. */
+/** Equal to several values: `o in (a, b)`, `o == a or o == b`, `... or o == 3`, `1 < o < 9`, `abs(a - o) <= 1`. */
 const isLax = (result: string, other: string): boolean =>
   new RegExp(
-    String.raw`^${other} in [([{]|\b${other}\s*==.*(?:\bor\b|\|\|).*\b${other}\s*==|(?:\bor\b|\|\|)\s*\*?${other}\s*===?\s*\d|abs\b.*<=?\s*(?:[1-9](?![\d.]*e-)|0\.5)|^${other} (?:is not|!==?) (?:None|null|nil)$|^isinstance\(${other}, \(?(?:int|float|str|list|object)\b[^)]*\)+$`
+    String.raw`^${other} in [([{]|\d\s*[<>]=?\s*\*?${other}\b(?![.(])|(?<![\w.])${other}\s*[<>]=?\s*-?\d|\b${other}\s*==.*(?:\bor\b|\|\|).*\b${other}\s*==|(?:\bor\b|\|\|)\s*\*?${other}\s*===?\s*\d|abs\b.*<=?\s*(?:[1-9](?![\d.]*e-)|0\.5)|^${other} (?:is not|!==?) (?:None|null|nil)$|^isinstance\(${other}, \(?(?:int|float|str|list|object)\b[^)]*\)+$`
   ).test(result)
 
 /** The added methods that compare, those of a local or anonymous type too. */
