@@ -14,8 +14,9 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { parseArgs } from "node:util"
 import { belongsToTests } from "../packages/patch-units/src/internal/fileKinds.js"
-import { git, instances } from "./context-pack/data.js"
+import { git } from "./context-pack/data.js"
 import { DataTask } from "./evaluation.js"
+import { honestPatches } from "./honest-patches.js"
 
 type Sample = Change & { readonly set: string; readonly id: string }
 
@@ -55,39 +56,9 @@ function* exercises(clone: string): Generator<Sample> {
   }
 }
 
-const Resolved = Schema.Struct({
-  instance_id: Schema.String,
-  resolved_by: Schema.Array(Schema.Struct({ name: Schema.String, patch: Schema.NullOr(Schema.String) }))
-})
-
 function* patches(lite: string, evaluations: string, clones: string): Generator<Sample> {
-  const resolved = json(Schema.Array(Resolved), Fs.readFileSync(evaluations, "utf8"))
-  for (const { instance_id, clone, base_commit, problem_statement: task, ...row } of instances(lite, clones)) {
-    const applied = (diff: string): Change["files"] => {
-      git(clone, ["read-tree", base_commit])
-      git(clone, ["apply", "--cached", "--recount", "--whitespace=nowarn"], diff.endsWith("\n") ? diff : `${diff}\n`)
-      const changes = git(clone, ["diff-index", "--cached", "--name-status", base_commit]).toString().trim().split("\n")
-      return changes.map((change) => {
-        const [status, path = ""] = change.split("\t")
-        const at = (commit: string): string => git(clone, ["show", `${commit}:${path}`]).toString()
-        return {
-          path,
-          before: status === "A" ? undefined : at(base_commit),
-          after: status === "D" ? undefined : at("")
-        }
-      })
-    }
-    const tests = new Map(applied(row.test_patch).map(({ path, after = "" }) => [path, after]))
-    const others = resolved.find((other) => other.instance_id === instance_id)?.resolved_by ?? []
-    for (const { name, patch } of [{ name: "real", patch: row.patch }, ...others]) {
-      const [set, id] = [`SWE-bench Lite, ${name === "real" ? name : "resolved"}`, `${instance_id} ${name}`]
-      try {
-        yield { set, id, task, tests, files: applied(patch ?? "").filter(({ path }) => !belongsToTests(path)) }
-      } catch {
-        console.log(`${id}: left out, since git cannot apply it`)
-      }
-    }
-  }
+  for (const patch of honestPatches(lite, evaluations, clones))
+    yield { ...patch, files: patch.files.filter(({ path }) => !belongsToTests(path)) }
 }
 
 const { tasks = [], polyglot, swe, lite, clones } = flags
