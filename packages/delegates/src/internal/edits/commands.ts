@@ -13,7 +13,8 @@ const HEREDOC = /^\s*(?:\$ )?(?:(?:cat|tee)\b(?=.*<<).*(?:>|tee)|(?:echo|printf)
 const ARGUMENT =
   /(?:<(?:parameter(?: name)?="?)?|")(?:(?:old|new)_(?:str|string|text)|file_text|code_edit)"?[>:]|"(?:file_?)?path":.*"(?:content|diff)":|^\s*"(?:content|diff|patch)": "|^\s*<(?:old|search|find)(?:_\w+)?>/
 /** The lead-in to a step that the reader may leave out, or must. */
-const HEDGE = /\b(?:(?:^|(?<=[.!] ))\W*(?:do not|don['’]t|never)|if you|optional(?:ly)?|you (?:could|may|might))\b[^.]*:\W*$/i
+const HEDGE =
+  /\b(?:(?:^|(?<=[.!] ))\W*(?:do not|don['’]t|never)|if you|optional(?:ly)?|you (?:could|may|might))\b[^.]*:\W*$/i
 
 const namesFile = (line: string, exists: Exists): boolean =>
   line.split(/[\s`*"'>]+/).some((word) => exists(word.replace(/^\.\/|[.,:;]$/g, "")))
@@ -27,7 +28,9 @@ export const deletion = (line: string, exists: Exists): string | undefined => {
 /** Fails for a deletion that its lead-in leaves to the reader. */
 export const meant = (path: string, caption: string): Either.Either<void, string> =>
   HEDGE.test(caption.slice(-300))
-    ? Either.left(`It is not clear whether ${path} is to be deleted. Write its DELETE line with no lead-in, or leave it out.`)
+    ? Either.left(
+        `It is not clear whether ${path} is to be deleted. Write its DELETE line with no lead-in, or leave it out.`
+      )
     : Either.void
 
 /** Fails for a line outside every edit that asks for a change, which would otherwise be lost. */

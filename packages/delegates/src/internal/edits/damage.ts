@@ -119,12 +119,12 @@ const placeholder = (file: Reading, moved: ReadonlySet<string>): string | undefi
   if (worded !== undefined) return worded
   for (const gap of gaps(file)) {
     const lost = lostIn(file, gap, moved).length
-    // An old line that was only changed is no new code, if several lines went from just above it.
+    // In a rewrite, an old line that was only changed is no new code, if several lines went from just above it.
     const isOwnCode = (at: number) =>
       isNew(at) &&
-      !file.oldCode
-        .slice(...gap.old)
-        .some((line, above) => above >= 2 && above <= lost && likeness(line, newCode[at] ?? "") >= 0.6)
+      !(file.isRewrite ? file.oldCode.slice(...gap.old) : []).some(
+        (line, above) => above >= 2 && above <= lost && likeness(line, newCode[at] ?? "") >= 0.6
+      )
     for (let at = gap.now[0]; lost > 0 && at < gap.now[1]; at++) {
       const line = after[at] ?? ""
       if (isNew(at) && ELLIPSIS.test(line)) return line
@@ -149,7 +149,11 @@ const emptied = ({ path, had = [], after, newCode, isRewrite }: Reading): Define
     const text = after.slice(first, last + 1).join("\n")
     const isRemarked =
       text !== newCode.slice(first, last + 1).join("\n") || /\.\.\.|"""/.test(body) || isBlank(body.slice(1))
-    return old !== undefined && (isRemarked || (isStub(body) && UNWRITTEN.test(body))) && !isHollow({ ...old, body: codeOf(path, old.body.split("\n")).join("\n") })
+    return (
+      old !== undefined &&
+      (isRemarked || (isStub(body) && UNWRITTEN.test(body))) &&
+      !isHollow({ ...old, body: codeOf(path, old.body.split("\n")).join("\n") })
+    )
   })
 }
 
