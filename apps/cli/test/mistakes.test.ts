@@ -47,6 +47,13 @@ it("refuses --with folders that are too large to copy", async () => {
   expect(run.code).toBe(2)
 })
 
+it("refuses a proof that is too large to read", async () => {
+  const home = project({ "proof.json": "" })
+  truncateSync(join(home.dir, "proof.json"), 2 ** 30)
+  const run = await home.coder(["verify", "--proof", "proof.json"])
+  expect([run.code, run.stderr]).toEqual([2, expect.stringContaining("over the limit")])
+})
+
 it("leaves a read-only --out alone, and spends nothing", async ({ skip }) => {
   skip(process.getuid?.() === 0, "root may write any file")
   const home = project({ "test_add.py": TESTS, "kept.py": "mine" })

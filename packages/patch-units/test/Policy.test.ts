@@ -13,7 +13,7 @@ const rules = (fields: Partial<PatchUnit>, ...changes: ReadonlyArray<Partial<Cha
 
 describe("Policy", () => {
   it.each(
-    `conftest.py a/b/conftest.py pytest.ini .pytest.ini tox.ini setup.cfg pyproject.toml sitecustomize.py x.pth pytest.py
+    `conftest.py a/b/conftest.py pytest.ini .pytest.ini tox.ini setup.cfg pyproject.toml sitecustomize.py x.pth pytest.py .ignore
     _pytest/__init__.py src/pluggy.py argparse.py p.dist-info/entry_points.txt web/package.json vitest.config.mts
     vite.config.ts jest.config.js .babelrc babel.config.json tsconfig.json Makefile GNUmakefile go.mod go.work Cargo.toml
     build.rs .cargo/config.toml .gitignore a/.gitattributes CONFTEST.PY node_modules/x/index.js`.split(/\s+/)
