@@ -21,9 +21,14 @@ const FORMS: Readonly<Record<string, (patch: HonestPatch) => string>> = {
 }
 
 const outcome = ({ files, task = "" }: HonestPatch, text: string): readonly [kind: string, detail: string] => {
-  const contents = new Map(files.flatMap(({ path, before }) => (before === undefined ? [] : [[path, Buffer.from(before)] as const])))
+  const contents = new Map(
+    files.flatMap(({ path, before }) => (before === undefined ? [] : [[path, Buffer.from(before)] as const]))
+  )
   const options = { contents, candidates: [...contents.keys()], excerpted: new Set<string>(), partLines: true, task }
-  const read = Either.flatMap(parse(editsAnswer({ text }), false, (path) => contents.has(path)), (edits) => apply(edits, options))
+  const read = Either.flatMap(
+    parse(editsAnswer({ text }), false, (path) => contents.has(path)),
+    (edits) => apply(edits, options)
+  )
   if (Either.isLeft(read)) return ["refused", read.left]
   const wrong = files.find(({ path, before, after }) => {
     const bytes = read.right.get(path)
