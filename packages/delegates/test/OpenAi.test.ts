@@ -74,6 +74,17 @@ describe("replies", () => {
     })
   )
 
+  it.scopedLive("through the Responses API, types its past replies, and sees a cut that the server calls complete", () =>
+    Effect.gen(function* () {
+      const output = [{ type: "message", content: [{ text: "half" }] }]
+      const answer = { status: "completed", output, usage: { input_tokens: 9, output_tokens: hello.maxTokens } }
+      const { model, seen } = yield* setUp([json(200, answer)], { api: "responses" })
+      const reply = yield* model.complete({ ...hello, messages: [{ role: "assistant", content: "hi" }] })
+      expect(reply).toMatchObject({ text: "half", truncated: true })
+      expect(seen[0]?.body["input"]).toEqual([{ type: "message", role: "assistant", content: "hi" }])
+    })
+  )
+
   it.scopedLive("carries tool calls both ways", () =>
     Effect.gen(function* () {
       const piece = (index: number, call: object, id?: string) => delta({ tool_calls: [{ index, id, function: call }] })
@@ -284,6 +295,30 @@ describe("faults", () => {
     })
   )
 
+  it.scopedLive("takes turns, with the window unchanged, once calls have overflowed one that they share", () =>
+    Effect.gen(function* () {
+      let [open, later] = [0, 0]
+      const full = json(500, { error: { code: 500, message: "Context size has been exceeded." } }, atOnce)
+      const slow: Handler = (response, request) => {
+        later = Math.max(later, ++open)
+        setTimeout(() => {
+          open--
+          fine(response, request)
+        }, 20)
+      }
+      const waiting: Array<Parameters<Handler>> = []
+      const crowd: Handler = (...call) => {
+        if (waiting.push(call) === 3) for (const one of waiting) full(...one)
+      }
+      const { model } = yield* setUp([crowd, crowd, crowd, slow], { contextTokens: 8000 })
+      const call = model.complete({ messages: [{ role: "user", content: "x".repeat(9000) }] })
+      const [replies, lines] = yield* logged(Effect.all([call, call, call], { concurrency: 3 }))
+      expect(replies.map(({ text }) => text)).toEqual(["ok", "ok", "ok"])
+      expect([later, yield* model.learnContext ?? Effect.void]).toEqual([1, 8000])
+      expect(lines).toEqual([expect.stringContaining("take turns")])
+    })
+  )
+
   it.scopedLive("times out on a silent server", () =>
     Effect.gen(function* () {
       const { model } = yield* setUp([() => {}], { timeout: "200 millis" })
@@ -347,6 +382,7 @@ describe("secrets", () => {
 
 it.scopedLive.each<[string, string, Handler]>([
   ["ok", "serves m", json(200, { data: [{ id: "m" }] })],
+  ["ok", "serves any.gguf", json(200, { data: [{ id: "any.gguf", owned_by: "llamacpp" }] })],
   ["warning", "against: other", json(200, { data: [{ id: "other" }] })],
   ["warning", "no list of models", failure(404, "Not Found")]
 ])("status is %s when it says %s", ([level, phrase, handler]) =>

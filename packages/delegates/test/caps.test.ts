@@ -13,6 +13,27 @@ const price = { input: 2, output: 10 }
 const hello = { messages: [{ role: "user", content: "hello" }] } as const
 const WAYS = ["counted", "uncounted", "thinking", "cut", "error", "dropped", "busy", "failed"] as const
 
+type Counts = Readonly<Record<"prompt_tokens" | "completion_tokens" | "total_tokens", number>> | null
+
+const inChat = (content: string, usage: Counts) => ({
+  piece: delta({ content }),
+  end: { ...delta({}, "stop"), usage },
+  whole: { choices: [{ message: { content }, finish_reason: "stop" }], usage }
+})
+
+const inResponses = (text: string, counts: Counts) => {
+  const usage = counts && {
+    input_tokens: counts.prompt_tokens,
+    output_tokens: counts.total_tokens - counts.prompt_tokens
+  }
+  const whole = { status: "completed", output: [{ type: "message", content: [{ text }] }], usage }
+  return {
+    piece: { type: "response.output_text.delta", delta: text },
+    end: { type: "response.completed", response: whole },
+    whole
+  }
+}
+
 /** A token is three bytes here, as in coder's estimate, so that the cap must hold exactly. */
 const provider = (script: ReadonlyArray<readonly [(typeof WAYS)[number], number]>) => {
   const served = { input: 0, output: 0, calls: 0 }
@@ -21,22 +42,23 @@ const provider = (script: ReadonlyArray<readonly [(typeof WAYS)[number], number]
     const [way, wanted] = script[served.calls++ % script.length] ?? ["busy", 0]
     const error = { message: "overloaded. Please retry in 1ms" }
     if (way === "busy") return json(429, { error })(response, request)
-    const prompt_tokens = Math.floor(JSON.stringify(body["messages"]).length / 3)
+    const prompt_tokens = Math.floor(JSON.stringify(body["messages"] ?? body["input"]).length / 3)
     served.input += prompt_tokens
     if (way === "failed") return json(500, { error })(response, request)
     if (way === "dropped") return response.destroy()
-    const tokens = Math.min(wanted, Number(body["max_tokens"] ?? Infinity))
+    const tokens = Math.min(wanted, Number(body["max_tokens"] ?? body["max_output_tokens"] ?? Infinity))
     served.output += tokens
     const completion_tokens = way === "thinking" ? 1 : tokens
-    const part = { content: "no ".repeat(completion_tokens) }
+    const text = "no ".repeat(completion_tokens)
     const counts = { prompt_tokens, completion_tokens, total_tokens: prompt_tokens + tokens }
     const usage = way === "uncounted" ? null : counts
+    const { piece, end, whole } = (body["input"] === undefined ? inChat : inResponses)(text, usage)
     if (body["stream"] !== true) {
       if (way === "cut" || way === "error") return response.destroy()
-      return json(200, { choices: [{ message: part, finish_reason: "stop" }], usage })(response, request)
+      return json(200, whole)(response, request)
     }
-    if (way === "cut") return stream(delta(part))(response, request)
-    return stream(delta(part), way === "error" ? { error } : { ...delta({}, "stop"), usage })(response, request)
+    if (way === "cut") return stream(piece)(response, request)
+    return stream(piece, way === "error" ? { error } : end)(response, request)
   }
   return { served, handler }
 }
@@ -53,9 +75,10 @@ const cases = FastCheck.sample(
     cap: FastCheck.integer({ min: 100, max: 6000 }),
     inMoney: FastCheck.boolean(),
     maxTokens: FastCheck.constantFrom(undefined, 500),
+    api: FastCheck.constantFrom("chat", "responses"),
     stream: FastCheck.constantFrom(true, true, false)
   }),
-  { seed: 14, numRuns: 40 }
+  { seed: 14, numRuns: 60 }
 )
 
 it.live("what a faulty server served never passes the cap", () =>

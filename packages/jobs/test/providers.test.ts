@@ -3,6 +3,9 @@ import * as NodeContext from "@effect/platform-node/NodeContext"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { expect, layer } from "@effect/vitest"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Logger from "effect/Logger"
+import * as LogLevel from "effect/LogLevel"
 import { join } from "node:path"
 import { delta, failure, type Handler, json, serve, stream } from "../../delegates/test/loopback.js"
 import { Delegate, Fix, Solve } from "../src/index.js"
@@ -76,7 +79,7 @@ const mock = (provider: Provider) => {
   return { count, handler }
 }
 
-layer(NodeContext.layer, { excludeTestServices: true })((it) => {
+layer(Layer.merge(NodeContext.layer, Logger.minimumLogLevel(LogLevel.Warning)), { excludeTestServices: true })((it) => {
   it.scoped.each(PROVIDERS)("$name", (provider) =>
     Effect.gen(function* () {
       const fs = yield* FileSystem
@@ -98,6 +101,28 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
       expect(yield* Fix.run({ ...job, agent: {} }, { model })).toMatchObject(passedFor(AGENT.length))
       expect(count.refusals).toBe(provider.refusals ?? 0)
       expect(count.longest <= (provider.window ?? 5000)).toBe(provider.window !== undefined)
+    })
+  )
+
+  it.scoped("the keys of a config reach the server, and a stated window is not asked for", () =>
+    Effect.gen(function* () {
+      const { origin, seen } = yield* serve(json(200, { status: "completed", output: [] }))
+      const model = yield* Delegate.open({
+        name: "m",
+        type: "openai",
+        url: origin,
+        model: "m",
+        api: "responses",
+        context_tokens: 4000,
+        reasoning_effort: "low",
+        headers: { "X-Team": "blue" },
+        extra_body: { top_k: 5 },
+        stream: false
+      })
+      yield* Solve.run({ task: "Implement add.", tests, search: { budget: 1 } }, { model })
+      const body = { reasoning: { effort: "low" }, top_k: 5, stream: false }
+      expect(seen).toMatchObject([{ url: "/responses", headers: { "x-team": "blue" }, body }])
+      expect(JSON.stringify(seen[0]?.body).length / 3).toBeLessThan(4000)
     })
   )
 })

@@ -10,7 +10,7 @@ import { Meter } from "../meter.js"
 import * as Body from "./body.js"
 import * as ContextWindow from "./contextWindow.js"
 import type { Endpoint } from "./endpoint.js"
-import { type Memory, warnOnce } from "./memory.js"
+import { inTurn, type Memory, warnOnce } from "./memory.js"
 import { responses } from "./responses.js"
 import { send } from "./send.js"
 
@@ -44,7 +44,7 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
     while (true) {
       const { api } = memory
       const body = Body.make(options, memory, fillsWindow ? { ...request, maxTokens: undefined } : request)
-      const result = yield* Effect.either(send(endpoint, memory, request, body))
+      const result = yield* Effect.either(inTurn(memory, send(endpoint, memory, request, body)))
       if (Either.isRight(result)) return delivered(endpoint, request, result.right)
       const { kind, message, complaint, retryAfterMs } = result.left
 
@@ -70,8 +70,12 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
         return yield* unavailable(message)
       }
 
+      if (kind === "crowded") {
+        memory.crowded = true
+        yield* warnOnce(memory, kind, `${url} has too little context for several calls at once, so they now take turns`)
+      }
       // A server that has answered before may only be restarting.
-      const transient = kind === "transient" || kind === "call" || (kind === "unreachable" && memory.reached)
+      const transient = ["transient", "call", "crowded"].includes(kind) || (kind === "unreachable" && memory.reached)
       if (!transient) return yield* kind === "request" || kind === "content" ? unavailable(message) : rejected(message)
       if (retries++ === RETRIES) return yield* unavailable(message)
       if (kind === "call") {

@@ -46,8 +46,7 @@ const ofOllama = (endpoint: Endpoint, model: string, timeout: Duration.DurationI
 const fromServer = (endpoint: Endpoint, timeout: Duration.DurationInput): Effect.Effect<number | undefined> =>
   Effect.gen(function* () {
     const entries = yield* Effect.timeout(Listing.list(endpoint), PATIENCE)
-    // llama.cpp's server takes any name for its one model.
-    const entry = Listing.find(endpoint, entries) ?? entries.find(({ owned_by }) => owned_by === "llamacpp")
+    const entry = Listing.find(endpoint, entries)
     if (entry === undefined) return undefined
     if (entry["owned_by"] === "llamacpp") {
       return (yield* get(endpoint, "/props", Properties)).default_generation_settings.n_ctx

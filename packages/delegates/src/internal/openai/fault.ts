@@ -13,6 +13,8 @@ export interface Fault {
     | "model"
     | "path"
     | "context"
+    /** The calls under way share one context window, and together they filled it. */
+    | "crowded"
     /** The model works only through the Responses API. */
     | "api"
     /** The server could not read the model's tool call. */
@@ -41,6 +43,8 @@ const MODERATED = /moderation|flagged|content[_ ](filter|policy|management)/i
 const BAD_KEY = /(invalid|incorrect)[_ ]api[_ ]key|api key not valid/i
 const TOO_LONG =
   /context[_ ](length|size|window)|(prompt|input) is too long|maximum (model|prompt) length|input token count.*exceeds/i
+/** llama.cpp's words when its slots run out of room. A prompt that is too long by itself gets a 400. */
+const CROWDED = /context size has been exceeded/i
 const NO_MODEL =
   /model_not_found|(unknown|invalid|no such) model|not a valid model|\bmodel\b[^{}]{0,120}(not found|not exist)/i
 
@@ -76,7 +80,7 @@ const ofAnswer = (endpoint: Endpoint, error: Error): Fault => {
     message: `${endpoint.url} ${cause} (${endpoint.quote(error.message)}). ${cure}`,
     complaint,
     retryAfterMs,
-    free: kind === "transient" ? turnedAway : kind !== "call"
+    free: kind === "transient" ? turnedAway : kind !== "call" && kind !== "crowded"
   })
 
   // These two quote the model or the prompt, whose words must not be taken for the server's.
@@ -107,6 +111,9 @@ const ofAnswer = (endpoint: Endpoint, error: Error): Fault => {
   }
   if (status === 404 || status === 405 || status === 501) {
     return fault("path", "has no such API", pathCure(endpoint.url))
+  }
+  if (status >= 500 && CROWDED.test(complaint)) {
+    return fault("crowded", "ran out of context for its calls", "Give it a larger context, or fewer clients")
   }
   if (status === 413 || TOO_LONG.test(complaint)) {
     const cure = "Shorten the task or tests, or give the model a larger context"

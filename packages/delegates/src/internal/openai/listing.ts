@@ -24,7 +24,9 @@ export const list = (endpoint: Endpoint): Effect.Effect<ReadonlyArray<Entry>, Fa
   })
 
 export const find = ({ options: { model } }: Endpoint, entries: ReadonlyArray<Entry>): Entry | undefined =>
-  entries.find(({ id }) => id === model || id === `${model}:latest` || id === `models/${model}`)
+  entries.find(({ id }) => id === model || id === `${model}:latest` || id === `models/${model}`) ??
+  // llama.cpp's server takes any name for its one model.
+  entries.find(({ owned_by }) => owned_by === "llamacpp" && entries.length === 1)
 
 /** A key may be good for calls and not for the list. A call with no messages tests it, and is refused before any work. */
 const checkKey = (endpoint: Endpoint): Effect.Effect<Status> => {
@@ -46,8 +48,9 @@ export const status = (endpoint: Endpoint): Effect.Effect<Status> => {
   const { url, options, quote } = endpoint
   return list(endpoint).pipe(
     Effect.map((entries): Status => {
-      if (find(endpoint, entries) !== undefined) return { level: "ok", message: `${url} serves ${options.model}` }
-      // llama.cpp's server takes any name, and gateways have aliases that they do not list.
+      const entry = find(endpoint, entries)
+      if (entry !== undefined) return { level: "ok", message: `${url} serves ${quote(entry.id)}` }
+      // Gateways have aliases that they do not list.
       const names = quote(entries.map(({ id }) => id).join(", ")) || "(none)"
       return { level: "warning", message: `${url} does not list "${options.model}". Check the name against: ${names}` }
     }),

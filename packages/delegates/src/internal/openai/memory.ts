@@ -15,6 +15,9 @@ export interface Memory {
   /** Whether the server has been asked for that. */
   askedContext: boolean
   readonly askingContext: Effect.Semaphore
+  /** Whether calls at once have overflowed a window that they share. */
+  crowded: boolean
+  readonly calls: Effect.Semaphore
   /** The highest limit on a reply that it takes. */
   longestReply: number
   ignoresLimit: boolean
@@ -22,6 +25,8 @@ export interface Memory {
   unseenTokens: number
   readonly warned: Set<string>
 }
+
+const ALL_CALLS = Number.MAX_SAFE_INTEGER
 
 export const make = (options: Options): Memory => ({
   api: options.api === "responses" ? responses : chat,
@@ -31,11 +36,17 @@ export const make = (options: Options): Memory => ({
   contextTokens: options.contextTokens,
   askedContext: options.contextTokens !== undefined,
   askingContext: Effect.unsafeMakeSemaphore(1),
+  crowded: false,
+  calls: Effect.unsafeMakeSemaphore(ALL_CALLS),
   longestReply: Infinity,
   ignoresLimit: false,
   unseenTokens: 0,
   warned: new Set()
 })
+
+/** Runs a try: alone, if the server has been crowded. */
+export const inTurn = <A, E>(memory: Memory, attempt: Effect.Effect<A, E>): Effect.Effect<A, E> =>
+  memory.calls.withPermits(memory.crowded ? ALL_CALLS : 1)(attempt)
 
 export const warnOnce = (memory: Memory, topic: string, message: string): Effect.Effect<void> =>
   Effect.suspend(() => {

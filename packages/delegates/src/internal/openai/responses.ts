@@ -15,7 +15,8 @@ const toWire = (message: Message): ReadonlyArray<unknown> => {
   const { reasoning, phase } = message.opaque ?? {}
   return [
     ...(Array.isArray(reasoning) ? reasoning : []),
-    ...(content === "" ? [] : [{ role, content, phase }]),
+    // The type is optional at OpenAI, but llama.cpp's server needs it.
+    ...(content === "" ? [] : [{ type: "message", role, content, phase }]),
     ...(message.toolCalls ?? []).map(({ id, name, arguments: input }) => ({
       type: "function_call",
       call_id: id,

@@ -75,5 +75,7 @@ export const send = (endpoint: Endpoint, memory: Memory, request: Request, body:
     })
     const reply = yield* (yield* Meter).attempt(exchange, served)
     yield* study(endpoint, memory, request, reply)
-    return reply
+    // Through the Responses API, llama.cpp's server calls a reply complete although the limit cut it.
+    const atLimit = api.limits.some((name) => name in body && body[name] === reply.usage?.outputTokens)
+    return atLimit ? { ...reply, truncated: true } : reply
   })
