@@ -74,15 +74,17 @@ describe("replies", () => {
     })
   )
 
-  it.scopedLive("through the Responses API, types its past replies, and sees a cut that the server calls complete", () =>
-    Effect.gen(function* () {
-      const output = [{ type: "message", content: [{ text: "half" }] }]
-      const answer = { status: "completed", output, usage: { input_tokens: 9, output_tokens: hello.maxTokens } }
-      const { model, seen } = yield* setUp([json(200, answer)], { api: "responses" })
-      const reply = yield* model.complete({ ...hello, messages: [{ role: "assistant", content: "hi" }] })
-      expect(reply).toMatchObject({ text: "half", truncated: true })
-      expect(seen[0]?.body["input"]).toEqual([{ type: "message", role: "assistant", content: "hi" }])
-    })
+  it.scopedLive(
+    "through the Responses API, types its past replies, and sees a cut that the server calls complete",
+    () =>
+      Effect.gen(function* () {
+        const output = [{ type: "message", content: [{ text: "half" }] }]
+        const answer = { status: "completed", output, usage: { input_tokens: 9, output_tokens: hello.maxTokens } }
+        const { model, seen } = yield* setUp([json(200, answer)], { api: "responses" })
+        const reply = yield* model.complete({ ...hello, messages: [{ role: "assistant", content: "hi" }] })
+        expect(reply).toMatchObject({ text: "half", truncated: true })
+        expect(seen[0]?.body["input"]).toEqual([{ type: "message", role: "assistant", content: "hi" }])
+      })
   )
 
   it.scopedLive("carries tool calls both ways", () =>
