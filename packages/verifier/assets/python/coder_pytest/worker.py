@@ -134,6 +134,8 @@ def serve() -> None:
     os.dup2(2, 1)
 
     def begin(started: tuple[session.Driver, pytest.Session]) -> NoReturn:
+        # What pytest imports and caches on its first test is then shared by every child.
+        warm_up(started[1])
         sys.stdout.flush()
         # A collection in a child would touch, and so copy, every page of this heap.
         gc.collect()
