@@ -14,6 +14,7 @@ import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Path from "node:path"
+import { median } from "./median.js"
 
 const tests = `from solution import add
 
@@ -33,9 +34,6 @@ const rounds = Number(process.argv[2] ?? 31)
 const level = Schema.decodeUnknownSync(Schema.Literal("namespaces", "landlock", "process"))(
   process.argv[3] ?? "namespaces"
 )
-
-const median = (values: ReadonlyArray<number>): number =>
-  [...values].sort((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
 const main = Effect.gen(function* () {
   const fs = yield* FileSystem.FileSystem

@@ -5,6 +5,7 @@
  */
 import { execFileSync } from "node:child_process"
 import { fileURLToPath } from "node:url"
+import { median } from "./median.js"
 
 const ROUNDS = 41
 const bin = fileURLToPath(new URL("../bin/coder.js", import.meta.url))
@@ -16,8 +17,7 @@ const time = (...args: ReadonlyArray<string>): number => {
 }
 
 const rounds = Array.from({ length: ROUNDS }, () => ({ bare: time("-e", "0"), help: time(bin, "--help") }))
-const median = (key: "bare" | "help"): number =>
-  rounds.map((round) => round[key]).sort((a, b) => a - b)[ROUNDS >> 1] ?? NaN
+const typical = (key: "bare" | "help"): number => median(rounds.map((round) => round[key]))
 
-const [bare, help] = [median("bare"), median("help")]
+const [bare, help] = [typical("bare"), typical("help")]
 console.log(`node -e 0: ${bare.toFixed(0)} ms; coder --help: ${help.toFixed(0)} ms; ${(help / bare).toFixed(2)}x`)

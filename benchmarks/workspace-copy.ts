@@ -12,6 +12,7 @@ import { execFileSync } from "node:child_process"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
+import { median } from "./median.js"
 
 const ROUNDS = 5
 const PACKAGES = 1000
@@ -44,8 +45,6 @@ const makeRepository = (directory: string, files: number): void => {
 
 const milliseconds = <A, E, R>(work: Effect.Effect<A, E, R>) =>
   Effect.map(Effect.timed(work), ([duration]) => Duration.toMillis(duration))
-
-const median = (values: ReadonlyArray<number>) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN
 
 const measure = (files: number) =>
   Effect.gen(function* () {
