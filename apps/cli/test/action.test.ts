@@ -110,7 +110,7 @@ it.each([
 
 it("passes actionlint, as do the guide's workflows", ({ skip }) => {
   skip(!process.env["CI"] && spawnSync("actionlint", ["-version"]).error !== undefined, "actionlint is not installed")
-  const shown = Array.from(read("docs/guide/ci.md").matchAll(/^```yaml\n([^]*?)^```$/gm), ([, text = ""]) => text)
+  const shown = Array.from(read("docs/guide/ci.md").matchAll(/^```yml\n([^]*?)^```$/gm), ([, text = ""]) => text)
   // actionlint reads only an action's inputs and outputs, so its steps are linted as those of a workflow.
   const inputs = Object.fromEntries(Object.keys(action.inputs).map((name) => [name, { type: "string" }]))
   const steps = {

@@ -71,7 +71,9 @@ const advise = ({ report, settings, choice }: Run): Advice | undefined => {
   const { budget, maxTokens, maxCostUsd, maxSeconds } = settings.search
   const caps = { "--max-tokens": maxTokens, "--max-cost-usd": maxCostUsd, "--max-seconds": maxSeconds }
   const doubled = Object.entries(caps).flatMap(([flag, cap]) => (cap === undefined ? [] : [[flag, String(cap * 2)]]))
-  const more = again(...resume, ["--strategy", "adaptive"], ["--budget", String(Math.max(budget * 2, 6))], ...doubled)
+  // A fresh ladder ends at its last rung whatever the budget, and a resumed one goes on.
+  const onward = resume.length > 0 ? resume : [["--strategy", "adaptive"]]
+  const more = again(...onward, ["--budget", String(Math.max(budget * 2, 6))], ...doubled)
   const judged = attempts.filter(({ failing }) => failing.length > 0).map(({ failing }) => failing.length)
   const isStuck = judged.length > 2 && Math.min(...judged) === judged[0]
   if (!isStuck) return ["the budget ran out too soon", more]
