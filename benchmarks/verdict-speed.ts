@@ -34,7 +34,10 @@ const SUBJECTS: ReadonlyArray<Subject> = [
   },
   {
     argv: ["go", "test", "-vet=off"],
-    tests: ["add_test.go", 'package add\nimport "testing"\nfunc TestAdd(t *testing.T) { if Add(2, 3) != 5 { t.Fail() } }\n'],
+    tests: [
+      "add_test.go",
+      'package add\nimport "testing"\nfunc TestAdd(t *testing.T) { if Add(2, 3) != 5 { t.Fail() } }\n'
+    ],
     solution: ["add.go", "package add\nfunc Add(a, b int) int { return a + b + ZERO }\n"],
     manifest: ["go.mod", "module add\ngo 1.20\n"]
   },

@@ -9,14 +9,15 @@ import { BIN, endpoint, fenced, finish, project } from "./harness.js"
 
 const PAGES = ["solve", "fix", "bug-report", "models", "referee", "failed"]
 
-const vowels = (text: string) => fenced(`def count_vowels(text):\n    return sum(char in "aeiou" for char in ${text})\n`)
+const vowels = (text: string) =>
+  fenced(`def count_vowels(text):\n    return sum(char in "aeiou" for char in ${text})\n`)
 const edit = (file: string, from: string, to: string) =>
   `${file}\n\`\`\`js\n<<<<<<< SEARCH\n${from}\n=======\n${to}\n>>>>>>> REPLACE\n\`\`\`\n`
 const total = (cost: string) => `export const total = (items) => items.reduce((sum, item) => sum + ${cost}, 0)`
 const LAST_TEST = read("examples/cart/cart.test.mjs").trimEnd().split("\n").at(-1) ?? ""
 const DRAFT = 'await test("the quantity defaults to 1", () => equal(total([{ price: 3 }]), 3))'
 
-/** In the order that the guide asks. Within one run, a wrong first reply is followed by right ones only. */
+/** In the order that the guide asks. */
 const REPLIES = [
   [vowels("text.lower()")],
   [
@@ -39,7 +40,9 @@ const steady = (text: string) =>
     .trimEnd()
 
 it("works as written", async () => {
-  const samples = PAGES.flatMap((page) => Array.from(read(`docs/guide/${page}.md`).matchAll(/^```console\n([^]*?)^```$/gm)))
+  const samples = PAGES.flatMap((page) =>
+    Array.from(read(`docs/guide/${page}.md`).matchAll(/^```console\n([^]*?)^```$/gm))
+  )
   const steps = samples
     .flatMap(([, sample = ""]) => sample.split(/^\$ /m).slice(1))
     .map((step) => ({ command: step.slice(0, step.indexOf("\n")), shown: step.slice(step.indexOf("\n") + 1) }))
@@ -49,11 +52,13 @@ it("works as written", async () => {
   const who = ["AUTHOR", "COMMITTER"].flatMap((role) => ["NAME", "EMAIL"].map((part) => [`GIT_${role}_${part}`, "t"]))
   const model = { OPENAI_BASE_URL: url, OPENAI_MODEL: "qwen", URL: url, MODEL: "qwen" }
   const env = { ...home.env, ...Object.fromEntries(who), ...model, NODE: process.execPath, BIN }
-  const script = ['exec 2>&1; coder() { "$NODE" "$BIN" "$@"; }', ...steps.map(({ command }) => `${command}\nprintf '\\0'`)]
+  const script = [
+    'exec 2>&1; coder() { "$NODE" "$BIN" "$@"; }',
+    ...steps.map(({ command }) => `${command}\nprintf '\\0'`)
+  ]
 
   const outputs = (await finish(spawn("bash", ["-c", script.join("\n")], { cwd: home.dir, env }))).stdout.split("\0")
 
-  if (process.env["DUMP"]) console.log(steps.map(({ command }, at) => `$ ${command}\n${outputs[at]}`).join(""))
   expect(steps.length).toBeGreaterThan(PAGES.length)
   for (const [at, { command, shown }] of steps.entries()) {
     const parts = steady(shown).split(/\n?^\.\.\.$\n?/m)
