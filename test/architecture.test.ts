@@ -8,7 +8,8 @@ const ARROWS = {
   "patch-units": ["verifier"],
   delegates: ["verifier", "ladder", "sentinel", "patch-units"],
   jobs: ["verifier", "ladder", "sentinel", "patch-units", "delegates"],
-  evals: ["verifier", "delegates", "jobs"]
+  evals: ["verifier", "delegates", "jobs"],
+  temporal: ["verifier", "ladder", "jobs", "evals"]
 }
 
 it.each(Object.entries(ARROWS))("%s imports only what it may and what it declares", (name, allowed) => {

@@ -37,6 +37,7 @@ await build({
   }
 })
 
+await cp(here("../../packages/temporal/assets"), here("dist/assets"), { recursive: true })
 await cp(here("../../packages/verifier/assets"), here("dist/assets"), {
   recursive: true,
   filter: (path) => !path.endsWith("__pycache__")

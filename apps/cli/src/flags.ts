@@ -23,6 +23,13 @@ export const word = (text: string): string => {
   return text
 }
 
+export const address = (text: string): string => {
+  if (!/^([\w.-]+|\[[\da-f:]+\]):\d{1,5}$/i.test(text)) throw new InvalidArgumentError("Give it as in localhost:7233.")
+  return text
+}
+
+export const DEFAULT_QUEUE = "coder"
+
 export const each = (text: string, earlier: ReadonlyArray<string> = []): ReadonlyArray<string> => [
   ...earlier,
   word(text)

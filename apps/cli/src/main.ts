@@ -15,6 +15,7 @@ const commands = [
   usage.fix.action((task, flags) => start(flags, import("./commands/fix.js"), (m) => m.fix(task, flags))),
   usage.plan.action((task, flags) => start(flags, import("./commands/plan.js"), (m) => m.plan(task, flags))),
   usage.evaluate.action((tasks, flags) => start(flags, import("./commands/eval.js"), (m) => m.evaluate(tasks, flags))),
+  usage.worker.action((flags) => start(flags, import("./commands/worker.js"), (m) => m.worker(flags))),
   usage.verify.action((given, flags) => start(flags, import("./commands/verify.js"), (m) => m.verify(given, flags))),
   usage.runs.action((flags) => start(flags, import("./commands/runs.js"), (m) => m.runs)),
   usage.show.action((id, flags) => start(flags, import("./commands/runs.js"), (m) => m.show(id, flags))),

@@ -1,6 +1,6 @@
 /** Every command and flag. It loads before any of their code, so it must stay free of Effect. */
 import { Command, Option } from "@commander-js/extra-typings"
-import { amount, count, each, withShared, word } from "./flags.js"
+import { address, amount, count, DEFAULT_QUEUE, each, withShared, word } from "./flags.js"
 import { LANGUAGES } from "./languages.js"
 
 const language = () => new Option("--language <name>", "default: from the tests file").choices(LANGUAGES)
@@ -103,12 +103,15 @@ export const verify = withShared(
     .option("--rounds <n>", "with --hook, how often in a row to block (default: 3)", count(1))
 )
 
+const server = (what: string) => new Option("--temporal <host:port>", what).argParser(address)
+const queue = () => new Option("--queue <name>", `the queue of tasks (default: ${DEFAULT_QUEUE})`).argParser(word)
+
 export const evaluate = withShared(
   new Command("eval")
     .description("Run a task file and summarise it")
     .argument("<tasks>", "JSON Lines of { id, task, tests }, or HumanEval's own file")
     .requiredOption("--out <file>", "one result a line; the same command resumes it", word)
-    .option("--jobs <n>", "tasks at once (default: 1)", count(1))
+    .option("--jobs <n>", "tasks at once (default: 1, or 200 with --temporal)", count(1))
     .addOption(new Option("--replay <file>", "serve recorded replies in place of a model").argParser(word))
     .addOption(new Option("--record <file>", "keep the replies, for --replay").argParser(word).conflicts("replay"))
     .addOption(new Option("--references", "judge each task's reference, with no model").conflicts(["replay", "record"]))
@@ -119,6 +122,17 @@ export const evaluate = withShared(
     .option("--run-max-tokens <n>", "the most tokens for the whole run", count(1))
     .option("--run-max-cost-usd <usd>", "the most money for the whole run", amount)
     .option("--run-max-seconds <seconds>", "stop after this long", amount)
+    .addOption(server("hand the tasks to workers, through this Temporal server"))
+    .addOption(queue())
+)
+
+export const worker = withShared(
+  new Command("worker")
+    .description("Run the tasks of `coder eval --temporal` with this machine's delegates and sandbox")
+    .addOption(server("the Temporal server").makeOptionMandatory())
+    .addOption(queue())
+    .option("--jobs <n>", "tasks at once (default: 1)", count(1))
+    .option("--allow-repo <glob>", "the git URLs that tasks may name (repeatable; default: none)", each)
 )
 
 export const runs = withShared(new Command("runs").description("List the records of solve and fix, the last first"))

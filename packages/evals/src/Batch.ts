@@ -54,8 +54,8 @@ export interface Batch {
   readonly total: number
   /** How many of them have been scored already. */
   readonly done: number
-  /** How many tries of each unscored task the results hold. */
-  readonly tried: ReadonlyMap<string, number>
+  /** How many tries of a task the results held at the start. Infinite once it is scored, since no other follows. */
+  readonly triesOf: (id: string) => number
   /** Runs the rest. Gives the reason, if it stopped before the end. */
   readonly run: <E, R>(options: Options<E, R>) => Effect.Effect<Outcome["error"], E | EvalError, R | FileSystem>
 }
@@ -76,15 +76,16 @@ const difference = (before: Setup, now: Setup, ignored: ReadonlyArray<string>): 
 interface Files {
   readonly tasks: string
   readonly out: string
+  /** It has no `source` if workers choose their own delegates. */
   readonly setup: Setup
-  /** The keys of a row's setup that its worker chose. */
-  readonly workersOwn?: ReadonlyArray<string> | undefined
 }
 
 /** Why a scored row does not belong to this run, since a mixture would mean nothing. */
-const mismatch = (row: Row, hash: string | undefined, { out, setup, workersOwn = [] }: Files): string | undefined => {
+const mismatch = (row: Row, hash: string | undefined, { out, setup }: Files): string | undefined => {
   // The first release knew neither the later fields of a task nor repositories.
   const isOld = row.concerns === undefined
+  const byAnyDelegate = setup["source"] === undefined && !String(row.setup["source"]).startsWith("replay ")
+  const workersOwn = byAnyDelegate ? ["source", "fusion"] : []
   const change = difference(row.setup, setup, isOld ? [...workersOwn, "verify_timeout"] : workersOwn)
   if (change !== undefined)
     return `${out} was made with other settings: ${change}. Restore them, or name another --out.`
@@ -169,5 +170,6 @@ export const open = (files: Files): Effect.Effect<Batch, EvalError, FileSystem |
         return stop ?? lastFault
       })
 
-    return { total: hashes.size, done: done.size, tried, run }
+    const triesOf = (id: string) => (done.has(id) ? Infinity : (tried.get(id) ?? 0))
+    return { total: hashes.size, done: done.size, triesOf, run }
   })

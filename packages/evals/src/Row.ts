@@ -32,7 +32,7 @@ export const Try = Schema.Struct({
 })
 export type Try = typeof Try.Type
 
-const Outcome = Schema.Struct({
+export const Outcome = Schema.Struct({
   version: Schema.Literal(1),
   passed: Schema.NullOr(Schema.Boolean),
   rung: Schema.String,

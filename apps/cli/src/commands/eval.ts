@@ -1,24 +1,17 @@
 import * as Batch from "@coder/evals/Batch"
 import type { EvalError } from "@coder/evals/EvalError"
-import * as Job from "@coder/evals/Job"
 import * as Page from "@coder/evals/Page"
-import * as Repositories from "@coder/evals/Repositories"
 import * as Results from "@coder/evals/Results"
 import type { Row } from "@coder/evals/Row"
 import * as Summary from "@coder/evals/Summary"
 import { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
-import type * as Replay from "@coder/jobs/unstable/Replay"
 import { seconds } from "@coder/jobs/unstable/Values"
-import * as Budget from "@coder/ladder/Budget"
-import * as Pytest from "@coder/verifier/Pytest"
+import type * as Budget from "@coder/ladder/Budget"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
-import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import * as Path from "node:path"
-import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { Exit } from "../exit.js"
 import { checkOutput } from "../files.js"
@@ -26,49 +19,8 @@ import type { Handler } from "../launch.js"
 import { batchView, summaryTable } from "../render/batch.js"
 import { Screen } from "../render/screen.js"
 import { errorLine, plural } from "../render/style.js"
-import { delegateSetup, type Flags, type Plan, planOf } from "./evalPlan.js"
-
-/** Where the tasks of a run are carried out. */
-interface Venue {
-  readonly files: Pick<Parameters<typeof Batch.open>[0], "setup" | "workersOwn">
-  /** `caps` are the run's, less what earlier sittings spent. */
-  readonly run: (
-    batch: Batch.Batch,
-    options: Omit<Batch.Options<never, never>, "attempt" | "jobs">,
-    caps: Budget.Limits
-  ) => Effect.Effect<Errors.ErrorReport | undefined, JobError | EvalError, FileSystem | Scope.Scope>
-}
-
-const here = (
-  tasks: string,
-  flags: Flags,
-  settings: Settings.Settings,
-  plan: Plan
-): Effect.Effect<Venue, JobError, FileSystem | Scope.Scope> =>
-  Effect.gen(function* () {
-    const delegates = plan.kind === "delegates" ? yield* Delegates.open(flags, settings) : undefined
-    const needs = { prices: flags.runMaxCostUsd !== undefined, replies: flags.record !== undefined }
-    if (delegates !== undefined) yield* Delegates.ensure(delegates, needs)
-    const hidden = [tasks, flags.out, flags.record, flags.replay, flags.html].filter((path) => path !== undefined)
-    const machine = { delegates, python: settings.python, repositories: Repositories.make(), hidden }
-    const attempt = ({ task, keep }: Batch.Turn) =>
-      Effect.gen(function* () {
-        const paid: Array<Replay.Step> = []
-        const result = yield* Job.run(yield* plan.jobOf(task), machine, {
-          onPaid: (step) => Effect.sync(() => paid.push(step)),
-          onInterrupt: (outcome) => keep({ outcome })
-        })
-        return { ...result, paid }
-      })
-    return {
-      files: { setup: { ...(delegates && delegateSetup(delegates.choice)), ...plan.setup } },
-      run: (batch, options, caps) =>
-        Effect.provide(batch.run({ ...options, jobs: flags.jobs ?? 1, attempt }), [
-          Budget.layer(caps),
-          Layer.provideMerge(Pytest.layer, Settings.layer(settings))
-        ])
-    }
-  })
+import { type Flags, planOf } from "./evalPlan.js"
+import { here, onWorkers } from "./evalVenue.js"
 
 const capsLeft = (flags: Flags, spent: Summary.Spend): Budget.Limits => {
   const left = (cap: number | undefined, used: number | null) => cap && cap - (used ?? 0)
@@ -91,6 +43,7 @@ const checkFiles = (tasks: string, flags: Flags): Effect.Effect<void, JobError |
       return yield* Errors.usage(`${tasks} must be an ordinary file, because it is read more than once.`)
     if (out.endsWith(".gz"))
       return yield* Errors.usage("--out is written as plain text. Name a file that does not end in .gz.")
+    if (flags.queue !== undefined && flags.temporal === undefined) return yield* Errors.usage("--queue needs --temporal.")
     if (compare.length > 0 && html === undefined)
       return yield* Errors.usage("--compare adds runs to the page, so it needs --html.")
     yield* Effect.forEach(compare, (path) => Stream.runDrain(Results.read(path)))
@@ -115,8 +68,8 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
     yield* checkFiles(tasks, flags)
     const settings = yield* Settings.load(flags)
     const plan = yield* planOf(flags, settings)
-    const venue = yield* here(tasks, flags, settings, plan)
-    const batch = yield* Batch.open({ tasks, out, ...venue.files })
+    const venue = yield* flags.temporal === undefined ? here(tasks, flags, settings, plan) : onWorkers(flags.temporal, flags, plan)
+    const batch = yield* Batch.open({ tasks, out, setup: venue.setup })
     if (batch.done > 0)
       yield* Effect.logInfo(`Resuming: ${out} already has ${batch.done} of ${plural(batch.total, "task")}.`)
 
