@@ -43,7 +43,9 @@ const later = () => {
 }
 
 it("a worker refuses to run others' code with limits only", async () => {
-  const run = await project().coder(["worker", "--temporal", await freeAddress()], { env: { CODER_ISOLATION: "process" } })
+  const run = await project().coder(["worker", "--temporal", await freeAddress()], {
+    env: { CODER_ISOLATION: "process" }
+  })
   expect([run.code, run.stderr]).toEqual([2, expect.stringContaining("require: process")])
 })
 
@@ -64,14 +66,18 @@ describe.skipIf(!hasServer)("with a Temporal server", () => {
   afterAll(() => void server?.kill("SIGKILL"))
 
   // It comes first, so that no other test waits for npm.
-  it("installs the SDK on first use, and says how to start a server where none answers", { timeout: 1_200_000 }, async () => {
-    const home = project({ "tasks.jsonl": jsonl(task("a")) })
-    const nowhere = ["--temporal", await freeAddress()]
-    const commands = [["eval", "tasks.jsonl", "--out", "out.jsonl"], ["worker"]]
-    for (const run of await Promise.all(commands.map((command) => home.coder([...command, ...nowhere])))) {
-      expect([run.code, run.stderr]).toEqual([3, expect.stringContaining("temporal server start-dev")])
+  it(
+    "installs the SDK on first use, and says how to start a server where none answers",
+    { timeout: 1_200_000 },
+    async () => {
+      const home = project({ "tasks.jsonl": jsonl(task("a")) })
+      const nowhere = ["--temporal", await freeAddress()]
+      const commands = [["eval", "tasks.jsonl", "--out", "out.jsonl"], ["worker"]]
+      for (const run of await Promise.all(commands.map((command) => home.coder([...command, ...nowhere])))) {
+        expect([run.code, run.stderr]).toEqual([3, expect.stringContaining("temporal server start-dev")])
+      }
     }
-  })
+  )
 
   /** Each worker has a folder of its own. */
   const cluster = (queue: string) => {
@@ -103,7 +109,16 @@ describe.skipIf(!hasServer)("with a Temporal server", () => {
     frozen.kill("SIGSTOP")
     worker(flags)
     const unbroken = await scripted({ a: [WRONG], b: [WRONG] })
-    const local = ["eval", "tasks.jsonl", "--out", "local.jsonl", "--concurrency", "1", "--record", "local-replies.jsonl"]
+    const local = [
+      "eval",
+      "tasks.jsonl",
+      "--out",
+      "local.jsonl",
+      "--concurrency",
+      "1",
+      "--record",
+      "local-replies.jsonl"
+    ]
     await home.coder([...local, ...unbroken.flags])
     expect((await remote).json).toMatchObject({ complete: true, solved: { count: 4, of: 4 } })
 
@@ -155,7 +170,11 @@ describe.skipIf(!hasServer)("with a Temporal server", () => {
     killed.kill("SIGKILL")
     worker([...model.flags, "--jobs", "2"])
     for (const run of [await first, await home.coder(capped)]) {
-      expect(run.json).toMatchObject({ solved: { count: 0, of: 1 }, total: { generations: 4 }, error: { kind: "budget" } })
+      expect(run.json).toMatchObject({
+        solved: { count: 0, of: 1 },
+        total: { generations: 4 },
+        error: { kind: "budget" }
+      })
     }
     expect(model.requests).toHaveLength(4)
     expect(byId(home.read("out.jsonl"))["a"]).toMatchObject({ gens_spent: 2, earlier: [{ gens_spent: 1 }] })

@@ -73,13 +73,18 @@ export const attempt = (
     const pending = yield* Pending.open(options.out, options.triesOf)
     const sitting = yield* Sitting.open(queue, pending, caps)
     let isLate = false
-    const deadline = Effect.delay(Effect.suspend(() => ((isLate = true), sitting.halt)), time)
+    const deadline = Effect.delay(
+      Effect.suspend(() => ((isLate = true), sitting.halt)),
+      time
+    )
     yield* Effect.forEach([deadline, queue.watchWorkers], (watch) => Effect.forkScoped(watch))
 
     return ({ task, hash, keep, stopped }) =>
       Effect.gen(function* () {
         const tries = options.triesOf(task.id)
-        const digest = createHash("sha256").update(JSON.stringify([task.id, hash, options.setup, tries])).digest("hex")
+        const digest = createHash("sha256")
+          .update(JSON.stringify([task.id, hash, options.setup, tries]))
+          .digest("hex")
         const workflow = `coder-${pending.run}-${task.id.replace(/\W+/g, "-").slice(0, 60)}-${digest.slice(0, 12)}`
         const parcel = yield* Effect.either(Parcel.pack(task))
         if (Either.isLeft(parcel)) return Job.unscored(describe(parcel.left))

@@ -79,7 +79,9 @@ export const onWorkers = (
 ): Effect.Effect<Venue, EvalError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     if ((flags.delegate ?? flags.url ?? flags.model ?? flags.python) !== undefined) {
-      yield* Effect.logWarning("workers use their own delegates and interpreter, so give those flags to `coder worker`.")
+      yield* Effect.logWarning(
+        "workers use their own delegates and interpreter, so give those flags to `coder worker`."
+      )
     }
     const Client = yield* Effect.promise(() => import("@coder/temporal/Client"))
     const queue = yield* Client.connect({ address, queue: flags.queue ?? DEFAULT_QUEUE })

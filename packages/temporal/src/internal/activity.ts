@@ -88,7 +88,9 @@ const attempt = (order: Order, options: Options, context: ActivityContext, clien
 
     const { cancellationSignal: signal } = context
     yield* Effect.promise(async () => signal.aborted || once(signal, "abort")).pipe(
-      Effect.andThen(() => Deferred.succeed(ended, context.cancellationDetails?.cancelRequested ? "cancelled" : "gone")),
+      Effect.andThen(() =>
+        Deferred.succeed(ended, context.cancellationDetails?.cancelRequested ? "cancelled" : "gone")
+      ),
       Effect.forkScoped
     )
     const beat = Effect.sync(() => context.heartbeat(saved))
@@ -108,7 +110,8 @@ const attempt = (order: Order, options: Options, context: ActivityContext, clien
 
     const own = { spent: yield* meter.spent, lost: meter.lost }
     const setup = order.job.source.kind === "delegates" ? options.setup : undefined
-    if (result === "cancelled") return fitted({ ...own, setup, paid: saved.paid, outcome: interrupted, unfinished: true })
+    if (result === "cancelled")
+      return fitted({ ...own, setup, paid: saved.paid, outcome: interrupted, unfinished: true })
     const { outcome, stop } = result
     yield* Effect.logInfo(`${id}: ${stop?.message ?? outcome?.error?.message ?? outcome?.note}`)
     const isCut = stop?.kind === "budget"

@@ -26,7 +26,9 @@ export const held = (
   return Effect.tryPromise({
     try: connect,
     catch: (error) => fault(`no Temporal server answers at ${address} (${reasons(error)}). ${cure}`)
-  }).pipe(Effect.tap((connection) => Effect.addFinalizer(() => Effect.ignore(Effect.tryPromise(() => connection.close())))))
+  }).pipe(
+    Effect.tap((connection) => Effect.addFinalizer(() => Effect.ignore(Effect.tryPromise(() => connection.close()))))
+  )
 }
 
 export const open = (load: Load, { address, queue }: Address): Effect.Effect<Connected, EvalError, Scope.Scope> =>
@@ -37,7 +39,10 @@ export const open = (load: Load, { address, queue }: Address): Effect.Effect<Con
       catch: (error) => fault(`Temporal's settings cannot be read: ${reasons(error)}`)
     })
     const options = { ...connectionOptions, address }
-    const client = new sdk.Client({ connection: yield* held(address, () => sdk.Connection.connect(options)), namespace })
+    const client = new sdk.Client({
+      connection: yield* held(address, () => sdk.Connection.connect(options)),
+      namespace
+    })
     const lastPoll = Effect.tryPromise({
       try: () => client.workflowService.describeTaskQueue({ namespace, taskQueue: { name: queue } }),
       catch: (error) =>

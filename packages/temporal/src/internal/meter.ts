@@ -13,7 +13,11 @@ export interface Meter {
 }
 
 /** `beforeSpending` runs when `spent` already counts what is about to be spent. No budget may be in force. */
-export const make = (lease: Amounts.Amounts, before: Progress, beforeSpending: Effect.Effect<void>): Effect.Effect<Meter> =>
+export const make = (
+  lease: Amounts.Amounts,
+  before: Progress,
+  beforeSpending: Effect.Effect<void>
+): Effect.Effect<Meter> =>
   Effect.gen(function* () {
     const unlimited = yield* Effect.provide(Budget, layer({}))
     const measure = (generations: number, charges: ReadonlyArray<Charge>) =>

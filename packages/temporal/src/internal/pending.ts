@@ -39,7 +39,8 @@ export const open = (
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const path = `${out}.pending`
-    const unwritable = ({ message }: Error) => new EvalError({ reason: "write", message: `cannot write ${path}: ${message}` })
+    const unwritable = ({ message }: Error) =>
+      new EvalError({ reason: "write", message: `cannot write ${path}: ${message}` })
     const text = yield* Effect.orElseSucceed(fs.readFileString(path), () => "")
     // What follows the last line end is a write that a kill cut short.
     const stored = yield* Effect.mapError(

@@ -40,8 +40,10 @@ export const make = ({ client, lastPoll }: Connected, { address, queue }: Addres
       try: (signal) => client.withAbortSignal(signal, request),
       catch: (error) => gone(reasons(error))
     })
-  const orIf = <A>(names: ReadonlyArray<string>, answer: (error: unknown) => A) => (error: unknown) =>
-    names.includes(nameOf(error)) ? answer(error) : Promise.reject(error)
+  const orIf =
+    <A>(names: ReadonlyArray<string>, answer: (error: unknown) => A) =>
+    (error: unknown) =>
+      names.includes(nameOf(error)) ? answer(error) : Promise.reject(error)
   const ignoringClosed = orIf(["WorkflowNotFoundError"], () => undefined)
 
   const ending: Queue["ending"] = (id) =>
@@ -54,17 +56,23 @@ export const make = ({ client, lastPoll }: Connected, { address, queue }: Addres
             Schema.is(Report)(report)
               ? { kind: "reported", report }
               : { kind: "lost", why: "its worker's report cannot be read" },
-          orIf(["WorkflowFailedError", "WorkflowNotFoundError"], (error): Ending => ({ kind: "lost", why: reasons(error) }))
+          orIf(["WorkflowFailedError", "WorkflowNotFoundError"], (error): Ending => ({
+            kind: "lost",
+            why: reasons(error)
+          }))
         )
     )
 
   const withdraw: Queue["withdraw"] = (id) =>
     Effect.gen(function* () {
       const handle = client.workflow.getHandle(id)
-      const state = Effect.map(call(() => handle.describe().catch(ignoringClosed)), (described) => ({
-        status: described?.status.name,
-        isTaken: described?.raw.pendingActivities?.some((one) => one.attempt > 1 || one.lastStartedTime) === true
-      }))
+      const state = Effect.map(
+        call(() => handle.describe().catch(ignoringClosed)),
+        (described) => ({
+          status: described?.status.name,
+          isTaken: described?.raw.pendingActivities?.some((one) => one.attempt > 1 || one.lastStartedTime) === true
+        })
+      )
       const before = yield* state
       yield* call(() => handle.cancel().catch(ignoringClosed))
       const heard = yield* Effect.timeoutOption(ending(id), `${CANCEL_SECONDS} seconds`)
@@ -80,9 +88,10 @@ export const make = ({ client, lastPoll }: Connected, { address, queue }: Addres
   const staffed = Effect.gen(function* () {
     if ((yield* lastPoll) !== undefined) return
     yield* Effect.logWarning(`${noWorker}\nWaiting up to ${FIRST_WORKER_SECONDS} seconds for one.`)
-    yield* Effect.repeat(lastPoll, { until: (time) => time !== undefined, schedule: Schedule.spaced("500 millis") }).pipe(
-      Effect.timeoutFail({ duration: `${FIRST_WORKER_SECONDS} seconds`, onTimeout: () => fault(noWorker) })
-    )
+    yield* Effect.repeat(lastPoll, {
+      until: (time) => time !== undefined,
+      schedule: Schedule.spaced("500 millis")
+    }).pipe(Effect.timeoutFail({ duration: `${FIRST_WORKER_SECONDS} seconds`, onTimeout: () => fault(noWorker) }))
   })
 
   const watchWorkers = Effect.gen(function* () {

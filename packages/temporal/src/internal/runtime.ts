@@ -52,7 +52,8 @@ export const open = (role: Role): Effect.Effect<Load, EvalError, FileSystem> =>
       (name) =>
         Effect.try({
           try: () => createRequire(Path.join(directory, "package.json"))(`@temporalio/${name}`),
-          catch: (error) => fault(`cannot load Temporal's SDK (${reasons(error)}). Delete ${directory} to reinstall it.`)
+          catch: (error) =>
+            fault(`cannot load Temporal's SDK (${reasons(error)}). Delete ${directory} to reinstall it.`)
         })
   })
 

@@ -96,7 +96,12 @@ export const open = (
           if (lease === undefined || (yield* Deferred.isDone(halted))) return undefined
           yield* pending.add({ ...entry, lease: lease.amounts })
           const begin = queue.start(entry.workflow, { ...order, lease: lease.amounts })
-          const running = yield* follow(entry.workflow, lease, before, Effect.andThen(begin, untilHalted(entry.workflow)))
+          const running = yield* follow(
+            entry.workflow,
+            lease,
+            before,
+            Effect.andThen(begin, untilHalted(entry.workflow))
+          )
           onStart(running)
           return running
         })
