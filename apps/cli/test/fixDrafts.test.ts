@@ -10,8 +10,9 @@ const PYTEST = "python3 -m pytest -q"
 const CHECKS = ["--verify", PYTEST, "--concurrency", "1"]
 const FIX = ["fix", REPORT, "--draft-tests", ...CHECKS, "--json"]
 
-const code = (text: string) => `calc.py\n\`\`\`\n${text}\`\`\`\n`
-const tests = (text: string) => `test_calc.py\n\`\`\`\n${text}\`\`\`\n`
+const whole = (path: string, text: string) => `${path}\n\`\`\`\n${text}\`\`\`\n`
+const code = (text: string) => whole("calc.py", text)
+const tests = (text: string) => whole("test_calc.py", text)
 const repository = () => project({ "calc.py": WRONG, "test_calc.py": OLD })
 
 describe("fix --draft-tests", PATIENCE, () => {
@@ -64,7 +65,7 @@ describe("fix --draft-tests", PATIENCE, () => {
   it("refuses a fix that passes an old test only because the draft replaces the code", async () => {
     const masking = `import calc\n\ncalc.ZERO = 0\n\n\ndef test_sum():\n    assert calc.add(1, 2) == 3\n`
     const { flags } = await endpoint([
-      `test_more.py\n\`\`\`\n${masking}\`\`\`\n`,
+      whole("test_more.py", masking),
       code("ZERO = 1\n\n\ndef add(a, b):\n    return a + b + ZERO\n")
     ])
     const { json } = await repository().coder([...FIX, "--yes", "--budget", "2", ...flags])
@@ -77,6 +78,16 @@ describe("fix --draft-tests", PATIENCE, () => {
     const { json, code: exit } = await repository().coder([...FIX, "--yes", "--budget", "3", ...flags])
     expect([exit, json.suspect_tests]).toEqual([1, ["test_calc.py::test_negative"]])
     expect(json.patch).toContain("+def test_negative")
+  })
+
+  it("counts only the new test, when a feature's name kept the old ones from loading", async () => {
+    const one = "export const one = () => 1\n"
+    const old = 'import test from "node:test"\nimport { one } from "./a.mjs"\n\ntest("one", () => void one())\n'
+    const draft = `${old.replace("{ one }", "{ one, two }")}test("two", () => void two())\n`
+    const { flags } = await endpoint([whole("a.test.mjs", draft), whole("a.mjs", `${one}export const two = () => 2\n`)])
+    const command = ["fix", "Add two", "--draft-tests", "--yes", "--verify", "node --test", "--json", ...flags]
+    const { json } = await project({ "a.mjs": one, "a.test.mjs": old }).coder(command)
+    expect(json).toMatchObject({ passed: true, red_to_green: ["a.test.mjs > two"] })
   })
 
   it("asks for no fix when no draft is usable", async () => {

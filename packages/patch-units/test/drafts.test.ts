@@ -35,7 +35,7 @@ describe("a draft", { timeout: 120_000 }, () => {
           [{ "test_new.py": "def test_new(:\n" }, /does not compile or load/],
           [adding("assert calc.mean([2]) == 2"), /pass already/],
           [{ "tests/check_mean.py": `import calc\n\ndef test_new():\n    ${WRONG}\n` }, /No new test was run/],
-          [{ "test_calc.py": OLD.replace("== 1", "== 2") }, /change none that exists/],
+          [{ "test_calc.py": OLD.replace("== 1", "== 2") }, /change no line that exists/],
           [
             { "test_a.py": `import calc\ncalc.mean = lambda xs: 0\n\ndef test_new():\n    ${WRONG}\n` },
             /must still pass/
@@ -61,11 +61,20 @@ describe("a draft", { timeout: 120_000 }, () => {
   ] as const)("in %s (loaded: %s) with %j fits: %s", (language, loaded, message, fits) => {
     expect(misfit({ message, loaded, inSource: false }, "Add a median", all[language]) === undefined).toBe(fits)
   })
+
+  it.each([
+    ["Add a without hash/fragment utility", true],
+    ["A URL without a fragment is parsed wrongly. Add a test", false]
+  ])("may make a name of a request's words, but not of a fault's: %s", (task, fits) => {
+    const red = { message: "TypeError: withoutFragment is not a function", loaded: true, inSource: false }
+    expect(misfit(red, task, all.javascript) === undefined).toBe(fits)
+  })
 })
 
 describe("adding to a test file", () => {
   const PY = "from calc import add\n\ndef test_a():\n    assert add(1, 1) == 2\n"
   const NEW = "\ndef test_b():\n    assert add(1, 2) == 3\n"
+  const CLASS = "class TestA:\n    def test_it(self):\n        assert add(1, 1) == 2\n"
   const GO = "package a\n\nfunc TestA(t *testing.T) {\n\tcases := []int{\n\t\t1,\n\t}\n\tcheck(t, cases)\n}\n"
   const JS = 'describe("a", () => {\n  it("one", () => {\n    check(1)\n  })\n})\n'
 
@@ -80,6 +89,11 @@ describe("adding to a test file", () => {
     ["a row", "a_test.go", GO, GO.replace("1,\n", "1,\n\t\t2,\n"), true],
     ["a skip", "a_test.go", GO, GO.replace("\tcheck", "\tt.Skip()\n\tcheck"), false],
     ["a test in a group", "a.test.js", JS, JS.replace(/\}\)\n$/, '  it("two", () => check(2))\n})\n'), true],
+    ["a test with a computed name", "a.test.js", JS, `${JS}for (const n of [2]) it("is " + n, () => check(n))\n`, true],
+    ["a table of tests", "a.test.js", JS, `${JS}test.each([2, 3])("is %d", check)\n`, true],
+    ["an old name in another group", "a.test.js", JS, JS + JS.replace('"a"', '"b"').replace("(1)", "(2)"), true],
+    ["an old name in another class", "test_a.py", CLASS, `${CLASS}\n${CLASS.replace("TestA", "TestB")}`, true],
+    ["a class of the same name", "test_a.py", CLASS, `${CLASS}\n${CLASS.replace("test_it", "test_more")}`, false],
     ["a return in a group", "a.test.js", JS, JS.replace("    check", "    return\n    check"), false]
   ])("%s", (_, path, before, after, expected) => expect(onlyAdds(path, before, after)).toBe(expected))
 })

@@ -43,11 +43,18 @@ const keepsLine = (old: string, now: string): boolean => {
 const areRows = (lines: ReadonlyArray<string> | undefined): boolean =>
   lines?.every((line) => /[,{([]\s*((#|\/\/).*)?$|^\s*(#|\/\/)/.test(line)) === true
 
-const bodiesOf = (language: Languages.Definition, source: string) =>
-  language.rules.tests.bodies?.(source) ??
-  language
-    .declarations(source)
-    .flatMap(({ kind, name, node }) => (kind === "function" ? [{ name, text: sourceOf(source, node) }] : []))
+const keepsTest = (old: string, now: string): boolean => areRows(extras(linesOf(old), linesOf(now)))
+
+const bodiesOf = ({ rules, declarations }: Languages.Definition, source: string): ReadonlyArray<string> =>
+  rules.tests.bodies?.(source) ??
+  declarations(source).flatMap(({ kind, node }) => (kind === "function" ? [sourceOf(source, node)] : []))
+
+/** A second definition of a name would take the place of the first. */
+const redefines = ({ declarations }: Languages.Definition, old: string, now: string): boolean => {
+  const had = declarations(old).map(({ name }) => name)
+  const known = new Set(had)
+  return declarations(now).filter(({ name }) => known.has(name)).length > had.length
+}
 
 /**
  * Whether `after` is `before` with new tests, or new rows in a table of cases. What is added could still affect what was
@@ -58,13 +65,6 @@ export const onlyAdds = (path: string, before: string, after: string): boolean =
   const language = Languages.ofPath(path)
   const added = extras(linesOf(old), linesOf(now), keepsLine)
   if (language === undefined || added === undefined || added.length === 0) return false
-  const [had, has] = [bodiesOf(language, old), bodiesOf(language, now)]
-  const known = new Set(had.map(({ name }) => name))
-  // A second test of the same name would take the place of the first.
-  const kept = has.filter(({ name }) => known.has(name))
-  return (
-    kept.length === had.length &&
-    had.every(({ text }, index) => areRows(extras(linesOf(text), linesOf(kept[index]?.text ?? "")))) &&
-    (has.length > had.length || areRows(added))
-  )
+  const tests = extras(bodiesOf(language, old), bodiesOf(language, now), keepsTest)
+  return tests !== undefined && (tests.length > 0 || areRows(added)) && !redefines(language, old, now)
 }

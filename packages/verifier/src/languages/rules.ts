@@ -94,7 +94,7 @@ export interface TestRules {
   /** The names of the tests that a file declares. Each must be part of the id of a test that ran. */
   readonly declared: (source: string) => Words
   /** The text of each test, where tests are not the functions that a file declares. */
-  readonly bodies?: (source: string) => ReadonlyArray<{ readonly name: string; readonly text: string }>
+  readonly bodies?: (source: string) => Words
   /** Signs that a file may skip its own tests. */
   readonly skips: RegExp
   /** Files that may skip any test, with the sign that they do. */

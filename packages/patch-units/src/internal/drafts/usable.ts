@@ -124,7 +124,9 @@ export const judge = (
       findings
     } = yield* inspect({ unit: testsUnit(options.unit), baseline }, candidate)
     if (findings[0] !== undefined)
-      return Either.left(`${findings[0].message}. Only add tests, and change none that exists.`)
+      return Either.left(
+        `${findings[0].message}. Only add whole tests, under new names, and change no line that exists.`
+      )
 
     const commands = baseline.results.map(({ argv }) => argv)
     const { results, touched } = yield* Runs.run(snapshot, { commands, timeout: baseline.timeout })
@@ -138,7 +140,10 @@ export const judge = (
 
     const compared = results.map((after, index) => compare(baseline.results[index] ?? after, after))
     const [spoilt] = compared.flatMap((each) => each.spoilt)
-    if (spoilt !== undefined) return Either.left(told(spoilt, "passed before the draft, and must still pass."))
+    if (spoilt !== undefined)
+      return Either.left(
+        told(spoilt, "passed before the draft, and must still pass. Put new cases in a test of their own.")
+      )
     const own = compared.flatMap((each) => each.own)
     const red = own.filter(isRed)
     const hasResults = results.some(({ tests }) => tests !== null)

@@ -81,11 +81,10 @@ export const rules: Rules = {
         .matches(source, /(?<=^[ \t]*)(?:it|test)\(\s*(["'])((?:(?!\1)[^\\\n])+)\1/gm)
         .flatMap((match) => match[2] ?? []),
     bodies: (source) =>
-      descendants(syntax.parse(source)).flatMap((node) => {
-        const text = node.name === "CallExpression" ? sourceOf(source, node) : ""
-        const name = /^(?:it|test)(?:\.\w+)*\(\s*(["'`].*?["'`]),/.exec(text)?.[1]
-        return name === undefined ? [] : [{ name, text }]
-      }),
+      descendants(syntax.parse(source))
+        .filter(({ name, parent }) => name === "CallExpression" && parent?.name !== "CallExpression")
+        .map((node) => sourceOf(source, node))
+        .filter((text) => /^(it|test)\b(?!\.describe)/.test(text)),
     skips: /skip|\btodo\b|runIf|\.only\b|\bx(it|test|describe)\b/i,
     mayNotRun: ({ source }) => /^\s*if\b.*\{\n\s*(it|test|describe)\(/m.test(source),
     isCollected: () => true
