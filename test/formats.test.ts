@@ -9,7 +9,7 @@ import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { parse } from "yaml"
 import { Config } from "../apps/cli/src/config/schema.js"
-import { project } from "../apps/cli/test/harness.js"
+import { endpoint, project } from "../apps/cli/test/harness.js"
 import { read, ROOT } from "./repository.js"
 
 describe("version 1", () => {
@@ -50,5 +50,17 @@ describe("version 1", () => {
       expect(json).toMatchObject({ solved: { count: 1, of: 2 }, total: { generations: 3, tokens: 330 } })
     }
     expect(home.read("results.jsonl")).toBe(sample("results.jsonl"))
+  })
+})
+
+describe("the second release", () => {
+  it("a record shows, and resumes with nothing paid again", async () => {
+    const home = project()
+    cpSync(join(ROOT, "test/formats/2/record.jsonl"), join(home.env.XDG_STATE_HOME, "coder/runs/23c4ed65.jsonl"))
+    const { attempts } = (await home.coder(["show", "--json"])).json
+    expect(attempts).toMatchObject([{ status: "failed", usage: { input_tokens: 1830 } }])
+    const model = await endpoint(["def add(a, b):\n    return a + b\n"])
+    const { json } = await home.coder(["solve", "--resume", "23c4ed65", "--budget", "2", "--json", ...model.flags])
+    expect(json).toMatchObject({ passed: true, gens_spent: 2, usage: { input_tokens: 2830 } })
   })
 })

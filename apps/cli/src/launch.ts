@@ -13,7 +13,7 @@ import type * as Scope from "effect/Scope"
 import { Exit, exitCode, explain } from "./exit.js"
 import * as Screen from "./render/screen.js"
 import { type Counts, Spent } from "./render/spent.js"
-import { errorLine } from "./render/style.js"
+import { errorLine, jsonText } from "./render/style.js"
 
 /** What a command hands back to be printed. */
 export interface Outcome {
@@ -64,7 +64,7 @@ export const launch = (handler: Handler, mode: Mode): void => {
   fiber.addObserver((exit) => {
     const outcome = getOrElse(exit, (cause) => failure(cause, spent))
     screen.close()
-    process.stdout.write(mode.json ? `${JSON.stringify(outcome.json, null, 2)}\n` : outcome.text, (error) => {
+    process.stdout.write(mode.json ? jsonText(outcome.json) : outcome.text, (error) => {
       const lost = error instanceof Error && !("code" in error && error.code === "EPIPE")
       for (const line of outcome.summary ?? []) screen.say(line)
       if (lost) screen.say(errorLine(`could not write the result to stdout: ${error.message}`))

@@ -71,7 +71,7 @@ it("a fix goes on with more budget and another delegate, and only on the same ta
 
 it("a record is private, holds no key, and a model's text stays text on the screen and in the page", async () => {
   const [key, header] = ["key-0123456789", "header-0123456789"]
-  const hostile = `"<script>alert(1)</script>\x1b[2J ${key} ${header}"`
+  const hostile = `"<script>alert(1)</script>\x1b[2J\x9b ${key} ${header}"`
   const model = await endpoint([fenced(add("0")), fenced(add(hostile))])
   const delegate = { name: "d", type: "openai", url: model.url, model: "m", api_key: key, headers: { "X-A": header } }
   const home = project({ "test_add.py": TESTS, "c.yaml": JSON.stringify({ delegates: [delegate] }) })
@@ -82,8 +82,8 @@ it("a record is private, holds no key, and a model's text stays text on the scre
 
   const { stdout } = await home.coder(["show"])
   expect(stdout).toMatch(/^ {4}#2 tree-search of #1 \(d\): failed, 0\/1 tests passed, 1000 \+ 20 tokens$/m)
-  expect(stdout).toContain('│ -    return 0\n      │ +    return "<script>alert(1)</script>\\x1b[2J *** ***"')
-  expect(stdout).not.toMatch(/(?!\n)\p{Cc}/u)
+  expect(stdout).toContain('│ -    return 0\n      │ +    return "<script>alert(1)</script>\\x1b[2J\\x9b *** ***"')
+  expect(stdout + (await home.coder(["show", "--json"])).stdout).not.toMatch(/(?!\n)\p{Cc}/u)
   await home.coder(["show", "--html", "run.html"])
   expect(home.read("run.html")).toContain('<span class="good">+    return &quot;&lt;script&gt;')
   expect(home.read("run.html")).not.toContain("<script")

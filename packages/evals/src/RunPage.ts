@@ -2,6 +2,8 @@
 import type { Run } from "@coder/jobs/Records"
 import { usageWords } from "@coder/jobs/unstable/Reports"
 import { structuredPatch } from "diff"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { Markup, markup } from "./internal/markup.js"
 import { badge, head } from "./internal/style.js"
 
@@ -56,12 +58,24 @@ const folded = (label: string, hint: string, body: Markup): Markup =>
 
 const start = (content: string): string => content.trim().slice(0, 70).split("\n", 1)[0] ?? ""
 
+const decodeFields = Schema.decodeOption(Schema.parseJson(Schema.Record({ key: Schema.String, value: Schema.Unknown })))
+
+/** One block an argument, since a file's text cannot be read as JSON. */
+const fields = (json: string): Markup =>
+  Option.match(decodeFields(json), {
+    onNone: () => text(json),
+    onSome: (values) =>
+      markup`${Object.entries(values).map(
+        ([name, value]) => markup`<small>${name}</small>${text(typeof value === "string" ? value : JSON.stringify(value))}`
+      )}`
+  })
+
 const LABELS: Record<string, string> = { system: "Instructions", user: "Prompt", assistant: "Reply", tool: "Tool" }
 
 const message = ({ role, content, reasoning, tool_calls = [] }: Attempt["messages"][number]): ReadonlyArray<Markup> => [
   ...(reasoning === undefined ? [] : [folded("Reasoning", start(reasoning), text(reasoning))]),
   ...(content === "" && tool_calls.length > 0 ? [] : [folded(LABELS[role] ?? role, start(content), text(content))]),
-  ...tool_calls.map((call) => folded(`Call to ${call.name}`, start(call.arguments), text(call.arguments)))
+  ...tool_calls.map((call) => folded(`Call to ${call.name}`, start(call.arguments), fields(call.arguments)))
 ]
 
 const failure = ({ id, message: why }: Attempt["failures"][number]): Markup =>
@@ -113,7 +127,7 @@ export const render = (run: Run): string => {
     ? markup`<p class="other">The record reached its limit on size, and leaves things out.</p>`
     : ""
   const task = run.task.length > 600 ? folded("Task", start(run.task), text(run.task)) : text(run.task)
-  return markup`${head(`coder run ${run.run_id}`)}${STYLE}<p>${badge(run.status)} ${run.note}</p>${task}<table>${rows}</table>${cut}
+  return markup`${head(`coder run ${run.run_id}`)}${STYLE}<p>${badge(run.status)} ${run.note}</p>${run.other_failures.map(failure)}${task}<table>${rows}</table>${cut}
 <h2>Attempts</h2>${run.attempts.length === 0 ? markup`<p>None.</p>` : roots(run).map((root) => branch(run, root, 0))}`
     .source
 }

@@ -60,7 +60,7 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
       const replay = store()
       for (const _ of ["first", "again"]) {
         const result = yield* Solve.run(job, { model: { name: "m", complete } }).pipe(replay())
-        expect([result.passed, result.gens_spent, result.attempts[2]?.status, calls]).toEqual([true, 3, "passed", 3])
+        expect([...result.attempts.map(({ status }) => status), calls]).toEqual(["failed", "cancelled", "passed", 3])
       }
     })
   )
@@ -85,6 +85,16 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
       yield* Solve.run(job, { model: yield* Scripted.model({ replies }) }).pipe(replay())
       const model = yield* Scripted.model({ replies: [add("a + b")] })
       expect(yield* Solve.run(job, { model }).pipe(replay())).toMatchObject({ passed: true, gens_spent: 2 })
+    })
+  )
+
+  it.effect("what was paid for still counts when a lower cap ends the search before it", () =>
+    Effect.gen(function* () {
+      const replay = store()
+      const model = yield* Scripted.model({ replies: wrong(2) })
+      yield* Solve.run(job, { model }).pipe(replay())
+      const result = yield* Solve.run({ ...job, search: { maxTokens: 50 } }, { model }).pipe(replay())
+      expect(result).toMatchObject({ gens_spent: 2, usage: { input_tokens: 200 } })
     })
   )
 

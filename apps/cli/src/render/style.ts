@@ -25,3 +25,7 @@ export const bar = (fraction: number, width = 24): string => {
 
 /** Exact in a pipe, and plain on a terminal. */
 export const forStdout = (text: string): string => (process.stdout.isTTY ? plain(text) : text)
+
+/** JSON may hold the upper control characters as they are, and some terminals obey them. */
+export const jsonText = (value: unknown): string =>
+  `${JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)}\n`

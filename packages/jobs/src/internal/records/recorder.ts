@@ -127,7 +127,8 @@ export const recorded = <J extends Job, A extends Report, E extends AnyError, R>
     const wasReviewed = lines.some(({ kind }) => kind === "reviewed")
     const next: Ask | undefined = job.acceptDrafts === true ? () => Effect.succeed({ kind: "accept" }) : ask
     const work = Effect.gen(function* () {
-      if (run_id !== null) yield* Effect.zipRight(options.onStart?.(id) ?? Effect.void, Store.prune)
+      if (earlier !== undefined) yield* Effect.logInfo(`Resuming run ${id}. What it paid for is judged again, at no cost.`)
+ if (run_id !== null) yield* Effect.zipRight(options.onStart?.(id) ?? Effect.void, Store.prune)
       return { ...(yield* run(wasReviewed ? { ...job, acceptDrafts: false } : job)), run_id }
     }).pipe(
       Effect.provideService(Reviewer, wasReviewed || ask !== undefined ? reviewer(lines, next, write) : undefined),

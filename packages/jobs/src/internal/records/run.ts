@@ -49,6 +49,8 @@ export const Run = Schema.Struct({
   /** Whether something was left out, to keep within the bound on size. */
   truncated: Schema.Boolean,
   attempts: Schema.Array(Attempt),
+  /** Those of the result that no attempt has: of the holdout tests, say, or of the last run of the whole suite. */
+  other_failures: Schema.Array(Failure),
   /** What the job returned, if it got that far. */
   result: Schema.NullOr(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
 })
@@ -117,11 +119,15 @@ const attemptsOf = (lines: ReadonlyArray<Line>): ReadonlyArray<Attempt> => {
   })
 }
 
+const hasFailures = Schema.is(Schema.Struct({ failures: Schema.Array(Failure) }))
+const failuresOf = (result: unknown) => (hasFailures(result) ? result.failures : [])
+
 export const runOf = (stored: Stored): typeof Run.Type => {
   const { id, header, lines } = stored
   const last = lines.findLast(({ kind }) => kind === "start" || kind === "stop")
   const stop = last?.kind === "stop" ? last : undefined
   const attempts = attemptsOf(lines)
+  const seen = new Set(attempts.flatMap(({ failures }) => failures.map((failure) => failure.id)))
   const spenders = attempts.map(({ usage }) => ({
     usage: { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens, costUsd: usage.cost_usd }
   }))
@@ -138,6 +144,7 @@ export const runOf = (stored: Stored): typeof Run.Type => {
     usage: totalUsage(spenders),
     truncated: lines.some(({ kind }) => kind === "cut"),
     attempts,
+    other_failures: failuresOf(stop?.result).filter(({ id: test }) => !seen.has(test)),
     result: stop?.result ?? null
   }
 }

@@ -1,6 +1,6 @@
 /** The ladder under a replay. Every search of every job starts here. */
 import { type Attempt, isJudged } from "@coder/ladder/Attempt"
-import type * as Budget from "@coder/ladder/Budget"
+import * as Budget from "@coder/ladder/Budget"
 import * as Ladder from "@coder/ladder/Ladder"
 import { Progress } from "@coder/ladder/Progress"
 import type { Proposer } from "@coder/ladder/Proposer"
@@ -11,6 +11,7 @@ import * as Effect from "effect/Effect"
 import { generate } from "./proposer.js"
 import { Current, type Session } from "./session.js"
 import { type Candidate, type Generation, generations } from "./step.js"
+import { whole } from "./whole.js"
 
 interface Options<C, RP, RV> extends Ladder.Options<C, RP, RV, RP> {
   readonly rungs: ReadonlyArray<Rung<C, RP>>
@@ -20,6 +21,7 @@ interface Options<C, RP, RV> extends Ladder.Options<C, RP, RV, RP> {
 
 const replaying = <C extends Candidate, RP, RV>(session: Session, name: string, options: Options<C, RP, RV>) => {
   const known = generations(session.paid, name)
+  const lastFinished = Math.max(0, ...[...known.values()].map(({ attempt, outcome }) => (outcome ? attempt : 0)))
   let started = 0
 
   // The ladder tells proposers apart by identity, to vary what it asks of each.
@@ -61,10 +63,15 @@ const replaying = <C extends Candidate, RP, RV>(session: Session, name: string, 
         const made: Array<Attempt<C>> = []
         for (let count = asked.count ?? 1; count >= 1;) {
           const ahead = [...known.keys()].filter((id) => id > started && id <= started + count)
+          const before = started
           if (!ahead.some((id) => differing(id, asked, rung))) {
-            return [...made, ...(yield* search.expand({ ...expansion, count }))]
+            // What was paid for may pass, so nothing new is started beside it.
+            const batch = session.goOn === true && lastFinished > started ? Math.min(count, lastFinished - started) : count
+            made.push(...(yield* search.expand({ ...expansion, count: batch })))
+            count = started === before ? 0 : count - batch
+            continue
           }
-          const [before, recorded] = [started, differing(started + 1, asked, rung)]
+          const recorded = differing(started + 1, asked, rung)
           made.push(...(yield* recorded ? asRecorded(recorded) : search.expand({ ...expansion, count: 1 })))
           if (started === before) break
           // A fusion delegate does not lose its turn to what another wrote.
@@ -77,18 +84,17 @@ const replaying = <C extends Candidate, RP, RV>(session: Session, name: string, 
   /** The finished generations that these rungs do not reach. */
   const rest: Rung<C, RP> = {
     name: "best-of-k",
-    run: (search) =>
-      Effect.suspend(() => {
-        const ids = [...known.values()].map(({ attempt, outcome }) => (outcome === undefined ? 0 : attempt))
-        return search.expand({ count: Math.max(0, ...ids) - started })
-      })
+    run: (search) => Effect.suspend(() => search.expand({ count: lastFinished - started }))
   }
   const rungs = [...options.rungs, ...(session.goOn === true && options.further ? [rest, options.further] : [])]
   return Ladder.solve<C, RP, RV, RP>({
     ...options,
     proposer: wrap(options.proposer),
     rungs: rungs.map((rung) => ({ name: rung.name, run: (search) => rung.run(following(search, rung.name)) }))
-  })
+  }).pipe(
+    Effect.flatMap((result) => whole(result, known, started)),
+    Effect.provide(Budget.layer({}))
+  )
 }
 
 /** `Ladder.solve`, with whatever replay is in force. `subject` is what the search is for. */
