@@ -41,7 +41,15 @@ it.each([
   writeFileSync(join(folder, "test_add.py"), "from solution import add\n\ndef test_add():\n    assert add(2, 3) == 5\n")
   // The smallest model that the embedded runtime can convert. It need not be right, only produce code that is run.
   const model = ["--model", "hf:HuggingFaceTB/SmolLM2-135M-Instruct"]
-  const args = ["solve", "Write add(a, b), which returns a + b.", "--tests", "test_add.py", ...model, "--json"]
+  const args = [
+    "solve",
+    "Write add(a, b), which returns a + b.",
+    "--tests",
+    "test_add.py",
+    ...model,
+    "--json",
+    "--no-record"
+  ]
   const solved = await run(folder, join(folder, "prefix/bin/coder"), ...args)
   expect(solved.code, solved.stderr).toBeOneOf([0, 1])
   const { tests, usage } = solved.json

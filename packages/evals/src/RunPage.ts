@@ -66,7 +66,8 @@ const fields = (json: string): Markup =>
     onNone: () => text(json),
     onSome: (values) =>
       markup`${Object.entries(values).map(
-        ([name, value]) => markup`<small>${name}</small>${text(typeof value === "string" ? value : JSON.stringify(value))}`
+        ([name, value]) =>
+          markup`<small>${name}</small>${text(typeof value === "string" ? value : JSON.stringify(value))}`
       )}`
   })
 

@@ -45,7 +45,9 @@ export const list: Effect.Effect<ReadonlyArray<Summary>, JobError, FileSystem> =
   Effect.flatMap(
     Effect.forEach((entry) =>
       Store.load(entry, { prompts: false }).pipe(
-        Effect.map((stored) => Struct.omit(Runs.runOf(stored), "version", "truncated", "attempts", "other_failures", "result")),
+        Effect.map((stored) =>
+          Struct.omit(Runs.runOf(stored), "version", "truncated", "attempts", "other_failures", "result")
+        ),
         Effect.tapError(({ message }) => Effect.logWarning(message)),
         Effect.option
       )

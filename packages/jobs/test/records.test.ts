@@ -71,6 +71,7 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
       expect(yield* fix(4, id)).toMatchObject({ passed: true, gens_spent: 3, files: ["answer"] })
       expect((yield* fs.readFileString(journal)).match(/session\/prompt/g)).toHaveLength(3)
       expect(yield* fs.readFileString(yield* pathOf(id))).not.toContain("in-the-")
+      expect(yield* fs.readFileString(journal)).not.toContain("in-the-file")
       expect((yield* Records.read()).attempts[2]?.messages).toContainEqual({ role: "tool", content: "Edit answer" })
     }).pipe(Effect.provide(ownState))
   )

@@ -1,5 +1,4 @@
 /** The secrets that a run could come across, so that its record holds none. */
-import { isSecret } from "@coder/patch-units/Policy"
 import type { Delegate } from "../Delegate.js"
 
 const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$/i
@@ -16,15 +15,3 @@ export const secretsOf = (delegates: ReadonlyArray<Delegate>): ReadonlyArray<str
   ...delegates.flatMap((delegate) => known.get(delegate) ?? []).filter((secret) => secret !== undefined),
   ...secretsIn(process.env)
 ]
-
-/** The text without those parts of its diffs that quote a secret-like file. A diff ends with the text, or at a fence. */
-export const withoutSecretFiles = (text: string): string =>
-  text
-    .split(/^(?=diff --git )/m)
-    .map((part) => {
-      const path = /^diff --git "?a\/(.{1,4096}?)"? "?b\//.exec(part)?.[1]
-      if (path === undefined || !isSecret(path)) return part
-      const fence = part.search(/^```/m)
-      return `(the change to ${path} is left out)\n${fence === -1 ? "" : part.slice(fence)}`
-    })
-    .join("")

@@ -7,6 +7,7 @@ import * as Planner from "@coder/patch-units/Planner"
 import * as Policy from "@coder/patch-units/Policy"
 import { mayExtend } from "@coder/patch-units/unstable/AddedTests"
 import * as Check from "@coder/verifier/Check"
+import { withoutSecretFiles } from "@coder/patch-units/unstable/Visibility"
 import type { Patch } from "@coder/verifier/Patch"
 import { fenced } from "@coder/verifier/unstable/Text"
 import { estimateTokens } from "../ask.js"
@@ -112,7 +113,10 @@ const attemptSection = (
   tokens: number,
   files: ReadonlyArray<File>
 ): string => {
-  const diff = clip(candidate.diff.replace(/^(?:diff --git|index) .*\n(?=index |--- )/gm, ""), tokens * 0.6)
+  const diff = clip(
+    withoutSecretFiles(candidate.diff).replace(/^(?:diff --git|index) .*\n(?=index |--- )/gm, ""),
+    tokens * 0.6
+  )
   return sections(
     `# ${heading}\n${fenced(diff, "diff")}`,
     "With that change, this fails:",

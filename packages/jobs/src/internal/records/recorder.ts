@@ -1,5 +1,6 @@
 /** Runs a job under the records layer, if there is one: writes as it goes, and replays the run that it goes on from. */
 import type { Attempt } from "@coder/ladder/Attempt"
+import { withoutSecretFiles } from "@coder/patch-units/unstable/Visibility"
 import { mark } from "@coder/verifier/unstable/State"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Cause from "effect/Cause"
@@ -35,6 +36,7 @@ interface Job {
 
 interface Report extends SearchReport {
   readonly status?: string
+  readonly patch?: string | null
   readonly proof?: unknown
 }
 
@@ -81,7 +83,8 @@ const statusOf = ({ status, passed, error }: Report): string => {
 
 const stopped = (exit: Exit.Exit<Report, AnyError>, at: string): Line => {
   if (Exit.isSuccess(exit)) {
-    const result = { ...exit.value, proof: undefined }
+    const { patch } = exit.value
+    const result = { ...exit.value, ...(patch && { patch: withoutSecretFiles(patch) }), proof: undefined }
     return { kind: "stop", at, status: statusOf(result), note: result.error?.message ?? result.note, result }
   }
   if (Cause.isInterrupted(exit.cause)) return { kind: "stop", at, status: "interrupted", note: "" }
@@ -127,8 +130,9 @@ export const recorded = <J extends Job, A extends Report, E extends AnyError, R>
     const wasReviewed = lines.some(({ kind }) => kind === "reviewed")
     const next: Ask | undefined = job.acceptDrafts === true ? () => Effect.succeed({ kind: "accept" }) : ask
     const work = Effect.gen(function* () {
-      if (earlier !== undefined) yield* Effect.logInfo(`Resuming run ${id}. What it paid for is judged again, at no cost.`)
- if (run_id !== null) yield* Effect.zipRight(options.onStart?.(id) ?? Effect.void, Store.prune)
+      if (earlier !== undefined)
+        yield* Effect.logInfo(`Resuming run ${id}. What it paid for is judged again, at no cost.`)
+      if (run_id !== null) yield* Effect.zipRight(options.onStart?.(id) ?? Effect.void, Store.prune)
       return { ...(yield* run(wasReviewed ? { ...job, acceptDrafts: false } : job)), run_id }
     }).pipe(
       Effect.provideService(Reviewer, wasReviewed || ask !== undefined ? reviewer(lines, next, write) : undefined),

@@ -4,7 +4,6 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { withoutSecretFiles } from "../secrets.js"
 import { Line } from "./format.js"
 import { BOUNDS, pathOf } from "./store.js"
 
@@ -46,7 +45,7 @@ export const open = (
 
     const hidden = secrets.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length)
     const mask = (_: string, value: unknown) =>
-      typeof value === "string" ? hidden.reduce((text, secret) => text.replaceAll(secret, "***"), withoutSecretFiles(value)) : value
+      typeof value === "string" ? hidden.reduce((text, secret) => text.replaceAll(secret, "***"), value) : value
     let bytes = Fs.fstatSync(file).size
     // The last process may have been killed in the middle of a line.
     let lead = bytes === 0 ? "" : "\n"

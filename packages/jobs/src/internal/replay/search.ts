@@ -66,7 +66,8 @@ const replaying = <C extends Candidate, RP, RV>(session: Session, name: string, 
           const before = started
           if (!ahead.some((id) => differing(id, asked, rung))) {
             // What was paid for may pass, so nothing new is started beside it.
-            const batch = session.goOn === true && lastFinished > started ? Math.min(count, lastFinished - started) : count
+            const batch =
+              session.goOn === true && lastFinished > started ? Math.min(count, lastFinished - started) : count
             made.push(...(yield* search.expand({ ...expansion, count: batch })))
             count = started === before ? 0 : count - batch
             continue

@@ -6,7 +6,13 @@ import * as Effect from "effect/Effect"
 import { CANCELLED, type Generation } from "./step.js"
 
 /** A generation that was paid for though the search ended before it this time, under a looser target, say. */
-const unreached = ({ attempt: id, rung, parent, delegate, charges }: Generation): Effect.Effect<Attempt<never>, never, Budget> =>
+const unreached = ({
+  attempt: id,
+  rung,
+  parent,
+  delegate,
+  charges
+}: Generation): Effect.Effect<Attempt<never>, never, Budget> =>
   Effect.gen(function* () {
     const own = yield* (yield* Budget).nest({})
     yield* own.reserve(1)
