@@ -28,7 +28,11 @@ it("gives the contract's result for add(a, b)", async () => {
     elapsed_ms: expect.any(Number),
     failures: [],
     warnings: [],
-    concerns: []
+    concerns: [],
+    by_delegate: [{ delegate: "m", gens_spent: 1, usage: run.json.usage }],
+    evidence: "given",
+    drafted_tests: null,
+    run_id: expect.stringMatching(/^[\da-f]{8}$/)
   })
   expect(run.code).toBe(0)
   expect(model.requests[0]?.prompt).toContain("assert add(2, 3) == 5")
