@@ -151,13 +151,23 @@ describe("a repair", () => {
       expect(repair).toContain("```\n43\n")
     }))
 
+  it("quotes the line of a finding, where its number is certain", () => {
+    const findings = [1, 5, 9, 10].map((line) => ({ id: "a.py: bad", kind: "error", message: `a.py:${line}: bad` }))
+    const content = "one\n[... lines 2-8 left out ...]\n  nine\n[... cut ...]\nlast"
+    expect(checksSection(findings, [{ path: "a.py", reason: "", content, truncated: true }], 2000)).toContain(
+      "a.py:1: bad\n  > one\na.py:5: bad\na.py:9: bad\n  > nine\na.py:10: bad\n```"
+    )
+  })
+
   it("gets a batch of the findings whose code is shown", () => {
     const findings = Array.from({ length: 90 }, (_, at) => ({
       id: `a.py: bad ${at}`,
       kind: "error",
       message: `a.py:${at + 1}: bad`
     }))
-    const files = [{ path: "a.py", reason: "", content: "[... lines 1-80 left out ...]\nx\n", truncated: true }]
+    const files = [
+      { path: "a.py", reason: "", content: "[... lines 1-80 left out ...]" + "\nx".repeat(10), truncated: true }
+    ]
     expect(checksSection(findings, files, 2000)).toMatch(/^```text\na.py:81: bad[^]*these 10 now. 80 more remain/)
     expect(checksSection(findings.slice(0, 27), files, 2000).match(/bad/g)).toHaveLength(27)
     const tests = findings.map((finding) => ({ ...finding, id: "a.py::test_a" }))

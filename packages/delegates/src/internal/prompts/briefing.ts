@@ -124,7 +124,7 @@ const attemptSection = (
   )
 }
 
-/** The patch to repair, or the best failed ones, each with its failures. Empty for a fresh draft. */
+/** The patch to repair, or the best failed ones, each with its failures. Empty for a fresh draft. `files` are as the parent left them. */
 export const patchFeedbackSection = (
   { parent, references }: Request<Patch>,
   tokens: number,
@@ -133,6 +133,6 @@ export const patchFeedbackSection = (
   if (parent !== undefined) return attemptSection("The last attempt", parent, tokens, files)
   const shown = references.slice(0, Math.min(3, Math.max(1, Math.floor(tokens / 400))))
   return sections(
-    ...shown.map((one, index) => attemptSection(`Failed attempt ${index + 1}`, one, tokens / shown.length, files))
+    ...shown.map((one, index) => attemptSection(`Failed attempt ${index + 1}`, one, tokens / shown.length, []))
   )
 }

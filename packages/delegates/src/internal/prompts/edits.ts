@@ -24,6 +24,7 @@ the lines that replace them
 >>>>>>> REPLACE
 \`\`\`
 
+Several blocks for one file may share its path and its fence. They are applied in order.
 To create a file or rewrite a short one, give its path, then its whole content in a code block, leaving nothing out.
 To delete a file, write the line: DELETE path/to/file
 

@@ -4,15 +4,16 @@ import { fenced } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import * as Arr from "effect/Array"
 import { estimateTokens } from "../ask.js"
-import { clip } from "./fit.js"
+import { clip, CUT } from "./fit.js"
 import { failureSection, sections } from "./sections.js"
 
 /** The first failure has a line of instruction above its place. */
 const PLACE = /^([^\s:][^:\n]*\.\w+):(\d+)\b/m
-const GAP = /^\[\.\.\. lines (\d+)-(\d+) left out \.\.\.\]$/gm
+const GAP = /^\[\.\.\. lines \d+-(\d+) left out \.\.\.\]$/
 /** About as many as one reply can mend. */
 const BATCH = 40
 const FINDING_TOKENS = 150
+const LINE_TOKENS = 50
 
 /** The file of a finding. A test's message may start with a place too, but its id is not that file and a message. */
 export const fileOf = ({ id, message }: Failure): string | undefined => {
@@ -22,22 +23,35 @@ export const fileOf = ({ id, message }: Failure): string | undefined => {
 
 export const isFinding = (failure: Failure): boolean => fileOf(failure) !== undefined
 
-const isShown = ({ message }: Failure, files: ReadonlyArray<File>): boolean => {
-  const [, path, number] = PLACE.exec(message) ?? []
-  const file = files.find((one) => one.path === path)
-  const line = Number(number)
-  const gaps = file?.truncated === true ? [...file.content.matchAll(GAP)] : []
-  return file !== undefined && !gaps.some(([, first, last]) => Number(first) <= line && line <= Number(last))
+/** The lines of a file that the prompt shows, by their numbers. Those after a cut of unknown length have none. */
+const numbered = ({ content, truncated }: File): ReadonlyMap<number, string> => {
+  const lines = new Map<number, string>()
+  let number = 1
+  for (const line of ((truncated ? content.split(CUT)[0] : content) ?? "").split("\n")) {
+    const last = truncated ? GAP.exec(line)?.[1] : undefined
+    if (last === undefined) lines.set(number++, line)
+    else number = Number(last) + 1
+  }
+  return lines
 }
 
 const batchSection = (findings: ReadonlyArray<Failure>, files: ReadonlyArray<File>, tokens: number): string => {
-  const entry = ({ message }: Failure) => clip(message.trim(), FINDING_TOKENS)
+  const shown = new Map(files.map((file) => [file.path, numbered(file)]))
+  const lineOf = ({ message }: Failure): string | undefined => {
+    const [, path = "", number] = PLACE.exec(message) ?? []
+    return shown.get(path)?.get(Number(number))
+  }
+  // The files have no line numbers, since edits copy from them, so each finding quotes its line.
+  const entry = (finding: Failure) => {
+    const line = lineOf(finding)?.trim()
+    return clip(finding.message.trim(), FINDING_TOKENS) + (line ? `\n  > ${clip(line, LINE_TOKENS)}` : "")
+  }
   const fitting = (some: ReadonlyArray<Failure>) => {
     let left = tokens
     return some.slice(0, BATCH).filter((one, at) => (left -= estimateTokens(entry(one)) + 1) >= 0 || at === 0)
   }
   const all = fitting(findings)
-  const inView = all.length === findings.length ? [] : findings.filter((finding) => isShown(finding, files))
+  const inView = all.length === findings.length ? [] : findings.filter((one) => lineOf(one) !== undefined)
   const batch = inView.length === 0 ? all : fitting(inView)
   const more = findings.length - batch.length
   return (
@@ -46,10 +60,10 @@ const batchSection = (findings: ReadonlyArray<Failure>, files: ReadonlyArray<Fil
   )
 }
 
-/** The failures of a repository's checks, within `tokens`. `files` are those that the prompt shows. */
+/** The failures of a repository's checks, within `tokens`. `files` are those shown, as they were checked. */
 export const checksSection = (failures: ReadonlyArray<Failure>, files: ReadonlyArray<File>, tokens: number): string => {
   const [others, findings] = Arr.partition(failures, isFinding)
   if (findings.length === 0) return failureSection(failures, Math.min(1500, tokens))
   const tests = failureSection(others, Math.min(1500, tokens / 2))
-  return sections(tests, batchSection(findings, files, Math.min(3000, tokens - estimateTokens(tests))))
+  return sections(tests, batchSection(findings, files, Math.min(4000, tokens - estimateTokens(tests))))
 }

@@ -16,16 +16,17 @@ export const promptRoom = ({ contextTokens = USUAL_CONTEXT_TOKENS, maxTokens, sy
   return Math.max(0, Math.floor(contextTokens - reply - estimateTokens(systemPrompt) - OVERHEAD_TOKENS))
 }
 
-const GAP = "\n[... cut ...]\n"
+/** What {@link clip} leaves in place of the middle. */
+export const CUT = "\n[... cut ...]\n"
 
 /** Keeps the start and the end, where errors and signatures tend to be. */
 export const clip = (text: string, tokens: number): string => {
   const size = estimateTokens(text)
   if (size <= tokens) return text
-  const kept = Math.max(0, Math.floor((text.length * tokens) / size) - GAP.length)
+  const kept = Math.max(0, Math.floor((text.length * tokens) / size) - CUT.length)
   const head = text.slice(0, Math.ceil((kept * 2) / 3)).replace(/[\ud800-\udbff]$/, "")
   const tail = text.slice(text.length - Math.floor(kept / 3)).replace(/^[\udc00-\udfff]/, "")
-  return head + GAP + tail
+  return head + CUT + tail
 }
 
 const ATTRIBUTE = /^\s*(?:@|#\[)/
