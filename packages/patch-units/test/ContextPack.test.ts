@@ -1,4 +1,5 @@
 import * as Check from "@coder/verifier/Check"
+import { range } from "effect/Array"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
 import * as ContextPack from "../src/ContextPack.js"
@@ -238,6 +239,22 @@ describe("definitions", () => {
         .join("\n")}\n`
     )
     expect(text.split("\n")[Number(from) - 1]).toContain(`def ${name}(`)
+  })
+
+  it("outlines no range twice, and none that is shown", async () => {
+    const inner = (index: number) => `    def refund_${index}():\n${"        refund()\n".repeat(20)}`
+    const text = `def refunds():\n${Array.from({ length: 12 }, (_, index) => inner(index)).join("")}    return refund\n`
+    const found = await pack(
+      { "till.py": text.replace("return refund", "refund()\n    ".repeat(90)) },
+      { task: "Refunds are wrong", maxBytes: 5000 }
+    )
+    const lines = (ranges = "") =>
+      Array.from(ranges.matchAll(/ (\d+)-(\d+)/g)).flatMap(([, from, to]) => range(Number(from), Number(to)))
+    const [outlined, hidden] = [lines(found.outline), lines(contentOf(found, "till.py"))]
+    expect(outlined.length).toBeGreaterThan(0)
+    expect(new Set(outlined).size).toBe(outlined.length)
+    // The margins of what is shown reach three lines into a neighbour.
+    expect(outlined.filter((line) => !hidden.some((other) => Math.abs(other - line) <= 3))).toEqual([])
   })
 
   it("shows a changed snapshot as it is now", async () => {

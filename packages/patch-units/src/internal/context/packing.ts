@@ -25,27 +25,28 @@ export interface Packed {
   readonly omitted: ReadonlyArray<string>
 }
 
-/** A piece stands for its whole definition, unless that is too long to ask for. */
-const entryOf = (piece: Piece): Span & { readonly name?: string } => {
+/** A piece stands for its whole definition, unless that is too long to ask for or is shown in part. */
+const entryOf = (piece: Piece, isBegun: (definition: Span) => boolean): Span & { readonly name?: string } => {
   const { owner } = piece
   if (owner === undefined) return piece
   const name = [owner.parent?.name, owner.name].filter(Boolean).join(".")
-  return { ...(owner.end - owner.start > OUTLINED_LINES ? piece : owner), name }
+  return { ...(owner.end - owner.start > OUTLINED_LINES || isBegun(owner) ? piece : owner), name }
 }
 
 /** One line a file, as in `src/cart.py: Cart.add 120-180, total 200-214`, the likeliest first. */
 const outlineOf = (spans: ReadonlyArray<Span & { readonly name?: string }>, maxBytes: number): string => {
-  const rows = new Map<string, Map<string, number>>()
+  const rows = new Map<string, Map<string, Span>>()
   let room = maxBytes
   for (const { path, name, start, end } of spans) {
     const entry = `${name ?? "lines"} ${start + 1}-${end}`
-    const row = rows.get(path) ?? new Map<string, number>()
-    if (row.has(entry) || row.size >= OUTLINED_A_FILE) continue
+    const row = rows.get(path) ?? new Map<string, Span>()
+    if (row.size >= OUTLINED_A_FILE || [...row.values()].some((old) => old.start < end && start < old.end)) continue
     room -= Buffer.byteLength(row.size === 0 ? `${path}: ${entry}\n` : `, ${entry}`)
     if (room < 0) break
-    rows.set(path, row.set(entry, start))
+    rows.set(path, row.set(entry, { path, start, end }))
   }
-  const inOrder = (row: ReadonlyMap<string, number>) => [...row].toSorted((a, b) => a[1] - b[1]).map(([entry]) => entry)
+  const inOrder = (row: ReadonlyMap<string, Span>) =>
+    [...row].toSorted((a, b) => a[1].start - b[1].start).map(([entry]) => entry)
   return [...rows].map(([path, row]) => `${path}: ${inOrder(row).join(", ")}`).join("\n")
 }
 
@@ -100,7 +101,8 @@ export const pack = (corpus: Corpus, ranking: Ranking, others: ReadonlyArray<str
   }
   const left = ranking.pieces.slice(0, 2000).flatMap(({ span }) => (isShown(span) ? [] : [span]))
   const wholes = others.map((path) => ({ path, start: 0, end: corpus.lines(path).length }))
-  const outlined = [...left.map(entryOf), ...wholes.filter(({ path }) => !shown.has(path))]
+  const isBegun = (definition: Span): boolean => corpus.piecesIn(definition).some(isShown)
+  const outlined = [...left.map((piece) => entryOf(piece, isBegun)), ...wholes.filter(({ path }) => !shown.has(path))]
   const unshown = [...ranking.scenes.map(({ span }) => span), ...left.slice(0, MAX_FILES)].map(({ path }) => path)
   return {
     files: [...shown].map(([path, { excerpt, reason }]) => ({
