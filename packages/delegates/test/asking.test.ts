@@ -151,6 +151,14 @@ describe("a repair", () => {
       expect(repair).toContain("```\n43\n")
     }))
 
+  it("sees every frame of a traceback that is too long", () => {
+    const frame = (at: number) =>
+      `\n    def f${at}():\n${"        work()\n".repeat(90)}>       fail(${at})\n\na.py:${at}: \n`
+    const message = `${[1, 2, 3, 4].map(frame).join("")}E   KeyError`
+    const shown = checksSection([{ id: "test_a", kind: "error", message }], [], 400)
+    expect(shown).toMatch(/fail\(2\)\s+a.py:2[^]*fail\(3\)\s+a.py:3[^]*KeyError/)
+  })
+
   it("quotes the line of a finding, where its number is certain", () => {
     const findings = [1, 5, 9, 10].map((line) => ({ id: "a.py: bad", kind: "error", message: `a.py:${line}: bad` }))
     const content = "one\n[... lines 2-8 left out ...]\n  nine\n[... cut ...]\nlast"

@@ -33,6 +33,10 @@ const distinct = (failures: ReadonlyArray<Failure>): ReadonlyArray<Failure> => {
   return [...new Set([...firstBy(shapeOf), ...firstBy((failure) => failure.message)])].slice(0, MOST_FAILURES)
 }
 
+/** pytest prints each frame's function down to the line that it marks with `>`. That line and its place say enough. */
+const withoutListings = (message: string): string =>
+  message.replace(/(?:^(?: {4}.*)?\n)+(> {3})?/gm, (listing, mark: string | undefined) => mark ?? listing)
+
 /** A few distinct failures in a fence, and a count of the rest. */
 export const failureSection = (failures: ReadonlyArray<Failure>, tokens = 1500): string => {
   if (failures.length === 0) return ""
@@ -41,7 +45,8 @@ export const failureSection = (failures: ReadonlyArray<Failure>, tokens = 1500):
   let left = tokens
   for (const [index, { id, message }] of chosen.entries()) {
     const share = Math.min(left / (chosen.length - index), 3 * FAILURE_TOKENS)
-    const entry = clip(`FAILED ${oneLine(id).slice(0, 200)}\n${message.trim()}`, share)
+    const whole = `FAILED ${oneLine(id).slice(0, 200)}\n${message.trim()}`
+    const entry = clip(estimateTokens(whole) > share ? withoutListings(whole) : whole, share)
     left -= estimateTokens(entry)
     shown.push(entry)
   }
