@@ -1,7 +1,7 @@
 import * as Scripted from "@coder/delegates/Scripted"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import { FileSystem } from "@effect/platform/FileSystem"
-import { expect, layer } from "@effect/vitest"
+import { expect, layer, vi } from "@effect/vitest"
 import * as ConfigProvider from "effect/ConfigProvider"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -10,6 +10,7 @@ import { fileURLToPath } from "node:url"
 import { Delegate, Fix, Records, Solve } from "../src/index.js"
 import { BOUNDS, pathOf } from "../src/internal/records/store.js"
 import * as Writer from "../src/internal/records/writer.js"
+import { inputOf } from "../src/unstable/Resuming.js"
 
 const AGENT = fileURLToPath(new URL("../../delegates/test/fixtures/acpAgent.mjs", import.meta.url))
 
@@ -32,6 +33,28 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
       expect(yield* Records.list).toMatchObject([{ run_id, status: "unverified", gens_spent: 1 }])
       yield* (yield* FileSystem).writeFileString(yield* pathOf(run_id ?? ""), '{"kind":"run","version":2}\n')
       expect((yield* Effect.flip(Records.read())).message).toContain("a later coder")
+    }).pipe(Effect.provide(ownState))
+  )
+
+  it.scoped.each(["finished", "killed"])("what a %s run had to mask is never taken for the real thing", (ending) =>
+    Effect.gen(function* () {
+      vi.stubEnv("DB_PASSWORD", "postgres")
+      yield* Effect.addFinalizer(() => Effect.sync(vi.unstubAllEnvs))
+      const fs = yield* FileSystem
+      const source = 'def url():\n    return "postgres://localhost"\n'
+      const model = yield* Scripted.model({ replies: [source, source] })
+      const run = (resume?: string) =>
+        Effect.provide(Solve.run({ task: "url() of postgres" }, { model }), Records.layer({ resume }))
+      const id = (yield* run()).run_id ?? ""
+      const text = yield* fs.readFileString(yield* pathOf(id))
+      expect(text).not.toContain("postgres")
+      const cut = text.slice(0, text.indexOf('{"kind":"end"')).replace(/"owner":"\w+"/, '"owner":"gone"')
+      if (ending === "killed") yield* fs.writeFileString(yield* pathOf(id), cut)
+
+      expect(yield* run(id)).toMatchObject(
+        ending === "killed" ? { solution: source } : { solution: null, attempts: [{ error: expect.stringContaining("secret") }] }
+      )
+      expect((yield* Effect.flip(inputOf(id, "solve", Solve.Input))).message).toContain("leaves out a secret")
     }).pipe(Effect.provide(ownState))
   )
 

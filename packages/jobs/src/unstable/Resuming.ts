@@ -14,7 +14,7 @@ export const inputOf = <A, I>(
   Effect.gen(function* () {
     const { header } = yield* Store.load(yield* Store.find(id), { prompts: false })
     if (header.command !== command) return yield* Store.ofAnotherCommand(id, header)
-    return yield* Effect.mapError(Schema.decodeUnknown(input)(header.job), () =>
-      usage(`the record of run ${id} does not say what to do. Give the whole command again.`)
-    )
+    const lacking = (what: string) => usage(`the record of run ${id} ${what}. Give the whole command again.`)
+    if (header.masked === true) return yield* lacking("leaves out a secret that its input held")
+    return yield* Effect.mapError(Schema.decodeUnknown(input)(header.job), () => lacking("does not say what to do"))
   })

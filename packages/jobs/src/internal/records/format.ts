@@ -1,6 +1,6 @@
 /** The lines of a record. Kinds and fields may be added within a version: a reader skips what it does not know. */
 import * as Schema from "effect/Schema"
-import { Place, Step, Usage } from "../replay/step.js"
+import { masked, Place, Step, Usage } from "../replay/step.js"
 
 export const VERSION = 1
 
@@ -17,7 +17,8 @@ export const Header = Schema.Struct({
   /** Hashes of what must be the same for the run to go on: `task`, `tests` and `tree`. */
   hashes: Schema.Record({ key: Schema.String, value: Schema.String }),
   /** The job's input, so that `--resume` needs no other word. */
-  job: Json
+  job: Json,
+  masked
 })
 export type Header = typeof Header.Type
 
@@ -59,6 +60,7 @@ const Judged = Schema.Struct({
 const Reviewed = Schema.Struct({
   kind: Schema.Literal("reviewed"),
   draft: Schema.String,
+  masked,
   answer: Schema.Union(
     Schema.Struct({ kind: Schema.Literal("accept") }),
     Schema.Struct({ kind: Schema.Literal("again"), hint: Schema.String }),

@@ -17,7 +17,7 @@ import type { Options } from "../../Records.js"
 import { type AnyError, usage } from "../../unstable/Errors.js"
 import * as Replay from "../../unstable/Replay.js"
 import { type SearchReport, verdictReport } from "../../unstable/Reports.js"
-import { type Ask, Reviewer } from "../../unstable/Review.js"
+import { type Answer, type Ask, Reviewer } from "../../unstable/Review.js"
 import { type Settings, stronger } from "../../unstable/Search.js"
 import { secretsOf } from "../secrets.js"
 import { EXHAUSTED, type Line, type Stored, VERSION } from "./format.js"
@@ -93,15 +93,18 @@ const stopped = (exit: Exit.Exit<Report, AnyError>, at: string): Line => {
 }
 
 /** An answer is given again only to the very tests that it was given to. */
-const reviewer = (lines: ReadonlyArray<Line>, ask: Ask | undefined, write: Writer.Write): Ask => {
-  const answers = new Map(lines.flatMap((line) => (line.kind === "reviewed" ? [[line.draft, line.answer]] : [])))
+const reviewer = (lines: ReadonlyArray<Line>, ask: Ask | undefined, accepts: boolean, write: Writer.Write): Ask => {
+  const answers = new Map(lines.flatMap((line) => (line.kind === "reviewed" ? [[line.draft, line]] : [])))
   return (shown) =>
     Effect.gen(function* () {
       const draft = hash(shown.text)
       const earlier = answers.get(draft)
       answers.delete(draft)
-      if (earlier !== undefined) return earlier
-      const answer = ask === undefined ? ({ kind: "unanswered" } as const) : yield* ask(shown)
+      const isLost = earlier?.masked === true && earlier.answer.kind === "edit"
+      if (earlier !== undefined && !isLost) return earlier.answer
+      // An edit that the record lacks must not leave the tests to be accepted unseen as they were.
+      const answer: Answer =
+        accepts && !isLost ? { kind: "accept" } : ask === undefined ? { kind: "unanswered" } : yield* ask(shown)
       if (answer.kind === "accept") yield* write({ kind: "reviewed", draft, answer: { kind: "accept" } })
       if (answer.kind === "edit" || answer.kind === "again") yield* write({ kind: "reviewed", draft, answer })
       return answer
@@ -128,14 +131,14 @@ export const recorded = <J extends Job, A extends Report, E extends AnyError, R>
     const ask = yield* Reviewer
     // Tests that the user edited or sent back stay so, even if whatever comes next is accepted beforehand.
     const wasReviewed = lines.some(({ kind }) => kind === "reviewed")
-    const next: Ask | undefined = job.acceptDrafts === true ? () => Effect.succeed({ kind: "accept" }) : ask
+    const asking = wasReviewed || ask !== undefined ? reviewer(lines, ask, job.acceptDrafts === true, write) : undefined
     const work = Effect.gen(function* () {
       if (earlier !== undefined)
         yield* Effect.logInfo(`Resuming run ${id}. What it paid for is judged again, at no cost.`)
       if (run_id !== null) yield* Effect.zipRight(options.onStart?.(id) ?? Effect.void, Store.prune)
       return { ...(yield* run(wasReviewed ? { ...job, acceptDrafts: false } : job)), run_id }
     }).pipe(
-      Effect.provideService(Reviewer, wasReviewed || ask !== undefined ? reviewer(lines, next, write) : undefined),
+      Effect.provideService(Reviewer, asking),
       Replay.around({
         paid: stepsOf(lines),
         goOn: earlier !== undefined,

@@ -15,6 +15,14 @@ const SHORTEST_SECRET = 8
 
 const encode = Schema.encodeSync(Line)
 
+const json = (line: Line, secrets: ReadonlyArray<string>): string => {
+  const mask = (_: string, value: unknown) =>
+    typeof value === "string" ? secrets.reduce((text, secret) => text.replaceAll(secret, "***"), value) : value
+  const data = encode(line)
+  const text = JSON.stringify(data, mask)
+  return text === JSON.stringify(data) ? text : JSON.stringify({ ...data, masked: true }, mask)
+}
+
 const privately = (path: string): number => {
   const runs = Path.dirname(path)
   Fs.mkdirSync(runs, { recursive: true, mode: 0o700 })
@@ -44,8 +52,6 @@ export const open = (
     if (file === undefined) return undefined
 
     const hidden = secrets.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length)
-    const mask = (_: string, value: unknown) =>
-      typeof value === "string" ? hidden.reduce((text, secret) => text.replaceAll(secret, "***"), value) : value
     let bytes = Fs.fstatSync(file).size
     // The last process may have been killed in the middle of a line.
     let lead = bytes === 0 ? "" : "\n"
@@ -62,11 +68,11 @@ export const open = (
     const write: Write = (line) =>
       Effect.suspend(() => {
         if (isBroken) return Effect.void
-        const text = JSON.stringify(encode(line), mask)
+        const text = json(line, hidden)
         const bound = line.kind === "said" ? BOUNDS.prompts : BOUNDS.record
         if (bytes + Buffer.byteLength(text) <= bound || line.kind === "run" || line.kind === "start")
           return append(text)
-        if (line.kind === "stop") return append(JSON.stringify({ ...line, result: undefined }, mask))
+        if (line.kind === "stop") return append(json({ ...line, result: undefined }, hidden))
         if (cutAt.has(bound)) return Effect.void
         cutAt.add(bound)
         const lost = line.kind === "said" ? "prompts" : "replies, which --resume would pay for again"

@@ -58,7 +58,7 @@ const interception = (
         const { messages } = request
         const tools = (request.tools ?? []).length > 0
         const known = replies[turn]
-        if (known?.tools === tools) return (turn++, known.reply)
+        if (known?.tools === tools && known.masked !== true) return (turn++, known.reply)
         replies = []
         const heard = turn === 0 ? 0 : messages.findLastIndex(({ role }) => role === "assistant") + 1
         yield* session.onSaid?.(place, messages.slice(heard)) ?? Effect.void

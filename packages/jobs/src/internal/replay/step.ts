@@ -62,8 +62,12 @@ export type Place = typeof Place.Type
 const Figure = Schema.NullOr(Schema.Number)
 export const Usage = Schema.Struct({ inputTokens: Figure, outputTokens: Figure, costUsd: Figure })
 
+/** A secret was taken out of it, so its text is fit to show but not to use. */
+export const masked = maybe(Schema.Boolean)
+
 const paid = {
   ...Place.fields,
+  masked,
   /** What the generation was charged since its last step. */
   charges: Schema.Array(Charge),
   /** What it has used in all. */
@@ -108,6 +112,11 @@ export interface Generation extends Place {
 export const isAnswer = (outcome: Outcome | undefined): boolean =>
   outcome !== undefined && ("candidate" in outcome || ["unusable", "contradiction"].includes(outcome.reason))
 
+const outcomeOf = ({ outcome, masked: isMasked }: typeof Ended.Type): Outcome =>
+  isMasked === true && "candidate" in outcome
+    ? { reason: "unusable", message: "it held the value of a secret, so the record lacks it" }
+    : outcome
+
 /**
  * The generations of one search, by their ids. One that ended with no answer is to be made again, unless the search
  * had left it behind.
@@ -128,7 +137,7 @@ export const generations = (steps: ReadonlyArray<Step>, search: string): Readonl
       delegate,
       charges: [...(before?.charges ?? []), ...step.charges],
       replies: step.kind === "reply" ? [...kept.slice(0, step.turn), step] : kept,
-      outcome: step.kind === "end" ? step.outcome : undefined
+      outcome: step.kind === "end" ? outcomeOf(step) : undefined
     })
   }
   if (own.some(({ kind }) => kind === "passed")) return found
