@@ -1,10 +1,13 @@
+import { failureReport } from "@coder/jobs/unstable/Reports"
 import { words } from "@coder/verifier/Check"
 import * as Either from "effect/Either"
 import { once } from "node:events"
 import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
 import { join } from "node:path"
-import { describe, expect, it, onTestFinished } from "vitest"
+import { describe, expect, it, onTestFinished, vi } from "vitest"
+import { merge } from "../src/config/settings.js"
+import { adviceLines, type Run } from "../src/render/advice.js"
 import { gist } from "../src/render/gist.js"
 import { ONE_OF_THREE, returning, RIGHT, SOLVE, TESTS, TWO_OF_THREE } from "./add.js"
 import { endpoint, fenced, onTerminal, project } from "./harness.js"
@@ -15,6 +18,7 @@ it.each([
   ["c.test.mjs > counts", "AssertionError [ERR_ASSERTION]: Expected equal:\n\n3 !== 6\n  at c", "counts: 3 !== 6"],
   ["TestA", "Repair (test-failure): Change it.\ns_test.go:3: Add is -1\nmore", "TestA: s_test.go:3: Add is -1"],
   ["a\nb", `\x1b[2J${"x".repeat(99)}`, `a b: \\x1b[2J${"x".repeat(65)}…`],
+  ["reversed", "a\u202eb", "reversed: a\\u202eb"],
   ["silent", "", "silent"]
 ])("says in a few words why %j failed", (id, message, said) => {
   expect(gist({ id, message })).toBe(said)
@@ -43,6 +47,56 @@ describe("a run that does not pass ends with a cause and a command", () => {
     const home = project({ "test_add.py": TESTS })
     const { stderr } = await home.coder([...SOLVE, "--budget", "1", ...extra, ...(await endpoint(answers)).flags])
     expect(stderr).toMatch(new RegExp(`Likeliest cause: .*${cause}.*\nTry: .*${command}`))
+  })
+
+  it("that accepts drafted tests with no need of the pipe that brought the task, and at no cost", async () => {
+    const home = project({ "add.py": ONE_OF_THREE, "test_zero.py": "def test_zero():\n    assert True\n" })
+    const file = (path: string, text: string) => `${path}\n\`\`\`python\n${text}\`\`\`\n`
+    const { flags, requests } = await endpoint([
+      file("test_add.py", TESTS.replace("solution", "add")),
+      file("add.py", RIGHT)
+    ])
+    const fix = ["fix", "--task-file", "-", "--verify", "pytest -q", "--draft-tests", "--apply", ...flags]
+    const first = await home.coder(fix, { stdin: "\ufeffadd(a, b) subtracts.\r\nIt should add.\r\n" })
+    expect([first.code, home.read("add.py")]).toEqual([4, ONE_OF_THREE])
+    expect((await home.coder(["show"])).stdout).toMatch(/^#1 draft \(m\): usable[^]*^unverified: it passes drafted/m)
+    const next = await home.coder(suggested(first.stderr))
+    expect([next.code, home.read("add.py"), requests.length]).toEqual([0, RIGHT, 2])
+  })
+
+  const tried = (...failing: Array<number>) =>
+    failing.map((count, at) => ({
+      id: at + 1,
+      rung: count === 0 ? "draft" : "greedy",
+      parent: null,
+      delegate: "local",
+      status: count === 0 ? "passed" : "failed",
+      failing: Array.from({ length: count }, String)
+    }))
+  const unaccepted = { passed: null, note: "unverified: it passes drafted tests that nobody accepted" }
+  it.each<[string, Partial<Run["report"]>, Run["job"], string]>([
+    ["solve --resume ID", unaccepted, { draftTests: true }, "solve --resume ID --yes"],
+    ["solve --resume ID", { passed: null }, {}, "show ID"],
+    ["fix --plan p", { passed: null }, { plan: { version: 1, units: [] } }, "show ID"],
+    ["fix --task-file=-", { passed: null }, {}, "fix --task-file=- --draft-tests"],
+    ["fix", { note: "looks unrelated" }, {}, "fix --resume ID --target ID_OF_A_TEST_TO_MEND"],
+    ["solve t --tests=- --budget=1", {}, {}, "solve t --resume ID --budget 12"],
+    ["solve t", { attempts: tried(1, 0, 3, 2, 1) }, {}, "solve t --resume ID --budget 12"],
+    [
+      "solve t --delegate local",
+      { attempts: tried(1, 1, 1) },
+      {},
+      "solve t --resume ID --budget 12 --url URL --model NAME"
+    ]
+  ])("that can follow `coder %s` (%#)", (line, found, job, command) => {
+    const argv = vi.spyOn(process, "argv", "get").mockReturnValue(["node", "coder", ...line.split(" ")])
+    onTestFinished(() => argv.mockRestore())
+    const { error: _, ...failed } = failureReport({ kind: "", message: "" }, { generations: 1, candidates: 1 })
+    const choice = { main: { name: "local", type: "local" }, fusion: [] } as const
+    const report = { ...failed, run_id: "ID", ...found }
+    expect(adviceLines({ report, job, choice, settings: merge({}, undefined) })[1]).toMatch(
+      new RegExp(` coder ${command}$`)
+    )
   })
 
   it("that drafts tests, when no check went green", async () => {

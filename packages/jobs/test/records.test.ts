@@ -52,7 +52,9 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
       if (ending === "killed") yield* fs.writeFileString(yield* pathOf(id), cut)
 
       expect(yield* run(id)).toMatchObject(
-        ending === "killed" ? { solution: source } : { solution: null, attempts: [{ error: expect.stringContaining("secret") }] }
+        ending === "killed"
+          ? { solution: source }
+          : { solution: null, attempts: [{ error: expect.stringContaining("secret") }] }
       )
       expect((yield* Effect.flip(inputOf(id, "solve", Solve.Input))).message).toContain("leaves out a secret")
     }).pipe(Effect.provide(ownState))

@@ -93,18 +93,33 @@ const jobOf = (
     }
   })
 
-const KEPT = ["allow", "forbid", "targets", "maxFiles", "maxLines", "refactor", "draftTests", "acceptDrafts"] as const
+const KEPT = [
+  "allow",
+  "forbid",
+  "targets",
+  "maxFiles",
+  "maxLines",
+  "refactor",
+  "draftTests",
+  "acceptDrafts",
+  "python"
+] as const
 
-/** With `--resume` and no task, plan or checks, what the flags leave out is as it was in that run. */
+/** With `--resume` and no task or plan, what the flags leave out is as it was in that run. */
 const asBefore = (job: Fix.Input, { resume, verify }: Flags): Effect.Effect<Fix.Input, JobError, FileSystem> =>
   Effect.gen(function* () {
-    if (resume === undefined || (job.task ?? job.plan ?? verify) !== undefined) return job
-    const earlier = yield* inputOf(resume, "fix", Fix.Input)
+    if (resume === undefined || (job.task ?? job.plan) !== undefined) return job
+    const recalled = inputOf(resume, "fix", Fix.Input)
+    // Checks alone may be the whole command. If they are not, the run refuses to go on.
+    if (verify !== undefined)
+      return yield* Effect.match(recalled, { onFailure: () => job, onSuccess: ({ task }) => ({ ...job, task }) })
+    const earlier = yield* recalled
+    const agent = job.agent?.everyModel === true ? job.agent : earlier.agent
     return {
       ...job,
       ...Struct.pick(earlier, "task", "plan", "commands", ...KEPT.filter((key) => job[key] === undefined)),
       strict: job.strict || earlier.strict,
-      agent: job.agent?.everyModel === true ? job.agent : earlier.agent
+      agent: { ...agent, shell: job.agent?.shell !== false && earlier.agent?.shell !== false }
     }
   })
 
@@ -132,7 +147,7 @@ export const fix = (task: string | undefined, flags: Flags): Handler =>
       summary: [
         ...fixSummary(report),
         ...notes.map(plain),
-        ...adviceLines({ report, settings, choice: delegates.choice })
+        ...adviceLines({ report, job, settings, choice: delegates.choice })
       ],
       exitCode: exitCode(report)
     }

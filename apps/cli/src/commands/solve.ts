@@ -33,11 +33,16 @@ const save = (report: Solve.Result, path: string, text: string): Effect.Effect<S
 
 type Flags = FlagsOf<typeof usage.solve>
 
-/** With `--resume` and no task, what the flags leave out is as it was in that run. */
+/** With `--resume` and no task or no tests, what the flags leave out is as it was in that run. */
 const asBefore = (text: string | undefined, flags: Flags) =>
   Effect.gen(function* () {
-    if (flags.resume === undefined || (text ?? flags.taskFile) !== undefined) return { text, flags }
-    const job = yield* inputOf(flags.resume, "solve", Solve.Input)
+    const hasTask = (text ?? flags.taskFile) !== undefined
+    if (flags.resume === undefined || (hasTask && (flags.tests ?? flags.draftTests) !== undefined))
+      return { text, flags }
+    const recalled = inputOf(flags.resume, "solve", Solve.Input)
+    // A task alone may be the whole command. If it is not, the run refuses to go on.
+    const job = yield* hasTask ? Effect.orElseSucceed(recalled, () => undefined) : recalled
+    if (job === undefined) return { text, flags }
     const earlier: Partial<Flags> = Record.filter(
       {
         tests: job.testsFile,
@@ -45,13 +50,14 @@ const asBefore = (text: string | undefined, flags: Flags) =>
         with: job.support,
         language: job.language,
         solutionName: job.solutionName,
+        python: job.python,
         draftTests: job.draftTests || undefined,
         yes: job.acceptDrafts || undefined,
         strict: job.strict || undefined
       },
       Predicate.isNotUndefined
     )
-    return { text: job.task, flags: { ...earlier, ...flags }, kept: job.tests }
+    return { text: hasTask ? text : job.task, flags: { ...earlier, ...flags }, kept: job.tests }
   })
 
 export const solve = (typed: string | undefined, given: Flags): Handler =>
@@ -99,7 +105,7 @@ export const solve = (typed: string | undefined, given: Flags): Handler =>
         ...searchSummary(report),
         ...(testsOut === undefined ? [] : [plain(testsSaved)]),
         ...(out === undefined ? [] : [plain(saved)]),
-        ...adviceLines({ report, settings, choice: delegates.choice })
+        ...adviceLines({ report, job: { draftTests, acceptDrafts: flags.yes }, settings, choice: delegates.choice })
       ],
       exitCode: exitCode(report)
     }

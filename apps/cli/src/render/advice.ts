@@ -1,4 +1,5 @@
 /** What a run that did not pass ends with: its likeliest cause, and one command to try. */
+import type * as Fix from "@coder/jobs/Fix"
 import { COMMAND_SECONDS } from "@coder/jobs/unstable/Constants"
 import { isRefused, type SearchReport } from "@coder/jobs/unstable/Reports"
 import * as Check from "@coder/verifier/Check"
@@ -17,18 +18,32 @@ interface Report extends SearchReport {
 
 export interface Run {
   readonly report: Report
+  /** What was asked for, by flag or by the run that this one goes on from. */
+  readonly job: Pick<Fix.Input, "draftTests" | "acceptDrafts" | "plan" | "refactor">
   readonly settings: Settings
   readonly choice: Choice
 }
 
 type Advice = readonly [cause: string, command: ReadonlyArray<string>]
 
+const isPipe = (path: string): boolean => path === "-" || path.startsWith("/dev/")
+
+/** Whether a flag that was typed has no place beside these flags. */
+const givesWay = (name: string, value: string, flags: ReadonlyArray<ReadonlyArray<string>>): boolean => {
+  const sets = (flag: string) => flags.some(([other, given]) => other === flag && given !== undefined)
+  // A pipe has been read by now, and the record holds what came through it.
+  if (["--task-file", "--tests"].includes(name) && isPipe(value)) return sets("--resume")
+  return sets(name) || (name === "--delegate" && sets("--url"))
+}
+
 /** The user's own command line, with some flags set anew. Each is a name, or a name and its value. */
 const again = (...flags: ReadonlyArray<ReadonlyArray<string>>): ReadonlyArray<string> => {
   const typed = process.argv.slice(2)
   const end = typed.includes("--") ? typed.indexOf("--") : typed.length
-  const isReplaced = (word: string | undefined) => flags.some(([name, value]) => name === word && value !== undefined)
-  const kept = typed.slice(0, end).filter((word, at) => !isReplaced(word.split("=")[0]) && !isReplaced(typed[at - 1]))
+  const kept = typed.slice(0, end).filter((word, at) => {
+    const [name = "", value = typed[at + 1] ?? ""] = word.split(/=(.*)/s)
+    return !givesWay(name, value, flags) && !givesWay(typed[at - 1] ?? "", word, flags)
+  })
   return [...kept, ...flags.flat(), ...typed.slice(end)]
 }
 
@@ -39,19 +54,30 @@ const doctor = (): ReadonlyArray<string> => {
   return ["doctor", ...process.argv.filter((word, at) => chooses.test(word) || isValue(at))]
 }
 
-const advise = ({ report, settings, choice }: Run): Advice | undefined => {
+const scaled = (limits: Readonly<Record<string, number | undefined>>, times: number) =>
+  Object.entries(limits).flatMap(([flag, limit]) => (limit === undefined ? [] : [[flag, String(limit * times)]]))
+
+const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
   const { run_id: id, attempts, failures, error } = report
   const resume = typeof id === "string" ? [["--resume", id]] : []
   const look = typeof id === "string" ? ["show", id] : again(["--json"])
   const isFix = report.status !== undefined
 
   if (error !== undefined) {
-    return ["delegate", "runner"].includes(error.kind) ? ["the set-up, not the code", doctor()] : undefined
+    const after = typeof id === "string" && report.candidates_tried > 0 ? `. Mend it, and add --resume ${id}` : ""
+    return ["delegate", "runner"].includes(error.kind) ? [`the set-up, not the code${after}`, doctor()] : undefined
   }
   if (report.passed === null) {
-    return process.argv.includes("--draft-tests")
-      ? ["nobody accepted the drafted tests. Read them first", again(...resume, ["--yes"])]
-      : ["no test shows that the task is done", again(["--draft-tests"])]
+    if (job.draftTests === true && job.acceptDrafts !== true && report.note.includes("nobody accepted")) {
+      const care = resume.length > 0 ? "Read them first" : "With no record, --yes accepts a new draft unseen"
+      return [`nobody accepted the drafted tests. ${care}`, again(...resume, ["--yes"])]
+    }
+    const cause = "no test shows that the task is done"
+    if (job.draftTests === true || job.plan !== undefined || job.refactor === true) return [cause, look]
+    // Other tests make it another run, and this line may not hold the task.
+    if (process.argv.some((word) => /^--resume(=|$)/.test(word)))
+      return [`${cause}. Start afresh with --draft-tests`, look]
+    return [cause, again(["--draft-tests"])]
   }
   if (report.holdout?.passed === false) return ["the visible tests miss a case that the holdout has", look]
   if (report.suspect_tests?.length) return [`the drafted test ${report.suspect_tests[0]} may be wrong`, look]
@@ -62,23 +88,29 @@ const advise = ({ report, settings, choice }: Run): Advice | undefined => {
   if (report.gens_spent > 0 && report.candidates_tried === 0) return ["no reply held code that could be used", look]
   if (isRefused({ repair: report.repair ?? null })) return ["the model's patches break the rules of a fix", look]
   if (report.note.endsWith("looks unrelated")) {
-    return ["a test that was red before has another cause", again(["--target", "ID_OF_A_TEST_TO_MEND"])]
+    return ["a test that was red before has another cause", again(...resume, ["--target", "ID_OF_A_TEST_TO_MEND"])]
   }
   if (failures.length > 0 && failures.every(({ kind }) => kind === "timeout")) {
     const limit = isFix ? (settings.verifyTimeout ?? COMMAND_SECONDS) : settings.testTimeout
-    return ["an endless loop, or too short a limit", again(...resume, ["--test-timeout", String(limit * 4)])]
+    const limits = scaled({ "--test-timeout": limit, "--per-test-timeout": settings.perTestTimeout }, 4)
+    return ["an endless loop, or too short a limit", again(...resume, ...limits)]
   }
   const { budget, maxTokens, maxCostUsd, maxSeconds } = settings.search
   const caps = { "--max-tokens": maxTokens, "--max-cost-usd": maxCostUsd, "--max-seconds": maxSeconds }
-  const doubled = Object.entries(caps).flatMap(([flag, cap]) => (cap === undefined ? [] : [[flag, String(cap * 2)]]))
   // A fresh ladder ends at its last rung whatever the budget, and a resumed one goes on.
   const onward = resume.length > 0 ? resume : [["--strategy", "adaptive"]]
-  const more = again(...onward, ["--budget", String(Math.max(budget * 2, 6))], ...doubled)
-  const judged = attempts.filter(({ failing }) => failing.length > 0).map(({ failing }) => failing.length)
+  const more = [["--budget", String(Math.max(budget * 2, 6))], ...scaled(caps, 2)]
+  // Once a draft is usable, those before it say nothing of the code.
+  const judged = attempts
+    .slice(attempts.findLastIndex(({ rung, status }) => rung === "draft" && status === "passed") + 1)
+    .flatMap(({ failing }) => failing.length || [])
   const isStuck = judged.length > 2 && Math.min(...judged) === judged[0]
-  if (!isStuck) return ["the budget ran out too soon", more]
+  if (!isStuck) return ["the budget ran out too soon", again(...onward, ...more)]
   return inUse(choice).every((one) => one.type === "local" && one.model === undefined)
-    ? ["the embedded model is too small for this", again(...resume, ["--url", "URL"], ["--model", "NAME"])]
+    ? [
+        "the embedded model is too small for this",
+        again(...resume, ...(resume.length > 0 ? more : []), ["--url", "URL"], ["--model", "NAME"])
+      ]
     : ["no attempt did better than the first, so the task may leave something unsaid", look]
 }
 
@@ -86,8 +118,9 @@ export const adviceLines = (run: Run): ReadonlyArray<string> => {
   const advice = run.report.passed === true ? undefined : advise(run)
   if (advice === undefined) return []
   const [cause, command] = advice
+  const piped = command.some((word) => /^(--[\w-]+=)?-$/.test(word)) ? " Pipe the same input in again." : ""
   return [
-    `${paint("bold", "Likeliest cause:")} ${plain(cause)}.`,
+    `${paint("bold", "Likeliest cause:")} ${plain(cause)}.${piped}`,
     `${paint("bold", "Try:")} ${plain(Check.display(["coder", ...command]))}`
   ]
 }

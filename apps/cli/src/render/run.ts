@@ -13,7 +13,7 @@ const WIDTH = 160
 /** A long chain of repairs would otherwise walk off the screen. */
 const DEEPEST = 6
 
-const COLOURS: Record<string, Colour> = { passed: "green", failed: "red", error: "red" }
+const COLOURS: Record<string, Colour> = { passed: "green", usable: "green", failed: "red", error: "red" }
 
 const status = (word: string): string => paint(COLOURS[word.trim()] ?? "yellow", plain(word), process.stdout)
 const dim = (text: string): string => paint("dim", text, process.stdout)
@@ -65,7 +65,7 @@ const branch = (run: Run, attempt: Attempt, depth: number): ReadonlyArray<string
   const total = tests === null ? 0 : tests.passed + tests.failed
   const calls = messages.flatMap(({ tool_calls = [] }) => tool_calls).length
   const facts = [
-    status(attempt.status),
+    status(rung === "draft" && attempt.status === "passed" ? "usable" : attempt.status),
     ...(total === 0 ? [] : [`${tests?.passed}/${total} tests passed`]),
     ...(calls === 0 ? [] : [plural(calls, "tool call")]),
     ...usageWords(usage)
@@ -88,7 +88,7 @@ export const runLines = (run: Run): ReadonlyArray<string> => [
   `Task: ${clipped(headline(run.task))}`,
   ...roots(run).flatMap((root) => branch(run, root, 0)),
   "",
-  `${status(run.status)}${run.note && `: ${headline(run.note)}`} (${[plural(run.gens_spent, "generation"), ...usageWords(run.usage)].join(", ")})`,
+  `${status(run.status)}${run.note && `: ${headline(run.note.replace(/^unverified: /, ""))}`} (${[plural(run.gens_spent, "generation"), ...usageWords(run.usage)].join(", ")})`,
   ...run.other_failures.slice(0, 1).map((failure) => `  ${paint("red", gist(failure), process.stdout)}`),
   ...(run.truncated ? ["The record reached its limit on size, and leaves things out."] : [])
 ]

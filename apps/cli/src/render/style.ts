@@ -7,9 +7,12 @@ export type Colour = "red" | "green" | "yellow" | "cyan" | "dim" | "bold"
 export const paint = (colour: Colour, text: string, stream: NodeJS.WriteStream = process.stderr): string =>
   stream.isTTY && stream.hasColors() ? styleText(colour, text, { validateStream: false }) : text
 
-/** Shows control characters, other than tabs and line ends, as escapes. */
+/** Shows as escapes the control characters, other than tabs and line ends, and those that reorder what is shown. */
 export const plain = (text: string): string =>
-  text.replaceAll(/(?![\t\n]|\r\n)\p{Cc}/gu, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`)
+  text.replaceAll(/(?![\t\n]|\r\n)\p{Cc}|[\u202a-\u202e\u2066-\u2069]/gu, (char) => {
+    const code = char.charCodeAt(0).toString(16)
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`
+  })
 
 /** The first line of `text`, made plain. */
 export const headline = (text: string): string => plain(text.trim().split(/\r?\n/, 1)[0] ?? "")
