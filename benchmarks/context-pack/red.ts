@@ -16,7 +16,7 @@ export interface Red {
 const timeout = "10 minutes"
 
 /** Some rows name their tests without a file. */
-const selection = ({ FAIL_TO_PASS: ids, test_patch }: Instance): ReadonlyArray<string> => {
+export const selection = ({ FAIL_TO_PASS: ids, test_patch }: Instance): ReadonlyArray<string> => {
   if (ids.every((id) => id.includes("::"))) return [...new Set(ids.map((id) => id.replace(/\[.*/s, "")))]
   const files = Array.from(test_patch.matchAll(/^\+\+\+ b\/(.*\/test_\w+\.py)$/gm), ([, file = ""]) => file)
   return [...files, "-k", ids.join(" or ")]
