@@ -8,8 +8,10 @@ import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
 import * as Conversation from "../src/internal/local/conversation.js"
 import { isLooping } from "../src/internal/local/repetition.js"
+import { fitted } from "../src/internal/ask.js"
+import { clip, promptRoom } from "../src/internal/prompts/fit.js"
 import * as Local from "../src/Local.js"
-import type { Request } from "../src/Model.js"
+import type { Model, Request } from "../src/Model.js"
 
 it("tells a loop from code that merely repeats itself", () => {
   expect(isLooping(`def f():\n${"    x = x + 1\n".repeat(50)}    x =`)).toBe(true)
@@ -54,6 +56,16 @@ describe.runIf(process.env["CI"] || process.env["CODER_TEST_MODEL"])(
         const error = yield* Effect.flip(model.complete(asking("word ".repeat(3000))))
         expect([error.reason, error.message]).toEqual(["unavailable", expect.stringContaining("too long")])
         expect((yield* Local.status(options)).message).toMatch(/Q8_0.gguf is ready$/)
+      }))
+
+    test("cuts a prompt again when its own tokenizer finds it too long", () =>
+      Effect.gen(function* () {
+        const model = yield* Local.model({ ...options, maxTokens: 16 })
+        // Each digit is a token, three times our estimate.
+        const digits = (sized: Model) => clip("1234567890".repeat(500), promptRoom(sized))
+        const reply = yield* fitted(model, (sized) => model.complete(asking(digits(sized), 1)))
+        expect(digits(model).length).toBeGreaterThan(options.contextTokens)
+        expect(reply.usage?.inputTokens).toBeGreaterThan(200)
       }))
 
     test("keeps calls apart when it serves several at once", () =>

@@ -7,7 +7,7 @@ import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import type { Message, Model, Reply, Request } from "../Model.js"
 import { Interceptor } from "../unstable/Interceptor.js"
-import { exhausted } from "./errors.js"
+import { exhausted, Oversized } from "./errors.js"
 import { Meter, type Served } from "./meter.js"
 
 /** What to set aside for a reply that has no limit. A budget that can pay for this much sends no limit either. */
@@ -120,11 +120,15 @@ export const fitted = <A, R>(
   use: (model: Model) => Effect.Effect<A, ProposerError, R>
 ): Effect.Effect<A, ProposerError, R> =>
   Effect.gen(function* () {
+    let before = yield* sized(model)
     for (let refits = 0; ; refits++) {
-      const before = yield* sized(model)
       const result = yield* Effect.either(use(before))
       if (result._tag === "Right" || result.left.reason !== "unavailable" || refits === MOST_REFITS)
         return yield* result
-      if ((yield* sized(model)).contextTokens === before.contextTokens) return yield* result
+      // Dense text, such as digits, narrows the window for this prompt alone.
+      const now =
+        result.left instanceof Oversized ? { ...model, contextTokens: result.left.window } : yield* sized(model)
+      if (now.contextTokens === before.contextTokens) return yield* result
+      before = now
     }
   })

@@ -7,3 +7,13 @@ export const unavailable = (message: string): ProposerError => new ProposerError
 export const exhausted = (message: string): ProposerError => new ProposerError({ reason: "exhausted", message })
 
 export const asUnavailable = (error: { readonly message: string }): ProposerError => unavailable(error.message)
+
+/** The model's own tokenizer found a prompt too long. By our estimate of tokens, its window is only `window`. */
+export class Oversized extends ProposerError {
+  readonly window: number
+
+  constructor(message: string, window: number) {
+    super({ reason: "unavailable", message })
+    this.window = window
+  }
+}

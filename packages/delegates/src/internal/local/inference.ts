@@ -6,7 +6,8 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Reply, Request } from "../../Model.js"
-import { rejected, unavailable } from "../errors.js"
+import { promptTokens, SHORTEST_REPLY_TOKENS } from "../ask.js"
+import { Oversized, rejected, unavailable } from "../errors.js"
 import { rootCause } from "../network.js"
 import * as Conversation from "./conversation.js"
 import type { BatchOrder, Chat, Module } from "./llama.js"
@@ -14,7 +15,6 @@ import { isLooping } from "./repetition.js"
 import { gpu } from "./runtime.js"
 
 const USUAL_REPLY_TOKENS = 2048
-const SHORTEST_REPLY_TOKENS = 16
 /** A batch cannot be stopped, and a CPU reads only tens of tokens a second. */
 const PROMPT_TOKENS_AT_ONCE = gpu === false ? 64 : 512
 
@@ -129,7 +129,10 @@ const respond = async (slot: Slot, request: Request, signal: AbortSignal): Promi
     const message =
       `the prompt (${prompt.length} tokens) is too long for the model's context (${sequence.contextSize}). ` +
       "Shorten the task or tests, or use a model with a larger context"
-    throw unavailable(message)
+    throw new Oversized(
+      message,
+      Math.floor((promptTokens(request) * sequence.contextSize) / (prompt.length + SHORTEST_REPLY_TOKENS))
+    )
   }
   await readPrompt(slot, prompt, signal)
   signal.throwIfAborted()
