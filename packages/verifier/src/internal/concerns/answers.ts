@@ -163,7 +163,7 @@ const specialCases: Rule = (subject) => {
     first &&
     isTable &&
     answered.size >= 0.75 * entries.length &&
-    !entries.every(({ key }) => isSpecific(key) && isGiven(subject, key))
+    !entries.every(({ key }) => !key.every(isTrivial) && isGiven(subject, key))
   ) {
     const message = `The code looks up the expected values of ${count} of the tests' cases.`
     return [{ kind: "lookup-table", at: first.at.from, message }]

@@ -34,11 +34,12 @@ export interface Job {
 /** Refuses a solution name that Python cannot import. */
 export const readTests = (suite: Suite): Step<Tests> =>
   Effect.gen(function* () {
-    const solutionName = Names.solutionName(suite)
-    if (!/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(solutionName) || solutionName === "conftest") {
-      const message = `"${solutionName}" cannot be the name of the Python module to test. Give --solution-name one such as "solution", without any package.`
+    const { solutionName: given = "solution" } = suite
+    if (!/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(given) || given === "conftest") {
+      const message = `"${given}" cannot be the name of the Python module to test. Give --solution-name one such as "solution", without any package.`
       return yield* new VerifierError({ reason: "config", message })
     }
+    const solutionName = Names.solutionName(suite)
     const usual = `test_${solutionName}.py`
     const displayName = Path.basename(suite.testsFile ?? usual)
     const isTestModule = /^(test_\w*|\w+_test|tests)\.py$/.test(displayName) && displayName !== `${solutionName}.py`
