@@ -82,6 +82,7 @@ const measure = ({ argv, tests, solution, manifest }: Subject) =>
     yield* Effect.forEach([tests, manifest], write)
     const suite = { tests: tests[1], testsFile: Path.join(cwd, tests[0]) }
     const verifier = Language.verifier(suite)
+    yield* verifier.preflight ?? Effect.void
     const round = (number: number) => {
       const source = solution[1].replace("ZERO", `(a - a) * ${Date.now() % 1e6}${number}`)
       const plain = Effect.zipRight(write([solution[0], source]), Host.run({ argv, cwd }))
@@ -90,7 +91,7 @@ const measure = ({ argv, tests, solution, manifest }: Subject) =>
         coder: timed(Effect.map(verifier.verify(source), ({ passed }) => passed))
       })
     }
-    // The first round fills the caches, and has the preflight.
+    // The first round fills the caches.
     const [, ...times] = yield* Effect.forEach(Array(rounds + 1).keys(), round)
     const [plain, coder] = [median(times.map((one) => one.plain)), median(times.map((one) => one.coder))]
     yield* Console.log(

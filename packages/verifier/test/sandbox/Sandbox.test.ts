@@ -3,12 +3,14 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Logger from "effect/Logger"
 import * as Option from "effect/Option"
+import { execFileSync } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { afterAll, afterEach, type TestContext, vi } from "vitest"
 import { asset } from "../../src/assets.js"
 import * as Host from "../../src/Host.js"
+import { keepWarm } from "../../src/internal/sandbox/launcher.js"
 import * as Policy from "../../src/internal/sandbox/policy.js"
 import * as Sandbox from "../../src/Sandbox.js"
 import { running, temporary } from "./world.js"
@@ -102,6 +104,35 @@ describe("run", () => {
       const argv = ["sh", "-c", "(sleep 120; :) & kill -9 $PPID; wait", token]
       expect(yield* run(argv, {}, { isolation: "process" })).toMatchObject({ exitCode: -1, timedOut: false })
       expect(running(token)).toEqual([])
+    })
+  )
+
+  it.live("keeps a launcher for the scope, replaces one that died, and carries nothing over", (context) =>
+    Effect.gen(function* () {
+      if ((yield* isolationWith({})) === "process") return yield* skipOutsideCi(context, "no jail here")
+      const launchers = () =>
+        execFileSync("ps", ["--ppid", String(process.pid), "-ww", "-o", "pid=,args="], { encoding: "utf8" })
+          .split("\n")
+          .filter((line) => line.includes("launcher.py"))
+          .map((line) => Number.parseInt(line))
+      const leftovers = run(["sh", "-c", 'ls -A "$HOME"; echo "[$WORD]"'])
+
+      yield* Effect.gen(function* () {
+        yield* keepWarm
+        const script = 'touch "$HOME/left"; head -c 3000000 /dev/zero'
+        expect(yield* run(["sh", "-c", script], { env: { WORD: "first" } })).toMatchObject({ outputBytes: 3_000_000 })
+        const kept = launchers()
+        expect(kept).toHaveLength(1)
+        expect(yield* leftovers).toMatchObject({ exitCode: 0, output: "[]\n" })
+        expect(launchers()).toEqual(kept)
+
+        for (const pid of kept) process.kill(pid, "SIGKILL")
+        yield* Effect.promise(() => vi.waitUntil(() => kept.every((pid) => !Fs.existsSync(`/proc/${pid}`)), 60_000))
+        expect(yield* leftovers).toMatchObject({ exitCode: 0, output: "[]\n" })
+        expect(yield* run(["yes"], { timeout: "100 millis" })).toMatchObject({ timedOut: true })
+        expect(yield* leftovers).toMatchObject({ exitCode: 0, output: "[]\n" })
+      }).pipe(Effect.scoped)
+      expect(launchers()).toEqual([])
     })
   )
 

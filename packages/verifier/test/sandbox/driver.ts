@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as Host from "../../src/Host.js"
+import { keepWarm } from "../../src/internal/sandbox/launcher.js"
 import * as Portable from "../../src/internal/sandbox/portable.js"
 import * as Sandbox from "../../src/Sandbox.js"
 
@@ -28,6 +29,9 @@ if (user !== undefined) {
   process.setgid?.(Number(user))
   process.setuid?.(Number(user))
 }
+
+// So that each command follows others through the same launcher.
+Effect.runFork(Effect.scoped(Effect.zipRight(keepWarm, Effect.never)))
 
 process.on("message", (request: Request) => {
   serve(request).pipe(

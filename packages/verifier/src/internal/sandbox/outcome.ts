@@ -6,8 +6,10 @@ import type { Limits } from "./limits.js"
 import { free, Lines, Tail } from "./output.js"
 import type { Tree } from "./tree.js"
 
+export type Running = Pick<Tree, "stdout" | "stderr" | "exit" | "kill" | "drained">
+
 /** Collects the output of a tree, and ends the tree at the command's time limit. Call it straight after the start. */
-export const follow = (tree: Tree, command: Command, limits: Limits): Effect.Effect<Outcome> =>
+export const follow = (tree: Running, command: Command, limits: Limits): Effect.Effect<Outcome> =>
   Effect.gen(function* () {
     const tail = new Tail(limits.outputBytes)
     const { onLine } = command

@@ -8,6 +8,7 @@ import { Timeout } from "../../Timeout.js"
 import { temporaryFolder } from "../disk.js"
 import { distinct } from "../reports/distinct.js"
 import { excerpt, withoutPath } from "../reports/excerpt.js"
+import { keepWarm } from "../sandbox/launcher.js"
 import { counts, isRed, type Result, verdictOf } from "./results.js"
 import { type Report, type Runner, type Step, type TestProgram, testsBroken } from "./runner.js"
 import { runTests } from "./watch.js"
@@ -35,6 +36,7 @@ const resultsOf = (
     const refusal = program.refusal(candidate)
     if (refusal !== undefined) return [{ id, status: "failed", kind: "guard", message: refusal } as const]
 
+    yield* keepWarm
     const directory = yield* temporaryFolder("tests")
     const mark = randomBytes(12).toString("hex")
     const built = yield* program.build({ candidate, directory, mark, compileTimeout })
@@ -80,6 +82,7 @@ export const programRunner = (suite: Suite, prepare: Step<TestProgram>): Step<Ru
     yield* tryStubs(suite, program)
     return {
       nothingPassed: { id: "(no test ran)", message: "No test ran, so nothing was shown." },
+      keepWarm,
       run: (candidate) =>
         Effect.gen(function* () {
           const compileTimeout = Duration.max((yield* Timeout).verify, COMPILE_AT_LEAST)

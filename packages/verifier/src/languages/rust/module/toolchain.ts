@@ -39,6 +39,23 @@ export interface Toolchain {
   readonly compile: (compilation: Compilation) => Step<Sandbox.Outcome>
 }
 
+/** Cargo starts rustc three times to learn about it, unless it finds the answers here. */
+const RUSTC_FACTS = "target/.rustc_info.json"
+
+/** Hands on what Cargo learnt in the first compilation, which is of a stub. It is read before anything built has run. */
+const askingOnce = (compile: Toolchain["compile"]): Toolchain["compile"] => {
+  let facts: Readonly<Record<string, string>> | undefined
+  return (compilation) =>
+    Effect.gen(function* () {
+      yield* layOut(compilation.directory, [], facts ?? {})
+      const outcome = yield* compile(compilation)
+      facts ??= yield* (yield* FileSystem).readFileString(path.join(compilation.directory, RUSTC_FACTS)).pipe(
+        Effect.match({ onSuccess: (text) => ({ [RUSTC_FACTS]: text }), onFailure: () => ({}) })
+      )
+      return outcome
+    })
+}
+
 /** Each candidate compiles against its own copy of the built dependencies, so it cannot alter the next one's. */
 export const toolchain = (manifest: Manifest.Manifest, lockFile: string | undefined): Step<Toolchain> =>
   Effect.gen(function* () {
@@ -72,7 +89,7 @@ export const toolchain = (manifest: Manifest.Manifest, lockFile: string | undefi
         })
       )
     }
-    if (Manifest.known(manifest).crates.length === 0) return { compile }
+    if (Manifest.known(manifest).crates.length === 0) return { compile: askingOnce(compile) }
 
     const files = {
       "Cargo.toml": Manifest.render(manifest, "solution"),
