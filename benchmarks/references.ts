@@ -1,5 +1,6 @@
 /**
- * `coder eval --references --jobs 2` as a whole command, sandbox on, beside one cold `python -m pytest` for each task.
+ * `coder eval --references --jobs 2` as a whole command, sandbox on, beside one cold `python -m pytest` for each task,
+ * also two at a time.
  *
  * npm run bench -- benchmarks/references.ts TASKS.jsonl
  */
@@ -11,6 +12,8 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import { argument, DataTask, evaluate, main, readLines, scratch } from "./evaluation.js"
+
+const JOBS = 2
 
 const cold = (python: string, task: typeof DataTask.Type) =>
   Effect.gen(function* () {
@@ -28,16 +31,13 @@ main(
     const tasks = yield* readLines(file, DataTask)
     const { python } = yield* Pytest.toolchain()
     const out = Path.join(yield* scratch, "out.jsonl")
-    const [ours, rows] = yield* Effect.timed(evaluate(file, out, ["--references", "--jobs", "2", "--python", python]))
-    yield* Console.log(
-      `coder: ${rows.filter((row) => row.passed).length}/${tasks.length} in ${Duration.toSeconds(ours).toFixed(1)} s`
-    )
-    for (const concurrency of [1, 2]) {
-      const [theirs, passes] = yield* Effect.timed(Effect.forEach(tasks, (task) => cold(python, task), { concurrency }))
-      const ratio = Duration.toMillis(theirs) / Duration.toMillis(ours)
-      yield* Console.log(
-        `cold pytest, ${concurrency} at a time: ${passes.filter(Boolean).length}/${tasks.length} in ${Duration.toSeconds(theirs).toFixed(1)} s, ${ratio.toFixed(1)}x`
-      )
-    }
+    const [ours, rows] = yield* Effect.timed(evaluate(file, out, ["--references", "--jobs", `${JOBS}`, "--python", python]))
+    const [theirs, passes] = yield* Effect.timed(Effect.forEach(tasks, (task) => cold(python, task), { concurrency: JOBS }))
+    const line = (name: string, passed: number, time: Duration.Duration) =>
+      `${name}: ${passed}/${tasks.length} in ${Duration.toSeconds(time).toFixed(1)} s`
+    const ratio = Duration.toMillis(theirs) / Duration.toMillis(ours)
+    yield* Console.log(`${ratio.toFixed(1)}x a cold pytest on equal cores, ${JOBS} tasks at a time on each side`)
+    yield* Console.log(line("coder", rows.filter((row) => row.passed).length, ours))
+    yield* Console.log(line("cold pytest", passes.filter(Boolean).length, theirs))
   })
 )

@@ -21,24 +21,27 @@ export interface Line {
   readonly ended: boolean
 }
 
-async function* split(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line> {
+/** The lines that end in each chunk come together, since a stream's cost is for each step. */
+async function* split(chunks: AsyncIterable<Buffer>): AsyncGenerator<ReadonlyArray<Line>> {
   let pending: Array<Buffer> = []
   let number = 1
   let offset = 0
   for await (let chunk of chunks) {
+    const lines: Array<Line> = []
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE)) {
       const bytes = Buffer.concat([...pending, chunk.subarray(0, end)])
-      yield { number: number++, offset, bytes, ended: true }
+      lines.push({ number: number++, offset, bytes, ended: true })
       offset += bytes.length + 1
       pending = []
       chunk = chunk.subarray(end + 1)
     }
+    yield lines
     pending.push(chunk)
     if (pending.reduce((sum, part) => sum + part.length, 0) > MAX_LINE_MIB * 2 ** 20) {
       throw new Error(`line ${number} is over the limit of ${MAX_LINE_MIB} MiB`)
     }
   }
-  yield { number, offset, bytes: Buffer.concat(pending), ended: false }
+  yield [{ number, offset, bytes: Buffer.concat(pending), ended: false }]
 }
 
 const open = (path: string): AsyncIterable<Buffer> =>
@@ -55,7 +58,7 @@ export const read = (path: string): Stream.Stream<Line, EvalError> =>
           message: `cannot read ${path}: ${error instanceof Error ? error.message : ""}.`
         })
     )
-  ).pipe(Stream.filter((line) => line.bytes.toString().trim() !== ""))
+  ).pipe(Stream.flattenIterables, Stream.filter((line) => line.bytes.toString().trim() !== ""))
 
 export const parse = (bytes: Uint8Array): Either.Either<unknown, string> =>
   Either.liftPredicate(bytes, Text.isText, () => "it is not UTF-8 text; save the file as UTF-8").pipe(

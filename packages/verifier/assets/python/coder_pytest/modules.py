@@ -15,6 +15,9 @@ from typing import Any, Callable, Sequence
 from . import instrument
 from .job import Job
 
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+\.*(\w[\w.]*)", re.MULTILINE)
+_FROM_IMPORT = re.compile(r"^[ \t]*from[ \t]+\.*([\w.]*)[ \t]+import[ \t]+([\w, ]+)", re.MULTILINE)
+
 
 def read_source(path: str) -> str:
     """Also pins the text for messages, in case the candidate rewrites the file."""
@@ -27,8 +30,8 @@ def read_source(path: str) -> str:
 
 def import_name(tests: str, solution_name: str) -> str:
     """The name under which the tests import the solution: `pkg.mod` for `mod`, if they know it by no other."""
-    imported = re.findall(r"^[ \t]*(?:from|import)[ \t]+\.*(\w[\w.]*)", tests, re.MULTILINE)
-    for package, names in re.findall(r"^[ \t]*from[ \t]+\.*([\w.]*)[ \t]+import[ \t]+([\w, ]+)", tests, re.MULTILINE):
+    imported = _IMPORT.findall(tests)
+    for package, names in _FROM_IMPORT.findall(tests):
         imported += [f"{package}.{name}".lstrip(".") for name in names.replace(",", " ").split()]
     if solution_name in imported:
         return solution_name

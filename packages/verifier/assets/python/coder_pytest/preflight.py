@@ -23,6 +23,9 @@ from .report import Report
 from .run import Ending, Run, is_skip
 from .star import Star
 
+_OPENS_NAMES = re.compile(r"\b(globals|vars|exec|locals)\(")
+_NO_ASYNC_PLUGIN = re.compile("async def function|requested an async fixture")
+
 
 def _names_in(code: CodeType) -> set[str]:
     nested = [_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
@@ -35,7 +38,7 @@ class Preflight(Run):
         self._usage = Usage(lambda: report.note("used"))
         self._imported = False
         #: Whether a solution could give the tests names that their source does not show.
-        self._names_are_open = re.search(r"\b(globals|vars|exec|locals)\(", self.tests) is not None
+        self._names_are_open = _OPENS_NAMES.search(self.tests) is not None
         self._used_in_loading = False
         self._uses_before = 0
         self._endings: list[Ending] = []
@@ -193,7 +196,7 @@ class Preflight(Run):
 
     def _judge_ending(self, case: str, ending: Ending, *, used: bool) -> None:
         said = ending.text if ending.error is None else describe(ending.error)
-        if ending.outcome != "passed" and re.search("async def function|requested an async fixture", said):
+        if ending.outcome != "passed" and _NO_ASYNC_PLUGIN.search(said):
             self._broken(
                 f"{case} is async, and no plugin runs it. Install pytest-asyncio for {sys.executable} and mark the "
                 "test with @pytest.mark.asyncio, or call asyncio.run() in a plain test."

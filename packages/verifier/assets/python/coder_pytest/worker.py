@@ -1,8 +1,8 @@
 """The warm worker: a started pytest session that forks a confined child for each request.
 
-It reads lines of JSON: `{"id", "do": "fork", "policy"}` makes a child, which waits; `{"id", "do": "run"}` says that
-its folder now holds a job; `{"id", "do": "stop"}` kills it. Each child is answered for once, when its tree is gone.
-It runs no code of the caller's or a candidate's, and never sees their source.
+It reads lines of JSON: `{"id", "do": "fork", "policy", "warm"}` makes a child, which waits; `{"id", "do": "run"}` says
+that its folder now holds a job; `{"id", "do": "stop"}` kills it. Each child is answered for once, when its tree is
+gone. It runs no code of the caller's or a candidate's, and never sees their source.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import json
 import os
 import select
 import sys
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Tuple
 
 import jail
 import pytest
@@ -25,9 +25,11 @@ from .warm_up import warm_up
 _FETCH_MS = 20
 _MAX_REPORT_BYTES = 64 << 20
 
+_Started = Tuple[session.Driver, pytest.Session]
 
-def _wait_then_run(signal: int, started: tuple[session.Driver, pytest.Session]) -> NoReturn:
-    if not select.select([signal], [], [], 0)[0]:
+
+def _wait_then_run(signal: int, started: _Started, warm: bool) -> NoReturn:
+    if warm and not select.select([signal], [], [], 0)[0]:
         warm_up(started[1])
     if not os.read(signal, 1):
         os._exit(0)
@@ -36,7 +38,7 @@ def _wait_then_run(signal: int, started: tuple[session.Driver, pytest.Session]) 
 
 
 class _Task:
-    def __init__(self, number: int, policy: jail.Policy, started: tuple[session.Driver, pytest.Session]) -> None:
+    def __init__(self, number: int, policy: jail.Policy, started: _Started, warm: bool) -> None:
         self.number = number
         self._report = bytearray()
         self._pipe, theirs = os.pipe()
@@ -44,7 +46,7 @@ class _Task:
         signal, self._signal = os.pipe()
         self.running = False
         try:
-            self.child = jail.spawn(policy, lambda: _wait_then_run(signal, started), [signal], theirs, theirs)
+            self.child = jail.spawn(policy, lambda: _wait_then_run(signal, started, warm), [signal], theirs, theirs)
         except jail.JailError:
             self._close()
             raise
@@ -78,7 +80,7 @@ class _Task:
 
 
 class _Worker:
-    def __init__(self, answers: int, started: tuple[session.Driver, pytest.Session]) -> None:
+    def __init__(self, answers: int, started: _Started) -> None:
         self._answers = answers
         self._started = started
         self._tasks: dict[int, _Task] = {}
@@ -101,7 +103,7 @@ class _Worker:
             if not self._prepared:
                 jail.prepare(request["policy"])
                 self._prepared = True
-            task = _Task(request["id"], request["policy"], self._started)
+            task = _Task(request["id"], request["policy"], self._started, request["warm"])
         except jail.JailError as error:
             self._answer({"id": request["id"], "error": str(error)})
             return
@@ -132,14 +134,16 @@ def serve() -> None:
     # pytest and its plugins print as they start.
     answers = os.dup(1)
     os.dup2(2, 1)
+    # Collecting would leave holes all over the heap, and a child copies each page that it puts an object in.
+    gc.disable()
 
-    def begin(started: tuple[session.Driver, pytest.Session]) -> NoReturn:
+    def begin(started: _Started) -> NoReturn:
         # What pytest imports and caches on its first test is then shared by every child.
         warm_up(started[1])
         sys.stdout.flush()
         # A collection in a child would touch, and so copy, every page of this heap.
-        gc.collect()
         gc.freeze()
+        gc.enable()
         worker = _Worker(answers, started)
         os.write(answers, b"ready\n")
         worker.serve()

@@ -58,9 +58,9 @@ let keepers = 0
 
 /** While any scope holds this, a launcher waits for another command. Each command still gets a new jail. */
 export const keepWarm: Effect.Effect<void, never, Scope.Scope> = Effect.acquireRelease(
-  Effect.sync(() => void keepers++),
+  Effect.sync(() => keepers++),
   () => Effect.forEach(--keepers === 0 ? idle.splice(0) : [], ({ close }) => close)
-)
+).pipe(Effect.asVoid)
 
 const take = (python: string): Effect.Effect<Launcher, VerifierError> =>
   Effect.suspend(() => {

@@ -1,4 +1,5 @@
 /** The files that stand beside the tests. */
+import * as Fs from "node:fs"
 import { cp } from "node:fs/promises"
 import * as path from "node:path"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -15,14 +16,15 @@ export interface Support {
   readonly text: string
 }
 
-const cannotWrite = (cause: { readonly message: string }): VerifierError => {
-  const message = `Cannot write a temporary folder (${cause.message}). Free some space, or set TMPDIR to a writable folder.`
+const reasonOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
+
+const cannotWrite = (cause: unknown): VerifierError => {
+  const message = `Cannot write a temporary folder (${reasonOf(cause)}). Free some space, or set TMPDIR to a writable folder.`
   return new VerifierError({ reason: "runner", message })
 }
 
 const cannotCopy = (source: string, cause: unknown): VerifierError => {
-  const why = cause instanceof Error ? cause.message : String(cause)
-  const message = `Cannot copy ${source}, which the tests need (${why}). Check the path given to --with.`
+  const message = `Cannot copy ${source}, which the tests need (${reasonOf(cause)}). Check the path given to --with.`
   return new VerifierError({ reason: "config", message })
 }
 
@@ -41,6 +43,17 @@ export const readSupport = (suite: Suite, texts?: RegExp): Step<ReadonlyArray<Su
     )
   })
 
+/** Never writes through a link. These files are small, so a trip to the thread pool would cost more than the write. */
+const replace = (file: string, text: string): void => {
+  try {
+    Fs.writeFileSync(file, text, { flag: "wx" })
+  } catch {
+    Fs.mkdirSync(path.dirname(file), { recursive: true })
+    Fs.rmSync(file, { force: true })
+    Fs.writeFileSync(file, text, { flag: "wx" })
+  }
+}
+
 /**
  * Copies the support into a folder, then writes files there, replacing any of the same name. Links are copied as what
  * they point to by default, since a link would lead these writes into the user's folder.
@@ -52,18 +65,13 @@ export const layOut = (
   { dereference } = { dereference: true }
 ): Step<void> =>
   Effect.gen(function* () {
-    const fs = yield* FileSystem
     for (const { source, name } of support) {
       yield* Effect.tryPromise({
         try: () => cp(source, path.join(directory, name), { recursive: true, dereference }),
         catch: (cause) => cannotCopy(source, cause)
       })
     }
-    const write = ([name, text]: readonly [string, string]) => {
-      const file = path.join(directory, name)
-      const create = fs.writeFileString(file, text, { flag: "wx" })
-      const makeRoom = [fs.makeDirectory(path.dirname(file), { recursive: true }), fs.remove(file, { force: true })]
-      return Effect.orElse(create, () => Effect.all([...makeRoom, create]))
+    for (const [name, text] of Object.entries(files)) {
+      yield* Effect.try({ try: () => replace(path.join(directory, name), text), catch: cannotWrite })
     }
-    yield* Effect.mapError(Effect.forEach(Object.entries(files), write, { concurrency: "unbounded" }), cannotWrite)
   }).pipe(Effect.uninterruptible)

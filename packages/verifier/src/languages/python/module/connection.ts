@@ -36,7 +36,8 @@ export interface Connection {
   /** Whether the worker came up. */
   readonly ready: Effect.Effect<boolean>
   readonly isAlive: () => boolean
-  readonly fork: (policy: Policy) => Effect.Effect<Child>
+  /** With `warm`, the child spends its wait on work that makes its run quicker. */
+  readonly fork: (policy: Policy, warm: boolean) => Effect.Effect<Child>
 }
 
 export const open = (tree: Tree): Effect.Effect<Connection> =>
@@ -63,11 +64,11 @@ export const open = (tree: Tree): Effect.Effect<Connection> =>
     })
     const send = (request: object): void => void tree.stdin.write(`${JSON.stringify(request)}\n`)
 
-    const fork = (policy: Policy): Effect.Effect<Child> =>
+    const fork = (policy: Policy, warm: boolean): Effect.Effect<Child> =>
       Effect.map(Deferred.make<Answer, WorkerDied>(), (answer) => {
         const id = ++forks
         waiting.set(id, answer)
-        if (alive) send({ id, do: "fork", policy })
+        if (alive) send({ id, do: "fork", policy, warm })
         else settle(id, Effect.fail(new WorkerDied()))
         return {
           isAlive: () => waiting.has(id),

@@ -29,11 +29,13 @@ const makeSupervisor = Effect.gen(function* () {
     }).pipe(lock.withPermits(1))
 })
 
+/** Its first use starts processes, as finding an interpreter does, so the two are done together. */
+const isolation = Effect.flatMap(Sandbox.Sandbox, (sandbox) => sandbox.isolation)
+
 export interface Pool {
+  readonly interpreter: (choice: Interpreter.Choice) => Using<Interpreter.Interpreter>
   /** A way to start processes under the current sandbox, good for the scope. */
-  readonly launcher: (
-    options: Interpreter.Choice & { readonly warm?: boolean | undefined }
-  ) => Using<Launch.Launch, Scope.Scope>
+  readonly launcher: (python: Interpreter.Interpreter, warm: boolean) => Using<Launch.Launch, Scope.Scope>
 }
 
 /** A worker lasts while any caller's scope holds it, and then for `idleTimeToLive`. */
@@ -42,19 +44,20 @@ export const make = (idleTimeToLive?: Duration.DurationInput): Effect.Effect<Poo
     const interpreters = new Map<string, Using<Interpreter.Interpreter>>()
     const interpreter = (choice: Interpreter.Choice): Using<Interpreter.Interpreter> =>
       Effect.flatMap(Interpreter.key(choice), (key) => {
-        const resolve = interpreters.get(key) ?? once(Interpreter.resolve(choice))
+        const resolve = interpreters.get(key) ?? once(Effect.zipLeft(Interpreter.resolve(choice), isolation, { concurrent: true }))
         interpreters.set(key, resolve)
         return resolve
       })
 
     return {
-      launcher: (options) =>
+      interpreter,
+      launcher: (python, warm) =>
         Effect.gen(function* () {
           const sandbox = yield* Sandbox.Sandbox
-          const [python, level] = yield* Effect.all([interpreter(options), sandbox.isolation], { concurrency: 2 })
+          const level = yield* sandbox.isolation
           const cold = Launch.cold(python, sandbox)
           // Only Linux enforces the memory limit of a worker's children. Elsewhere a cold run is watched instead.
-          if (options.warm === false || !python.canFork || process.platform !== "linux") return cold
+          if (!warm || !python.canFork || process.platform !== "linux") return cold
 
           const supervisor = yield* RcMap.get(supervisors, JSON.stringify([python, level, sandbox.options]))
           // Started here, so that a candidate's time limit does not pay for it.

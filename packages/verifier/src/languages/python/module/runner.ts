@@ -113,7 +113,9 @@ export const prepare = (options: Options): ScopedStep<Runner> =>
     const tests = yield* readTests(options)
     // This pool outlives the scope at hand. It needs no closing, since a worker goes with the last scope that holds it.
     const own = yield* Effect.flatMap(Scope.make(), (scope) => Scope.extend(Pool.make(), scope))
-    const launcher = Effect.flatMap(Pool.Shared, (shared) => (shared ?? own).launcher(options))
+    const pool = Effect.map(Pool.Shared, (shared) => shared ?? own)
+    const python = yield* (yield* pool).interpreter(options)
+    const launcher = Effect.flatMap(pool, (current) => current.launcher(python, options.warm !== false))
     const cases = yield* preflight(tests, yield* launcher)
     return {
       nothingPassed: {

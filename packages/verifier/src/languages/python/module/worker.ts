@@ -4,6 +4,7 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import * as SynchronizedRef from "effect/SynchronizedRef"
+import { availableParallelism } from "node:os"
 import type * as Sandbox from "../../../Sandbox.js"
 import { VerifierError } from "../../../Verifier.js"
 import { lstat, temporaryFolder } from "../../../internal/disk.js"
@@ -25,11 +26,13 @@ interface Forked {
   readonly discard: Effect.Effect<void>
 }
 
-const toProcess = ({ folder, child }: Forked): Process => ({
+/** `meanwhile` is done while the child runs. */
+const toProcess = ({ folder, child }: Forked, meanwhile: Effect.Effect<void>): Process => ({
   folder,
   run: (timeout, onLine) =>
     Effect.gen(function* () {
       yield* child.run
+      yield* meanwhile
       const timedOut = Option.isNone(yield* Effect.timeoutOption(child.answer, timeout))
       yield* child.stop
       const answer = yield* child.answer
@@ -55,10 +58,13 @@ export const start = (
     const ready = yield* Effect.timeoutOption(connection.ready, "60 seconds")
     if (!Option.getOrElse(ready, () => false)) return Option.none()
 
+    const cores = availableParallelism()
+    let inUse = 0
     const fork: Effect.Effect<Forked, VerifierError> = Effect.gen(function* () {
       const scope = yield* Scope.make()
       const folder = yield* Scope.extend(temporaryFolder("pytest"), scope)
-      const child = yield* connection.fork({ ...policy, cwd: folder, writable: [...policy.writable, folder] })
+      // Warming up adds work, so it pays only on a core that would be idle.
+      const child = yield* connection.fork({ ...policy, cwd: folder, writable: [...policy.writable, folder] }, inUse < cores)
       return { folder, child, discard: Effect.zipRight(child.stop, Scope.close(scope, Exit.void)) }
     })
 
@@ -77,12 +83,9 @@ export const start = (
       return taken.child.isAlive() && lstat(taken.folder) ? Effect.succeed(taken) : Effect.zipRight(taken.discard, fork)
     })
     const next = Effect.uninterruptible(Effect.ignore(Effect.when(replenish, () => !closed)))
-    const launch: Launch = Effect.map(
-      Effect.acquireRelease(take, ({ discard }) => discard),
-      (forked) => {
-        const { folder, run } = toProcess(forked)
-        return { folder, run: (timeout, onLine) => Effect.zipLeft(run(timeout, onLine), next, { concurrent: true }) }
-      }
-    )
+    const launch: Launch = Effect.acquireRelease(
+      Effect.tap(take, () => inUse++),
+      ({ discard }) => Effect.andThen(discard, () => inUse--)
+    ).pipe(Effect.map((forked) => toProcess(forked, next)))
     return Option.some({ isAlive: connection.isAlive, launch })
   })
