@@ -31,8 +31,12 @@ main(
     const tasks = yield* readLines(file, DataTask)
     const { python } = yield* Pytest.toolchain()
     const out = Path.join(yield* scratch, "out.jsonl")
-    const [ours, rows] = yield* Effect.timed(evaluate(file, out, ["--references", "--jobs", `${JOBS}`, "--python", python]))
-    const [theirs, passes] = yield* Effect.timed(Effect.forEach(tasks, (task) => cold(python, task), { concurrency: JOBS }))
+    const [ours, rows] = yield* Effect.timed(
+      evaluate(file, out, ["--references", "--jobs", `${JOBS}`, "--python", python])
+    )
+    const [theirs, passes] = yield* Effect.timed(
+      Effect.forEach(tasks, (task) => cold(python, task), { concurrency: JOBS })
+    )
     const line = (name: string, passed: number, time: Duration.Duration) =>
       `${name}: ${passed}/${tasks.length} in ${Duration.toSeconds(time).toFixed(1)} s`
     const ratio = Duration.toMillis(theirs) / Duration.toMillis(ours)

@@ -58,7 +58,10 @@ export const read = (path: string): Stream.Stream<Line, EvalError> =>
           message: `cannot read ${path}: ${error instanceof Error ? error.message : ""}.`
         })
     )
-  ).pipe(Stream.flattenIterables, Stream.filter((line) => line.bytes.toString().trim() !== ""))
+  ).pipe(
+    Stream.flattenIterables,
+    Stream.filter((line) => line.bytes.toString().trim() !== "")
+  )
 
 export const parse = (bytes: Uint8Array): Either.Either<unknown, string> =>
   Either.liftPredicate(bytes, Text.isText, () => "it is not UTF-8 text; save the file as UTF-8").pipe(

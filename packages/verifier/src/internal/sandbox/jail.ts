@@ -30,7 +30,8 @@ export const run = ({ level, options, python }: Jail, command: Command): Effect.
     const outcome = yield* follow(launched, command, policy.limits)
     if (outcome.timedOut) return outcome
     const report = launched.report()
-    if (report === undefined) return yield* failure(`its launcher ended with ${outcome.exitCode}. ${launched.complaints()}`)
+    if (report === undefined)
+      return yield* failure(`its launcher ended with ${outcome.exitCode}. ${launched.complaints()}`)
     if ("error" in report) return yield* failure(report.error)
     return report.stopped === null
       ? { ...outcome, exitCode: Math.max(report.code, -1) }

@@ -50,7 +50,14 @@ const start = (python: string): Effect.Effect<Launcher, VerifierError> =>
     const complaints = new Tail(2000)
     for (const own of [tree.stdout, tree.stderr]) own.on("data", (chunk: Buffer) => complaints.add(chunk))
     const reports = createInterface({ input }).on("error", () => {})
-    return { ...tree, stdout, stderr, reports, complaints: () => complaints.text(), close: Scope.close(scope, Exit.void) }
+    return {
+      ...tree,
+      stdout,
+      stderr,
+      reports,
+      complaints: () => complaints.text(),
+      close: Scope.close(scope, Exit.void)
+    }
   })
 
 const idle: Array<Launcher> = []

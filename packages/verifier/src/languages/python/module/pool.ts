@@ -44,7 +44,8 @@ export const make = (idleTimeToLive?: Duration.DurationInput): Effect.Effect<Poo
     const interpreters = new Map<string, Using<Interpreter.Interpreter>>()
     const interpreter = (choice: Interpreter.Choice): Using<Interpreter.Interpreter> =>
       Effect.flatMap(Interpreter.key(choice), (key) => {
-        const resolve = interpreters.get(key) ?? once(Effect.zipLeft(Interpreter.resolve(choice), isolation, { concurrent: true }))
+        const resolve =
+          interpreters.get(key) ?? once(Effect.zipLeft(Interpreter.resolve(choice), isolation, { concurrent: true }))
         interpreters.set(key, resolve)
         return resolve
       })

@@ -64,7 +64,10 @@ export const start = (
       const scope = yield* Scope.make()
       const folder = yield* Scope.extend(temporaryFolder("pytest"), scope)
       // Warming up adds work, so it pays only on a core that would be idle.
-      const child = yield* connection.fork({ ...policy, cwd: folder, writable: [...policy.writable, folder] }, inUse < cores)
+      const child = yield* connection.fork(
+        { ...policy, cwd: folder, writable: [...policy.writable, folder] },
+        inUse < cores
+      )
       return { folder, child, discard: Effect.zipRight(child.stop, Scope.close(scope, Exit.void)) }
     })
 

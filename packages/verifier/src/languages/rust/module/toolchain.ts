@@ -49,9 +49,9 @@ const askingOnce = (compile: Toolchain["compile"]): Toolchain["compile"] => {
     Effect.gen(function* () {
       yield* layOut(compilation.directory, [], facts ?? {})
       const outcome = yield* compile(compilation)
-      facts ??= yield* (yield* FileSystem).readFileString(path.join(compilation.directory, RUSTC_FACTS)).pipe(
-        Effect.match({ onSuccess: (text) => ({ [RUSTC_FACTS]: text }), onFailure: () => ({}) })
-      )
+      facts ??= yield* (yield* FileSystem)
+        .readFileString(path.join(compilation.directory, RUSTC_FACTS))
+        .pipe(Effect.match({ onSuccess: (text) => ({ [RUSTC_FACTS]: text }), onFailure: () => ({}) }))
       return outcome
     })
 }
