@@ -179,4 +179,21 @@ describe.skipIf(!hasServer)("with a Temporal server", () => {
     expect(model.requests).toHaveLength(4)
     expect(byId(home.read("out.jsonl"))["a"]).toMatchObject({ gens_spent: 2, earlier: [{ gens_spent: 1 }] })
   })
+
+  it("a generous cap changes nothing, though a task outgrows its share of it", async () => {
+    const home = project({ "tasks.jsonl": jsonl(task("a")) })
+    const model = await scripted({ a: [WRONG] })
+    const { worker, evaluate } = cluster("shares")
+    const dear = { name: "dear", type: "openai", url: model.url, model: "m", price: { input: 15, output: 75 } }
+    home.write("worker.yaml", JSON.stringify({ delegates: [dear] }))
+    const { says } = worker(["--config", join(home.dir, "worker.yaml"), "--delegate", "dear"])
+    await says("Waiting for tasks")
+    const { json } = await home.coder([...evaluate, "--run-max-cost-usd", "50", "--run-budget", "100"])
+    await says("needs a larger lease")
+    expect(json).toMatchObject({ solved: { count: 1 }, total: { generations: 2, cost_usd: 0.033 } })
+    expect(model.requests.map((request) => Object.keys(request).some((key) => key.startsWith("max_")))).toEqual([
+      false,
+      false
+    ])
+  })
 })

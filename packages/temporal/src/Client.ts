@@ -15,7 +15,7 @@ import { createHash } from "node:crypto"
 import * as Amounts from "./internal/amounts.js"
 import * as Connection from "./internal/connection.js"
 import * as Leases from "./internal/leases.js"
-import { fits, type Order, type Report } from "./internal/messages.js"
+import { fits, type Lease, type Order, type Report } from "./internal/messages.js"
 import * as Parcel from "./internal/parcel.js"
 import * as Pending from "./internal/pending.js"
 import * as Queue from "./internal/queue.js"
@@ -46,7 +46,7 @@ export const connect = (address: Connection.Address): Effect.Effect<Queue.Queue,
 const INTERRUPTED = { kind: "interrupted", message: "interrupted" }
 
 /** What a task has come to when one more of its workflows has ended. */
-const after = (last: Report | undefined, ending: Queue.Ending, { amounts }: Leases.Lease): Report | undefined => {
+const after = (last: Report | undefined, ending: Queue.Ending, { amounts }: Lease): Report | undefined => {
   if (ending.kind === "reported") return ending.report
   if (ending.kind === "unstarted") return last
   const { outcome } = Job.unscored({ kind: "runner", message: `no worker finished it: ${ending.why}` })
@@ -115,7 +115,7 @@ export const attempt = (
             const outgrewLease = last?.stop?.kind === "budget" && !started.lease.isLast
             if (isUnfinished && isLate) return { ...stepOf(last, caps), stop: RUN_CAP }
             if (!outgrewLease && !(isUnfinished && isInherited)) return stepOf(last, caps)
-            wanted = Amounts.plus(wanted, Amounts.zip(wanted, last?.spent ?? {}, Math.max))
+            wanted = Amounts.plus(wanted, Amounts.zip(wanted, last?.needed ?? last?.spent ?? {}, Math.max))
           }
         })
 

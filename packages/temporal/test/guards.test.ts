@@ -39,7 +39,7 @@ it.effect("a lease that does not fit waits for the others, and is then all that 
 
 it.scoped("a call is counted before it is sent, and the next worker has that much less", () =>
   Effect.gen(function* () {
-    const lease = { tokens: 1000, costUsd: 10 }
+    const lease = { amounts: { tokens: 1000, costUsd: 10 }, isLast: true }
     const price = { input: 1000, output: 1000 }
     const saved: Array<object> = []
     const save: Effect.Effect<void> = Effect.suspend(() => Effect.map(first.spent, (spent) => void saved.push(spent)))
@@ -50,5 +50,19 @@ it.scoped("a call is counted before it is sent, and the next worker has that muc
     const next = yield* Meter.make(lease, { paid: [], spent: yield* first.spent }, Effect.void)
     expect(next.lost).toEqual({ tokens: 500, costUsd: 0.5 })
     expect(yield* next.budget.remaining).toMatchObject({ tokens: 500, costUsd: 9.5 })
+  })
+)
+
+it.scoped("a reply is cut short by the task's own cap or the run's, never by a lease that could be larger", () =>
+  Effect.gen(function* () {
+    const grant = (isLast: boolean, own: number | undefined) =>
+      Effect.gen(function* () {
+        const meter = yield* Meter.make({ amounts: { tokens: 1000 }, isLast }, { paid: [], spent: {} }, Effect.void)
+        const task = yield* meter.budget.nest({ tokens: own })
+        return [yield* task.hold({ inputTokens: 100, outputTokens: 5000 }), meter.needed()?.tokens]
+      })
+    expect(yield* grant(false, 999)).toEqual([899, undefined])
+    expect(yield* grant(true, undefined)).toEqual([900, undefined])
+    expect(yield* grant(false, undefined)).toEqual([0, 5100])
   })
 )

@@ -3,7 +3,7 @@ import * as Job from "@coder/evals/Job"
 import type { Outcome, Setup } from "@coder/evals/Row"
 import type * as Evaluate from "@coder/jobs/Evaluate"
 import type { JobError } from "@coder/jobs/JobError"
-import { describe } from "@coder/jobs/unstable/Errors"
+import { describe, RUN_CAP } from "@coder/jobs/unstable/Errors"
 import * as Replay from "@coder/jobs/unstable/Replay"
 import { Budget } from "@coder/ladder/Budget"
 import { decode } from "@coder/verifier/unstable/Decode"
@@ -45,10 +45,16 @@ const fitted = (report: Report): Report => {
   return { ...report, paid: [], outcome: tooLarge && { ...tooLarge, ...spent } }
 }
 
+/** A generation that its lease stopped is to be finished under the next, as a cancelled one is. */
+const postponed = (step: Replay.Step): Replay.Step =>
+  step.kind === "end" && "reason" in step.outcome && step.outcome.reason === "exhausted"
+    ? { ...step, outcome: { ...step.outcome, reason: "cancelled" } }
+    : step
+
 const job = (order: Order, options: Options, hooks: Job.Hooks): Effect.Effect<Evaluate.Result, never, FileSystem> =>
   Effect.gen(function* () {
     const { settings, source } = order.job
-    const prices = (order.lease.costUsd ?? settings.search.maxCostUsd) !== undefined
+    const prices = (order.lease.amounts.costUsd ?? settings.search.maxCostUsd) !== undefined
     if (source.kind === "delegates") {
       const usable = yield* Effect.either(options.ensure({ prices, replies: order.record }))
       if (Either.isLeft(usable)) return { stop: describe(usable.left) }
@@ -99,7 +105,7 @@ const attempt = (order: Order, options: Options, context: ActivityContext, clien
     let interrupted: Outcome | undefined
     const result = yield* job(order, options, {
       paid: before.paid,
-      onPaid: (step) => Effect.suspend(() => (paid.push(step), Effect.asVoid(save))),
+      onPaid: (step) => Effect.suspend(() => (paid.push(meter.needed() ? postponed(step) : step), Effect.asVoid(save))),
       onInterrupt: (outcome) => Effect.sync(() => void (interrupted = outcome))
     }).pipe(Effect.provideService(Budget, meter.budget), Effect.raceFirst(Deferred.await(ended)))
     const { id } = order.job.task
@@ -112,11 +118,16 @@ const attempt = (order: Order, options: Options, context: ActivityContext, clien
     const setup = order.job.source.kind === "delegates" ? options.setup : undefined
     if (result === "cancelled")
       return fitted({ ...own, setup, paid: saved.paid, outcome: interrupted, unfinished: true })
-    const { outcome, stop } = result
-    yield* Effect.logInfo(`${id}: ${stop?.message ?? outcome?.error?.message ?? outcome?.note}`)
+    const needed = result.outcome?.passed === true ? undefined : meter.needed()
+    const { outcome, stop } = needed
+      ? { outcome: result.outcome && { ...result.outcome, error: RUN_CAP }, stop: RUN_CAP }
+      : result
+    yield* Effect.logInfo(
+      `${id}: ${needed ? "needs a larger lease" : (stop?.message ?? outcome?.error?.message ?? outcome?.note)}`
+    )
     const isCut = stop?.kind === "budget"
     const named = stop && !isCut ? { ...stop, message: `on the worker ${options.name}: ${stop.message}` } : stop
-    return fitted({ ...own, setup, paid: order.record || isCut ? saved.paid : [], outcome, stop: named })
+    return fitted({ ...own, setup, paid: order.record || isCut ? saved.paid : [], outcome, stop: named, needed })
   }).pipe(Effect.scoped)
 
 /** Fails only so that Temporal tries the task elsewhere. */

@@ -4,12 +4,7 @@ import * as Effect from "effect/Effect"
 import * as STM from "effect/STM"
 import * as TRef from "effect/TRef"
 import * as Amounts from "./amounts.js"
-
-export interface Lease {
-  readonly amounts: Amounts.Amounts
-  /** Whether it is all that the run had left. */
-  readonly isLast: boolean
-}
+import type { Lease } from "./messages.js"
 
 export interface Leases {
   /**
@@ -22,7 +17,7 @@ export interface Leases {
   readonly settle: (lease: Amounts.Amounts, spent: Amounts.Amounts) => Effect.Effect<void>
 }
 
-/** A smaller lease would cut short the replies of a model that has no limit of its own. */
+/** Most tasks would outgrow less, since a reply with no limit has 128,000 tokens set aside. */
 const LEAST = { tokens: 256_000, costUsd: 1 }
 
 /** A task's own caps, and a little more so that they are what it runs into. Where it has none, a share of the run's. */

@@ -27,14 +27,21 @@ export const SupportFile = Schema.Struct({
 })
 export type SupportFile = typeof SupportFile.Type
 
+/** The share of the run's caps that a task may spend in all. */
+export const Lease = Schema.Struct({
+  amounts: Amounts,
+  /** Whether it is all that the run had left. */
+  isLast: Schema.Boolean
+})
+export type Lease = typeof Lease.Type
+
 export const Order = Schema.Struct({
   version: Schema.Literal(1),
   run: Schema.String,
   job: Job,
   /** In place of the task's own `support`, which names paths on the client. */
   support: Schema.Array(SupportFile),
-  /** The share of the run's caps that the task may spend in all. */
-  lease: Amounts,
+  lease: Lease,
   /** Whether the client wants every reply. */
   record: Schema.Boolean,
   /** From a workflow that ended before the task did. */
@@ -46,6 +53,8 @@ export const Report = Schema.Struct({
   ...Progress.fields,
   /** The part of `spent` that went with earlier workers. */
   lost: Amounts,
+  /** The lease that the next call needs, if the task outgrew its own. */
+  needed: Schema.optional(Amounts),
   outcome: Schema.optional(Outcome),
   stop: Schema.optional(ErrorReport),
   setup: Schema.optional(Setup),

@@ -6,13 +6,13 @@ import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
 import * as Amounts from "./amounts.js"
 import * as Leases from "./leases.js"
-import type { Order } from "./messages.js"
+import type { Lease, Order } from "./messages.js"
 import type { Entry, Pending } from "./pending.js"
 import type { Ending, Queue } from "./queue.js"
 
 /** A workflow under way. Its lease comes back when it ends, whether or not anyone waits for that. */
 export interface Running {
-  readonly lease: Leases.Lease
+  readonly lease: Lease
   readonly ending: Effect.Effect<Ending, EvalError>
 }
 
@@ -52,7 +52,7 @@ export const open = (
         ending === undefined ? queue.withdraw(id) : Effect.succeed(ending)
       )
 
-    const follow = (id: string, lease: Leases.Lease, before: Amounts.Amounts, end: Effect.Effect<Ending, EvalError>) =>
+    const follow = (id: string, lease: Lease, before: Amounts.Amounts, end: Effect.Effect<Ending, EvalError>) =>
       Effect.gen(function* () {
         const ended = Effect.tapBoth(end, {
           onFailure: () => leases.settle(lease.amounts, lease.amounts),
@@ -95,7 +95,7 @@ export const open = (
           const lease = yield* restore(Effect.raceFirst(Deferred.await(halted), next))
           if (lease === undefined || (yield* Deferred.isDone(halted))) return undefined
           yield* pending.add({ ...entry, lease: lease.amounts })
-          const begin = queue.start(entry.workflow, { ...order, lease: lease.amounts })
+          const begin = queue.start(entry.workflow, { ...order, lease })
           const running = yield* follow(
             entry.workflow,
             lease,
