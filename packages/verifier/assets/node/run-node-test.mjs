@@ -10,6 +10,7 @@ import locateSyntaxError from "./syntax.cjs"
 /** How long timers and sockets that were left open may delay the end. */
 const LINGER_MS = 1000
 const { setImmediate, setInterval, clearInterval, setTimeout } = globalThis
+const exit = process.exit.bind(process)
 
 // With nothing else to wait for, Node would answer one promise that never settles by cancelling every later test.
 const keepAlive = setInterval(() => {}, 60_000)
@@ -31,7 +32,6 @@ const failScript = () => {
 
 /** Scripts check with `console.assert`, which would only print, and often end by calling `process.exit`. */
 const supportScripts = () => {
-  const exit = process.exit.bind(process)
   console.assert = function check(value, message = "console.assert failed") {
     if (!value && guards.calledFrom(events.testsFile, check))
       throw new assert.AssertionError({ message, stackStartFn: check })
@@ -54,7 +54,7 @@ const failUnfinishedScript = () => {
     const message =
       "The script ended while it awaited a promise that never settles, so its later assertions did not run."
     events.end({ id: events.testsName, key: "script", status: "failed", kind: "timeout", message })
-    process.exit(1)
+    exit(1)
   })
 }
 
@@ -67,7 +67,7 @@ try {
 } catch (error) {
   const status = error?.code === "ERR_ASSERTION" ? "failed" : "load-error"
   events.end({ id: events.testsName, status, message: locateSyntaxError(events.describe(error)) })
-  process.exit(1)
+  exit(1)
 }
 
 if (events.bare && process.exitCode) process.exit()
