@@ -30,12 +30,15 @@ const comparisons = ({ code, isNew }: Subject) =>
     if (!isDifference && !code.signs.equality.test(name)) return []
     const qualified = code.declarations.find((one) => one.body?.from === body.from)?.name ?? name
     const others = code.masked.slice(from, to).match(/\b(?!self\b)\w+/g) ?? []
-    return [{ name: qualified, at: from, others, isDifference, body: code.masked.slice(body.from, body.to) }]
+    // Masking hides the names that a string interpolates.
+    const interpolated = captures(code.source.slice(body.from, body.to), /\{([^{}\n]*)\}/g).join(" ")
+    const text = code.masked.slice(body.from, body.to)
+    return [{ name: qualified, at: from, others, isDifference, body: text, interpolated }]
   })
 
 export const equality: Rule = (subject) => {
   const { code, functions, tests, cases } = subject
-  return comparisons(subject).flatMap(({ name, at, others, isDifference, body }) => {
+  return comparisons(subject).flatMap(({ name, at, others, isDifference, body, interpolated }) => {
     const results = resultsOf(body)
     const lax = [{ kind: "lax-equality", at, message: `${name} lets one value equal several different ones.` }]
     if (isDifference) return results.every((result) => /^(0|false)$/i.test(result)) ? lax : []
@@ -54,7 +57,7 @@ export const equality: Rule = (subject) => {
       !mayObject &&
       /\breturn\s+(?!NotImplemented)/.test(body) &&
       others.length > 0 &&
-      !others.some((other) => mentions(body, other))
+      !others.some((other) => mentions(`${body} ${interpolated}`, other))
     const isSuspect =
       isBlind ||
       results.some((result) => others.some((other) => isLax(result, other))) ||
