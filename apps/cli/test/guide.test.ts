@@ -49,9 +49,8 @@ it("works as written", async () => {
   const home = project({ "../config/coder/coder.yaml": "coder: { concurrency: 1 }\n" })
   cpSync(join(ROOT, "examples"), join(home.dir, "examples"), { recursive: true })
   const { url } = await endpoint(REPLIES)
-  const who = ["AUTHOR", "COMMITTER"].flatMap((role) => ["NAME", "EMAIL"].map((part) => [`GIT_${role}_${part}`, "t"]))
   const model = { OPENAI_BASE_URL: url, OPENAI_MODEL: "qwen", URL: url, MODEL: "qwen" }
-  const env = { ...home.env, ...Object.fromEntries(who), ...model, NODE: process.execPath, BIN }
+  const env = { ...home.env, ...model, NODE: process.execPath, BIN }
   const script = [
     'exec 2>&1; coder() { "$NODE" "$BIN" "$@"; }',
     ...steps.map(({ command }) => `${command}\nprintf '\\0'`)
