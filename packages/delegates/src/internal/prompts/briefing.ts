@@ -46,7 +46,8 @@ const draftSection = (unit: PatchUnit): string => {
     "- Follow the style and the place of the nearest existing tests: add to their file, or put a new file beside it.",
     "- Change no existing test, no other code and no configuration.",
     "- A test must fail now: by an assertion, by the exception that is reported, or for want of a name that the goal asks for.",
-    "- It must pass once the goal is reached in any sound way. Assert only what the goal states, in a few short tests.",
+    "- If the goal asks for something new and gives it no name, name it from the goal's own words, in the project's style.",
+    "- A test must pass once the goal is reached in any sound way. Assert only what the goal states, in a few short tests.",
     ...(forbidden.length === 0 ? [] : [`- Never change: ${listed(forbidden)}`]),
     ...unit.verification_commands.map(
       (argv) => `- The checks, which must run your tests: ${oneLine(Check.display(argv))}`
