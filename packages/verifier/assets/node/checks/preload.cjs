@@ -41,7 +41,10 @@ const vitest = () => {
   if (isQuestion || ["list", "bench", "init"].includes(args[0])) return
   globalThis[Symbol.for("coder.report")] = begin("vitest")
   const readable = has(args, "--reporter") ? [] : ["--reporter=default"]
-  extend(...readable, `--reporter=${path.join(__dirname, "vitest-reporter.mjs")}`, ...narrowing(String))
+  // Vite may refuse to load a file from outside the project, but it leaves a data URL to Node.
+  const file = JSON.stringify(pathToFileURL(path.join(__dirname, "vitest-reporter.mjs")))
+  const reporter = `data:text/javascript;base64,${btoa(`export { default } from ${file}`)}`
+  extend(...readable, `--reporter=${reporter}`, ...narrowing(String))
 }
 
 const mocha = () => {
