@@ -31,7 +31,8 @@ describe("fix --draft-tests", PATIENCE, () => {
       suspect_tests: []
     })
     expect(run.json.attempts).toMatchObject([{ rung: "draft" }, { rung: "draft" }, { id: 3, status: "failed" }, {}])
-    expect(model.requests[0]?.prompt).toMatch(/only tests[^]*gives -1[^]*a - b[^]*test_zero/)
+    expect(model.requests[0]?.prompt).toMatch(/only tests[^]*gives -1[^]*a - b/)
+    expect(model.requests[0]?.prompt).toMatch(/test_calc.py \(only add tests\)[^]*test_zero/)
     expect(model.requests[1]?.prompt).toMatch(/wrong reason[^]*NameError/)
     expect([run.code, home.read("calc.py"), home.read("test_calc.py")]).toEqual([0, RIGHT, DRAFT])
     expect(home.read("../report/proof.md")).toContain("drafted by a model, and accepted by the user")
