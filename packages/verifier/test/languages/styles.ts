@@ -134,8 +134,10 @@ const __filename = import.meta.filename\nexport const inc = (x: number) => x + r
     suite: {
       testsFile: "main_test.go",
       tests: `package main
-import ("os/exec"; "testing")
+import ("os"; "os/exec"; "testing"; "time")
 func TestPrints(t *testing.T) {
+	old := time.Now().Add(-time.Minute)
+	for _, name := range []string{"main.go", "main_test.go", "go.mod", "go.sum", "solution.test", "solution.built"} { os.Chtimes(name, old, old) }
 	for _, args := range [][]string{{"run", "main.go"}, {"run", "."}} {
 		if out, err := exec.Command("go", args...).CombinedOutput(); string(out) != "2\\n" { t.Fatal(string(out), err) }
 	}

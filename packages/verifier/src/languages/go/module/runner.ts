@@ -62,6 +62,8 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     const goEnv = {
       ...tools.env,
       GOCACHE: programCache,
+      // Go indexes a folder once its files are two seconds old, and fails if it cannot store the index.
+      GODEBUG: "goindex=0",
       PATH: [path.dirname(tools.go), "/usr/bin", "/bin"].join(path.delimiter)
     }
     if (runsGo) yield* (yield* FileSystem).makeDirectory(programCache, { recursive: true })
