@@ -1,7 +1,9 @@
-import { spawnSync } from "node:child_process"
+import { spawn } from "node:child_process"
+import { once } from "node:events"
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import * as path from "node:path"
+import { text } from "node:stream/consumers"
 import { pathToFileURL } from "node:url"
 import { expect, it, onTestFinished } from "vitest"
 import { asset } from "../../src/assets.js"
@@ -13,17 +15,17 @@ import { readNodeTest } from "../../src/languages/javascript/project/nodeTest.js
 import type { ReportStream } from "../../src/internal/reports/stream.js"
 import { need } from "./subjects.js"
 
-const runIn = (files: Record<string, string>, [program = "", ...args]: ReadonlyArray<string>) => {
+/** It must not block: a cold compiler can outlast the minute that vitest waits for a worker. */
+const runIn = async (files: Record<string, string>, [program = "", ...args]: ReadonlyArray<string>) => {
   const root = realpathSync(mkdtempSync(path.join(tmpdir(), "coder-")))
   onTestFinished(() => rmSync(root, { recursive: true }))
-  for (const [name, text] of Object.entries(files)) {
+  for (const [name, content] of Object.entries(files)) {
     mkdirSync(path.dirname(path.join(root, name)), { recursive: true })
-    writeFileSync(path.join(root, name), text)
+    writeFileSync(path.join(root, name), content)
   }
-  return {
-    root,
-    ...spawnSync(program, args, { cwd: root, encoding: "utf8", env: { ...process.env, ...harnessEnvironment } })
-  }
+  const child = spawn(program, args, { cwd: root, env: { ...process.env, ...harnessEnvironment } })
+  const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")])
+  return { root, stdout, stderr, status: child.exitCode }
 }
 
 const read = (report: ReportStream, output: { stdout: string; stderr: string }) => {
@@ -35,13 +37,13 @@ const read = (report: ReportStream, output: { stdout: string; stderr: string }) 
 const statuses = (results: ReadonlyArray<TestResult> | null) =>
   Object.fromEntries((results ?? []).map(({ id, status }) => [id, status]))
 
-it("reads node:test across files", () => {
+it("reads node:test across files", async () => {
   const files = {
     "a.test.mjs": `import { describe, it } from "node:test"
 describe("s", () => { it("x", () => {}); it("x", () => { throw new Error() }); it.todo("y") })`,
     "b.test.mjs": 'import "./absent.js"'
   }
-  const { root, stdout } = runIn(files, [
+  const { root, stdout } = await runIn(files, [
     process.execPath,
     "--test",
     `--test-reporter=${pathToFileURL(asset("node/node-test-reporter.mjs")).href}`
@@ -54,13 +56,13 @@ describe("s", () => { it("x", () => {}); it("x", () => { throw new Error() }); i
   })
 })
 
-it("reads the JSON of jest and vitest, and nothing else", () => {
+it("reads the JSON of jest and vitest, and nothing else", async () => {
   const files = {
     "a.test.js": 'describe("s", () => { it("x", () => expect(1).toBe(2)); it.skip("y") })',
     "b.test.js": "= ("
   }
   const vitest = path.resolve("node_modules/vitest/vitest.mjs")
-  const { root, stdout } = runIn(files, [process.execPath, vitest, "run", "--globals", "--reporter=json"])
+  const { root, stdout } = await runIn(files, [process.execPath, vitest, "run", "--globals", "--reporter=json"])
   expect(statuses(readJest(stdout, root))).toEqual({
     "a.test.js > s > x": "failed",
     "a.test.js > s > y": "skipped",
@@ -69,7 +71,7 @@ it("reads the JSON of jest and vitest, and nothing else", () => {
   expect(readJest("3 passed", root)).toBeNull()
 })
 
-it("reads go test across packages", (context) => {
+it("reads go test across packages", async (context) => {
   need(context, "go")
   const test = (name: string, body: string) => `package ${name}\nimport "testing"\nfunc TestA(t *testing.T) { ${body} }`
   const files = {
@@ -77,7 +79,7 @@ it("reads go test across packages", (context) => {
     "a/a_test.go": test("a", 't.Run("x", func(*testing.T) {}); t.Run("y", func(*testing.T) { panic("boom") })'),
     "b/b_test.go": test("b", "absent()")
   }
-  const results = read(goReport({ module: "m" }), runIn(files, ["go", "test", "-vet=off", "-json", "./..."]))
+  const results = read(goReport({ module: "m" }), await runIn(files, ["go", "test", "-vet=off", "-json", "./..."]))
   expect(results.toSorted((a, b) => a.id.localeCompare(b.id))).toMatchObject([
     { id: "m/a.TestA/x", status: "passed", file: "a" },
     { id: "m/a.TestA/y", status: "failed", message: expect.stringContaining("boom") },
@@ -85,14 +87,21 @@ it("reads go test across packages", (context) => {
   ])
 })
 
-it("reads cargo test across targets", (context) => {
+it("reads cargo test across targets", async (context) => {
   need(context, "cargo")
   const files = {
     "Cargo.toml": '[package]\nname = "r"\nversion = "0.1.0"\nedition = "2021"',
     "src/lib.rs": "/// ```\n/// r::f();\n/// ```\npub fn f() {}\n#[test] fn a() {}",
     "tests/api.rs": "#[test] fn a() { panic!() }"
   }
-  const output = runIn(files, ["cargo", "test", "--no-fail-fast", "--message-format=json", "--", ...harnessArguments])
+  const output = await runIn(files, [
+    "cargo",
+    "test",
+    "--no-fail-fast",
+    "--message-format=json",
+    "--",
+    ...harnessArguments
+  ])
   expect(statuses(read(cargoReport(output.root), output))).toEqual({
     "src/lib.rs::a": "passed",
     "tests/api.rs::a": "failed",
