@@ -206,6 +206,31 @@ test("converts sharded weights to the same file", () =>
     expect(readFileSync(yield* obtain("hf:o/r"))).toEqual(whole)
   }))
 
+test("converts Granite's scale factors, and a chat template in a file of its own", () =>
+  Effect.gen(function* () {
+    const scales = { attention_multiplier: 0.5, embedding_multiplier: 12, residual_multiplier: 0.25, logits_scaling: 8 }
+    const granite = jsonFile({ ...config, model_type: "granite", ...scales })
+    yield* hub(repository({ ...tiny, "config.json": granite, "chat_template.jinja": Buffer.from("{{ own }}") }))
+    const path = yield* obtain("hf:o/r")
+    expect((yield* Effect.promise(() => gguf(path, { allowLocalFile: true }))).metadata).toMatchObject({
+      "general.architecture": "granite",
+      "granite.block_count": 1,
+      "granite.attention.scale": 0.5,
+      "granite.embedding_scale": 12,
+      "granite.residual_scale": 0.25,
+      "granite.logit_scale": 8,
+      "tokenizer.ggml.pre": "refact",
+      "tokenizer.chat_template": "{{ own }}"
+    })
+  }))
+
+test("refuses a SmolLM3 whose layers llama.cpp would rotate wrongly", () =>
+  Effect.gen(function* () {
+    const odd = jsonFile({ ...config, model_type: "smollm3", no_rope_layer_interval: 2 })
+    yield* hub(repository({ ...tiny, "config.json": odd }))
+    expect((yield* Effect.flip(obtain("hf:o/r"))).message).toContain("no_rope_layer_interval")
+  }))
+
 test("refuses another architecture before downloading its weights", () =>
   Effect.gen(function* () {
     const { seen } = yield* hub(repository({ ...tiny, "config.json": jsonFile({ ...config, model_type: "qwen2" }) }))

@@ -77,7 +77,15 @@ const fetchAndConvert = (model: Hosted, downloads: string, directory: string, re
     const text = (file: string) => readText(model.repository, file, downloads)
     // The small files come first, so that a model that cannot be converted costs no large download.
     const texts = yield* Effect.all(Object.fromEntries(Architecture.FILES.map((file) => [file, text(file)])))
-    const architecture = yield* Architecture.describe(model.repository, texts)
+    const template = yield* Effect.catchIf(
+      text(Architecture.TEMPLATE_FILE),
+      (error) => error._tag === "HubError" && error.kind === "refused",
+      () => Effect.succeed(undefined)
+    )
+    const architecture = yield* Architecture.describe(model.repository, {
+      ...texts,
+      [Architecture.TEMPLATE_FILE]: template
+    })
     const remotes = yield* locateWeights(model, downloads)
     yield* announce(model, remotes)
     const weights = yield* Effect.forEach(remotes, (remote) => Hub.download(remote, downloads, report))
