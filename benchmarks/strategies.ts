@@ -3,9 +3,8 @@
  * prompts on the `tuning` set, which shares no task with the `test` set. Results and a page go to OUT_FOLDER, and the
  * same command resumes.
  *
- * [URL=endpoint MODEL=name] npm run bench -- benchmarks/strategies.ts DATA_FOLDER OUT_FOLDER [test | tuning] [STRATEGY...]
+ * [URL=endpoint] [MODEL=name] [THREADS=n] npm run bench -- benchmarks/strategies.ts DATA_FOLDER OUT_FOLDER [test | tuning] [STRATEGY...]
  */
-import * as Local from "@coder/delegates/Local"
 import * as OpenAi from "@coder/delegates/OpenAi"
 import type { Row } from "@coder/evals/Row"
 import * as Summary from "@coder/evals/Summary"
@@ -16,7 +15,7 @@ import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import * as Path from "node:path"
 import { argument, DataTask, evaluate, gated, main, readLines, writeLines } from "./evaluation.js"
-import { serve } from "./shared-model.js"
+import { embedded, serve } from "./shared-model.js"
 
 const JOBS = 18
 
@@ -34,7 +33,7 @@ const maxTokens = 500
 
 const model = Config.all({ url: Config.string("URL"), model: Config.string("MODEL") }).pipe(
   Effect.map((endpoint) => OpenAi.model({ ...endpoint, maxTokens, timeout: "1 hour" })),
-  Effect.orElse(() => Local.model({ parallel: 8, contextTokens: 3072, maxTokens }))
+  Effect.orElse(() => embedded({ parallel: 8, contextTokens: 3072, maxTokens }))
 )
 
 /** The benchmark's usual score, which forgives code that fails a wrong example in its docstring. */

@@ -107,7 +107,6 @@ export interface Architecture {
 }
 
 const TOKEN_TYPE = { normal: 1, control: 3, userDefined: 4, unused: 5 }
-const MOSTLY_Q8_0 = 7
 
 /** llama.cpp knows ways of splitting text only by name. */
 const splitting = ({ "config.json": config, "tokenizer.json": { pre_tokenizer } }: Files): string => {
@@ -192,8 +191,6 @@ export const describe = (
     const metadata = {
       "general.architecture": config.model_type,
       "general.name": name,
-      "general.file_type": { uint32: MOSTLY_Q8_0 },
-      "general.quantization_version": { uint32: 2 },
       ...Record.mapKeys(dimensions(config), (key) => `${config.model_type}.${key}`),
       ...vocabulary(files),
       "tokenizer.chat_template": template

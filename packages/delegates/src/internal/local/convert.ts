@@ -1,4 +1,4 @@
-/** Turns a Llama model's safetensors into a Q8_0 GGUF file, a few rows at a time. */
+/** Turns a Llama model's safetensors into a quantized GGUF file, a few rows at a time. */
 import type { ProposerError } from "@coder/ladder/Proposer"
 import type { PlatformError } from "@effect/platform/Error"
 import * as FileSystem from "@effect/platform/FileSystem"
@@ -13,11 +13,18 @@ const ROWS_AT_ONCE = 256
 export const convert = (options: {
   readonly architecture: Architecture
   readonly weights: ReadonlyArray<string>
+  readonly quantization: Gguf.Quantization
   readonly target: string
   readonly onProgress: (done: number, total: number) => void
 }): Effect.Effect<void, ProposerError | PlatformError, FileSystem.FileSystem> =>
   Effect.gen(function* () {
-    const { metadata, headSize } = options.architecture
+    const { architecture, quantization } = options
+    const { headSize } = architecture
+    const metadata = {
+      ...architecture.metadata,
+      "general.file_type": { uint32: Gguf.FILE_TYPE[quantization] },
+      "general.quantization_version": { uint32: 2 }
+    }
     const sources = (yield* Effect.forEach(options.weights, Safetensors.open)).flat()
     const tensors = yield* Effect.forEach(
       // Older checkpoints store the rotary frequencies, which llama.cpp works out for itself.
@@ -26,7 +33,9 @@ export const convert = (options: {
         const name = tensorName(source.name)
         if (name === undefined) return rejected(`cannot convert the tensor ${source.name}. Name a GGUF file instead`)
         const [rows = 1, columns = 1] = source.shape
-        const encoding: Gguf.Encoding = columns % Gguf.BLOCK === 0 ? "Q8_0" : "F32"
+        // The vocabulary's tensors, which are in no layer, lose the most from rounding.
+        const quantized = name.startsWith("blk.") ? quantization : "Q8_0"
+        const encoding: Gguf.Encoding = columns % Gguf.BLOCK === 0 ? quantized : "F32"
         return Effect.succeed({ ...source, name, rows, columns, encoding })
       }
     )

@@ -8,7 +8,8 @@ export type Value =
   | { readonly strings: ReadonlyArray<string> }
   | { readonly int32s: ReadonlyArray<number> }
 
-export type Encoding = "F32" | "Q8_0"
+export type Quantization = "Q8_0" | "Q4_0"
+export type Encoding = "F32" | Quantization
 
 export interface Tensor {
   readonly name: string
@@ -17,12 +18,16 @@ export interface Tensor {
   readonly encoding: Encoding
 }
 
-/** Q8_0 stores weights in blocks: a 16-bit float scale, then this many signed bytes. */
+/** Quantized weights are stored in blocks: a 16-bit float scale, then this many small integers. */
 export const BLOCK = 32
+const BLOCK_BYTES = { Q8_0: 2 + BLOCK, Q4_0: 2 + BLOCK / 2 }
+
+/** The values of `general.file_type`. */
+export const FILE_TYPE = { Q4_0: 2, Q8_0: 7 }
 
 const ALIGNMENT = 32
 const VALUE_TYPE = { uint32: 4, int32: 5, float32: 6, bool: 7, string: 8, array: 9 }
-const TENSOR_TYPE = { F32: 0, Q8_0: 8 }
+const TENSOR_TYPE = { F32: 0, Q4_0: 2, Q8_0: 8 }
 
 const uint32 = (value: number): Buffer => Buffer.from(Uint32Array.of(value).buffer)
 const uint64 = (value: number): Buffer => Buffer.from(BigUint64Array.of(BigInt(value)).buffer)
@@ -49,7 +54,7 @@ export const padding = (length: number): Buffer => Buffer.alloc((ALIGNMENT - (le
 
 export const byteLength = ({ shape, encoding }: Tensor): number => {
   const count = shape.reduce((product, size) => product * size, 1)
-  return encoding === "F32" ? count * 4 : (count / BLOCK) * (BLOCK + 2)
+  return encoding === "F32" ? count * 4 : (count / BLOCK) * BLOCK_BYTES[encoding]
 }
 
 /** All that precedes the tensors' data, which must follow in the same order, each with its padding. */
@@ -68,28 +73,43 @@ export const header = (metadata: Readonly<Record<string, Value>>, tensors: Reado
   return Buffer.concat([unpadded, padding(unpadded.length)])
 }
 
-/** The bits of the 16-bit float nearest to a number that is not negative. Node 20 has no `Float16Array`. */
+/** The bits of the nearest 16-bit float. Node 20 has no `Float16Array`. */
 const half = (value: number): number => {
+  if (value < 0) return 0x8000 | half(-value)
   const exponent = Math.max(-14, Math.floor(Math.log2(value)))
   return (exponent + 14) * 1024 + Math.round(value * 2 ** (10 - exponent))
 }
 
 export const encode = (values: Float32Array, encoding: Encoding): Uint8Array => {
   if (encoding === "F32") return new Uint8Array(values.buffer, values.byteOffset, values.byteLength)
-  const bytes = new Uint8Array((values.length / BLOCK) * (BLOCK + 2))
+  const bytes = new Uint8Array((values.length / BLOCK) * BLOCK_BYTES[encoding])
   let out = 0
   for (let start = 0; start < values.length; start += BLOCK) {
     let largest = 0
+    let extreme = 0
     for (let i = start; i < start + BLOCK; i++) {
       const size = Math.abs(values[i] ?? 0)
-      if (size > largest) largest = size
+      if (size > largest) {
+        largest = size
+        extreme = values[i] ?? 0
+      }
     }
-    const scale = half(largest / 127)
-    bytes[out++] = scale & 0xff
-    bytes[out++] = scale >> 8
-    const inverse = largest === 0 ? 0 : 127 / largest
+    // Four bits run from -8 to 7, so the scale's sign is chosen to put the extreme weight at -8.
+    const scale = encoding === "Q8_0" ? largest / 127 : extreme / -8
+    const bits = half(scale)
+    bytes[out++] = bits & 0xff
+    bytes[out++] = bits >> 8
+    const inverse = largest === 0 ? 0 : 1 / scale
     // Truncating a sum that is kept positive rounds several times faster than `Math.round`.
-    for (let i = start; i < start + BLOCK; i++) bytes[out++] = (((values[i] ?? 0) * inverse + 128.5) | 0) - 128
+    if (encoding === "Q8_0") {
+      for (let i = start; i < start + BLOCK; i++) bytes[out++] = (((values[i] ?? 0) * inverse + 128.5) | 0) - 128
+    } else {
+      for (let i = start; i < start + BLOCK / 2; i++) {
+        const low = ((values[i] ?? 0) * inverse + 8.5) | 0
+        const high = ((values[i + BLOCK / 2] ?? 0) * inverse + 8.5) | 0
+        bytes[out++] = Math.min(15, low) | (Math.min(15, high) << 4)
+      }
+    }
   }
   return bytes
 }

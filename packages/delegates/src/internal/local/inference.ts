@@ -82,8 +82,11 @@ export const open = (
           // Threads wait for each other by spinning, so more of them than cores is many times slower.
           threads: options.threads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()))
         })
+        // SmolLM3 would think for minutes on a CPU before each reply. `/think` in a system prompt lets it.
+        const jinjaTemplate = { reasoning: weights.architecture !== "smollm3" }
+        const chatWrapper = runtime.resolveChatWrapper(weights, { customWrapperSettings: { jinjaTemplate } })
         return Array.from({ length: options.parallel }, (_, place) => ({
-          chat: new runtime.LlamaChat({ contextSequence: context.getSequence() }),
+          chat: new runtime.LlamaChat({ contextSequence: context.getSequence(), chatWrapper }),
           place
         }))
       },

@@ -65,6 +65,7 @@ export type BatchOrder = (waiting: {
 
 export interface Weights {
   readonly trainContextSize: number
+  readonly architecture: string
   createContext(options: {
     contextSize: number
     threads: number
@@ -91,5 +92,9 @@ export interface Module {
     logLevel: "error"
     logger: (level: string, message: string) => void
   }): Promise<Llama>
-  readonly LlamaChat: new (options: { contextSequence: Sequence }) => Chat
+  resolveChatWrapper(
+    weights: Weights,
+    options: { customWrapperSettings: { jinjaTemplate: { reasoning: boolean } } }
+  ): Chat["chatWrapper"]
+  readonly LlamaChat: new (options: { contextSequence: Sequence; chatWrapper: Chat["chatWrapper"] }) => Chat
 }

@@ -4,11 +4,14 @@ import { resolve } from "node:path"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Either from "effect/Either"
 import { rejected } from "../errors.js"
+import type { Quantization } from "./gguf.js"
 
 /** A model on the hub: a GGUF file, or with no `file`, safetensors to convert. */
 export interface Hosted {
   readonly repository: string
   readonly file?: string | undefined
+  /** Of a conversion. Unset, it is Q8_0. */
+  readonly quantization?: Quantization | undefined
 }
 
 /** A file of the user's, or models on the hub, of which the first that it gives is used. */
@@ -21,15 +24,16 @@ const DEFAULT: Reference = {
   ]
 }
 
-const HOSTED = /^hf:(\w[\w.-]*\/\w[\w.-]*)(?:\/((?:\w[^/\\]*\/)*\w[^/\\]*\.gguf))?$/i
+const HOSTED = /^hf:(\w[\w.-]*\/\w[\w.-]*)(?:\/((?:\w[^/\\]*\/)*\w[^/\\]*\.gguf)|:(Q4_0))?$/i
 
 export const parse = (model: string | undefined): Either.Either<Reference, ProposerError> => {
   if (model === undefined) return Either.right(DEFAULT)
   if (!/^(hf|https?):/i.test(model)) return Either.right({ path: resolve(model.replace(/^~(?=[/\\])/, homedir)) })
-  const [, repository, file] = HOSTED.exec(model) ?? []
+  const [, repository, file, small] = HOSTED.exec(model) ?? []
   return repository === undefined
     ? Either.left(rejected(`"${model}" does not name a model. Write a path, hf:owner/repo/file.gguf or hf:owner/repo`))
-    : Either.right({ choices: [{ repository, file }] })
+    : Either.right({ choices: [{ repository, file, quantization: small === undefined ? undefined : "Q4_0" }] })
 }
 
-export const display = ({ repository, file }: Hosted): string => `hf:${repository}${file ? `/${file}` : ""}`
+export const display = ({ repository, file, quantization }: Hosted): string =>
+  `hf:${repository}${file ? `/${file}` : ""}${quantization ? `:${quantization}` : ""}`

@@ -29,8 +29,8 @@ const parts = (file: string): ReadonlyArray<string> => {
   return Array.from({ length: Number(count) }, (_, i) => `${stem}-${String(i + 1).padStart(5, "0")}-of-${count}.gguf`)
 }
 
-const fileName = ({ repository, file }: Hosted): string =>
-  posix.basename(file === undefined ? `${repository}-Q8_0.gguf` : (parts(file)[0] ?? file))
+const fileName = ({ repository, file, quantization = "Q8_0" }: Hosted): string =>
+  posix.basename(file === undefined ? `${repository}-${quantization}.gguf` : (parts(file)[0] ?? file))
 
 const bytesOf = (remotes: ReadonlyArray<Hub.Remote>): number => remotes.reduce((sum, { size = 0 }) => sum + size, 0)
 
@@ -91,7 +91,8 @@ const fetchAndConvert = (model: Hosted, downloads: string, directory: string, re
     const weights = yield* Effect.forEach(remotes, (remote) => Hub.download(remote, downloads, report))
     const target = join(directory, "converting")
     const label = `converting ${posix.basename(model.repository)}`
-    yield* convert({ architecture, weights, target, onProgress: (done, total) => report({ label, done, total }) })
+    const onProgress = (done: number, total: number) => report({ label, done, total })
+    yield* convert({ architecture, weights, quantization: model.quantization ?? "Q8_0", target, onProgress })
     yield* fs.rename(target, join(directory, fileName(model)))
   })
 
