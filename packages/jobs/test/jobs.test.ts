@@ -86,6 +86,23 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
     })
   )
 
+  it.scoped("a ladder that fails with budget to spare says so, and names the strategy that spends it", () =>
+    Effect.gen(function* () {
+      const spare = [expect.stringMatching(/with 18 .* unused. --strategy adaptive/)]
+      const short = { k: 2, treeDepth: 0, budget: 20 }
+      const solve = (search: Solve.Input["search"], ...replies: Array<string>) =>
+        Effect.flatMap(scripted(...replies), (model) => Solve.run({ task, tests, search }, model))
+      expect((yield* solve(short, WRONG, WRONG)).warnings).toEqual(spare)
+      expect((yield* solve(short, WRONG, RIGHT)).warnings).toEqual([])
+      expect((yield* solve({ ...short, budget: 2 }, WRONG, WRONG)).warnings).toEqual([])
+      const claim = "CONTRADICTION: 2 and 3 make 6."
+      expect((yield* solve({ budget: 20 }, claim, claim)).warnings.join()).not.toContain("unused")
+
+      const input = { directory: (yield* repository).directory, commands: ["pytest -q"], search: short }
+      expect((yield* Fix.run(input, yield* scripted(edit("a - b"), edit("b - a")))).warnings).toEqual(spare)
+    })
+  )
+
   it.effect("Solve fails a solution that the holdout tests fail", () =>
     Effect.gen(function* () {
       const result = yield* Solve.run({ task, tests, holdout: tests.replace("5", "6") }, yield* scripted(RIGHT))

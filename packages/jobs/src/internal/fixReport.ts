@@ -1,11 +1,11 @@
 /** The JSON result of a fix: its searches, one for each unit, summed up under the executor's verdict. */
-import type * as Ladder from "@coder/ladder/Ladder"
 import type * as Executor from "@coder/patch-units/Executor"
 import type { Proof } from "@coder/patch-units/Proof"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Schema from "effect/Schema"
 import { describe, type ErrorReport } from "../unstable/Errors.js"
-import { contradictions, Evidence, SearchReport, spending, verdictReport } from "../unstable/Reports.js"
+import { contradictions, Evidence, SearchReport, spending, unspentBudget, verdictReport } from "../unstable/Reports.js"
+import type { Result } from "../unstable/Search.js"
 import { draftedNote, noDraftReport, suspectReport } from "./drafts/report.js"
 
 const Strings = Schema.Array(Schema.String)
@@ -28,7 +28,7 @@ export const FixReport = Schema.Struct({
 })
 export type FixReport = typeof FixReport.Type
 
-export type Search = Ladder.Result<Patch>
+export type Search = Result<Patch>
 
 /** How the executor ended, and by whose tests. */
 export interface Ended {
@@ -78,7 +78,11 @@ export const fixReport = (
   const passed = status === "unverified" ? null : status === "passed" || status === "nothing-to-do"
   const hasPatch = patch.diff !== "" || status === "nothing-to-do"
   const { passed: _, ...verdict } = verdictReport(result.verdict)
-  const warnings = [...verdict.warnings, ...contradictions(searches.flatMap(({ attempts }) => attempts))]
+  const warnings = [
+    ...verdict.warnings,
+    ...contradictions(searches.flatMap(({ attempts }) => attempts)),
+    ...(passed === false && last !== undefined ? unspentBudget(last) : [])
+  ]
   return {
     passed,
     rung: rungOf(result, last, passed),

@@ -8,6 +8,7 @@ import * as Duration from "effect/Duration"
 import { sumAll } from "effect/Number"
 import * as Schema from "effect/Schema"
 import { describe, ErrorReport } from "./Errors.js"
+import type * as Search from "./Search.js"
 
 /** `failing` names every case; this many also come with their messages. */
 const FAILURES_DETAILED = 50
@@ -152,7 +153,13 @@ export const contradictions = (attempts: ReadonlyArray<Attempt<unknown>>): Reado
   ...new Set(attempts.flatMap(({ error }) => (error?.reason === "contradiction" ? error.message : [])))
 ]
 
-export const searchReport = (result: Ladder.Result<unknown>): SearchReport => {
+/** A budget is only a cap, which someone who raised it may not expect. */
+export const unspentBudget = ({ unspent = 0 }: Search.Result<unknown>): ReadonlyArray<string> =>
+  unspent === 0
+    ? []
+    : [`the ladder ended with ${unspent} of the budget's generations unused. --strategy adaptive spends them all`]
+
+export const searchReport = (result: Search.Result<unknown>): SearchReport => {
   const { passed: _, ...verdict } = verdictReport(result.verdict)
   return {
     passed: result.passed,
@@ -161,7 +168,7 @@ export const searchReport = (result: Ladder.Result<unknown>): SearchReport => {
     candidates_tried: result.candidatesTried,
     note: result.note,
     ...verdict,
-    warnings: [...verdict.warnings, ...contradictions(result.attempts)],
+    warnings: [...verdict.warnings, ...contradictions(result.attempts), ...unspentBudget(result)],
     usage: totalUsage([result]),
     by_delegate: byDelegate(result.attempts),
     attempts: result.attempts.map(attemptReport),

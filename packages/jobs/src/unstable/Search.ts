@@ -116,16 +116,22 @@ const underCap = <C, R>(
     return { ...proposer, concurrency: 1 }
   })
 
+/** How a job's search ended. */
+export interface Result<C> extends Ladder.Result<C> {
+  /** The generations that were left when the ladder had climbed its last rung without a pass. */
+  readonly unspent?: number | undefined
+}
+
 /** Runs one search under the budget in force. */
 export const search = <C extends Candidate, RP, RV>(
   problem: Problem<C, RP, RV>,
   settings: Settings,
   delegates: Delegates
-): Effect.Effect<Ladder.Result<C>, VerifierError, Budget.Budget | RP | RV> =>
+): Effect.Effect<Result<C>, VerifierError, Budget.Budget | RP | RV> =>
   Effect.gen(function* () {
     const proposerOf = (delegate: Delegate) => underCap(delegate, problem.proposer(delegate))
     const fusion = yield* Effect.forEach(stronger(delegates), proposerOf)
-    return yield* solve("code", {
+    const result = yield* solve("code", {
       task: problem.task,
       proposer: yield* proposerOf(delegates.model),
       verifier: problem.verifier,
@@ -133,4 +139,7 @@ export const search = <C extends Candidate, RP, RV>(
       further: further(settings, fusion),
       concurrency: settings.concurrency
     })
+    const climbed = settings.strategy === "ladder" && result.gensSpent >= budgetFor(settings, fusion.length)
+    if (result.passed !== false || result.error !== undefined || !climbed) return result
+    return { ...result, unspent: (yield* (yield* Budget.Budget).remaining).generations }
   })
