@@ -2,7 +2,7 @@
  * Exercises of Aider's polyglot benchmark as task lines: each with its reference, and with its stub. N exercises of each
  * language are taken, evenly spaced by name.
  *
- * npm run bench -- benchmarks/polyglot.ts CHECKOUT N
+ * npm run bench -- benchmarks/polyglot.ts CHECKOUT N [LANGUAGE...]
  */
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
@@ -11,7 +11,7 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { argument, evaluate, main, scratch, writeLines } from "./evaluation.js"
 
-const LANGUAGES = ["python", "javascript", "go", "rust", "java"]
+const LANGUAGES = process.argv.length > 4 ? process.argv.slice(4) : ["python", "javascript", "go", "rust", "java"]
 
 const Paths = Schema.optionalWith(Schema.Array(Schema.String), { default: () => [] })
 const Config = Schema.parseJson(
@@ -30,14 +30,22 @@ const linesOf = (root: string, language: string, exercise: string) => {
   const siblings = Fs.readdirSync(Path.join(root, exercise, Path.dirname(example)))
     .map((name) => Path.join(Path.dirname(example), name))
     .filter((path) => path.endsWith(".java") && path !== example)
+  // An exercise's config leaves out the generated cases of Go and the given modules of Rust.
+  const unlisted = Fs.readdirSync(Path.join(root, exercise, Path.dirname(stub)))
+    .map((name) => Path.join(Path.dirname(stub), name))
+    .filter((path) => /\.(go|rs)$/.test(path) && path !== stub && path !== tests)
+  // A reference may use more crates than its stub.
+  const ownManifest = Path.join(root, exercise, ".meta/Cargo-example.toml")
+  if (Fs.existsSync(ownManifest)) Fs.copyFileSync(ownManifest, Path.join(root, exercise, "Cargo.toml"))
   const manifest = language === "rust" ? ["Cargo.toml"] : []
+  const support = new Set([...moreTests, ...files.editor, ...siblings, ...unlisted, ...manifest])
   const imported = new RegExp(`^from ${Path.parse(stub).name} import`, "gm")
   const task = {
     task: read(".docs/instructions.md"),
     language,
     tests_file: Path.join(exercise, tests),
     tests: switchedOn(read(tests)).replace(imported, "from solution import"),
-    with: [...moreTests, ...files.editor, ...siblings, ...manifest].map((path) => Path.join(exercise, path))
+    with: [...support].map((path) => Path.join(exercise, path))
   }
   return [
     { id: exercise, ...task, reference: read(example) },
