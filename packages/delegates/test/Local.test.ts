@@ -7,7 +7,9 @@ import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
 import * as Conversation from "../src/internal/local/conversation.js"
+import * as Reference from "../src/internal/local/reference.js"
 import { isLooping } from "../src/internal/local/repetition.js"
+import * as Weights from "../src/internal/local/weights.js"
 import { fitted } from "../src/internal/ask.js"
 import { clip, promptRoom } from "../src/internal/prompts/fit.js"
 import * as Local from "../src/Local.js"
@@ -66,6 +68,25 @@ describe.runIf(process.env["CI"] || process.env["CODER_TEST_MODEL"])(
         const reply = yield* fitted(model, (sized) => model.complete(asking(digits(sized), 1)))
         expect(digits(model).length).toBeGreaterThan(options.contextTokens)
         expect(reply.usage?.inputTokens).toBeGreaterThan(200)
+      }))
+
+    test("keeps every space of a reply, under a tokenizer that llama.cpp would tidy", () =>
+      Effect.gen(function* () {
+        const fs = yield* FileSystem.FileSystem
+        const original = yield* Weights.obtain(yield* Reference.parse(options.model), () => {})
+        const bytes = Buffer.from(yield* fs.readFile(original))
+        // Granite's name for the same way of splitting text.
+        bytes.write("refact", bytes.indexOf("smollm", bytes.indexOf("tokenizer.ggml.pre")))
+        const tidied = join(yield* fs.makeTempDirectoryScoped(), "tidied.gguf")
+        yield* fs.writeFile(tidied, bytes)
+        const line = "return ' '.join(é) if a != b else 0"
+        const model = yield* Local.model({ ...options, model: tidied })
+        const turns = [
+          { role: "user", content: line },
+          { role: "assistant", content: line }
+        ] as const
+        const reply = yield* model.complete({ messages: [...turns, ...turns, turns[0]], maxTokens: 24 })
+        expect(reply.text).toContain(line)
       }))
 
     test("keeps calls apart when it serves several at once", () =>

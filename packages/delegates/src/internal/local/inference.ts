@@ -13,6 +13,7 @@ import * as Conversation from "./conversation.js"
 import type { BatchOrder, Chat, Module } from "./llama.js"
 import { isLooping } from "./repetition.js"
 import { gpu } from "./runtime.js"
+import { spellExactly } from "./spelling.js"
 
 const USUAL_REPLY_TOKENS = 2048
 /** A batch cannot be stopped, and a CPU reads only tens of tokens a second. */
@@ -75,6 +76,7 @@ export const open = (
     return yield* native(
       async (loadSignal) => {
         const weights = await llama.loadModel({ modelPath: options.path, loadSignal })
+        spellExactly(weights)
         const context = await weights.createContext({
           contextSize: Math.min(options.contextTokens, weights.trainContextSize),
           sequences: options.parallel,

@@ -63,7 +63,20 @@ export type BatchOrder = (waiting: {
   items: ReadonlyArray<BatchItem>
 }) => Array<{ item: BatchItem; processAmount: number }>
 
-export interface Weights {
+type Detokenize = (tokens: ReadonlyArray<number>, special?: boolean) => string
+
+export interface Vocabulary {
+  readonly fileInfo: {
+    readonly metadata: {
+      readonly tokenizer: { readonly ggml: { readonly model: string; readonly tokens: ReadonlyArray<string> } }
+    }
+  }
+  tokenizer: ((text: string) => Array<number>) & { readonly detokenize: Detokenize }
+  detokenize: Detokenize
+  getTokenAttributes(token: number): { readonly normal: boolean }
+}
+
+export interface Weights extends Vocabulary {
   readonly trainContextSize: number
   readonly architecture: string
   createContext(options: {
