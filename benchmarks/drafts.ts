@@ -2,19 +2,17 @@
  * `solve --draft-tests` at a budget of 4 beside one unchecked shot, with the embedded model, on 20 HumanEval tasks: every
  * eighth, from the first. The real tests are the holdout. Each finished task is a line of OUT_FILE, and the same command resumes.
  *
- * [THREADS=n] npm run bench -- benchmarks/drafts.ts TASKS_FILE OUT_FILE [TASK_ID...]
+ * [MODEL=name] [THREADS=n] npm run bench -- benchmarks/drafts.ts TASKS_FILE OUT_FILE [TASK_ID...]
  */
 import * as Local from "@coder/delegates/Local"
 import type { Model } from "@coder/delegates/Model"
 import * as Solve from "@coder/jobs/Solve"
 import { check } from "@coder/jobs/unstable/Check"
 import { FileSystem } from "@effect/platform/FileSystem"
-import * as Config from "effect/Config"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { argument, DataTask, main, readLines, writeLines } from "./evaluation.js"
+import { argument, DataTask, embedded, LIMITS, main, readLines, writeLines } from "./evaluation.js"
 
 const Row = Schema.Struct({
   id: Schema.String,
@@ -64,8 +62,7 @@ main(
       named.length > 0 ? named.includes(id) : index % 8 === 0 && index < 160
     )
     const rows = (yield* (yield* FileSystem).exists(out)) ? [...(yield* readLines(out, Row))] : []
-    const threads = Option.getOrUndefined(yield* Config.option(Config.integer("THREADS")))
-    const model = yield* Local.model({ threads, contextTokens: 3072, maxTokens: 300 })
+    const model = yield* Local.model({ ...(yield* embedded), ...LIMITS, maxTokens: 300 })
     for (const task of tasks.filter(({ id }) => !rows.some((row) => row.id === id))) {
       const row = yield* run(task, model)
       yield* writeLines(out, [row], "a")

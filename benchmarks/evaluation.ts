@@ -1,9 +1,13 @@
 /** What the benchmarks on task files share: the data, a scratch folder, and the built command. */
 import * as Results from "@coder/evals/Results"
+import type { Row } from "@coder/evals/Row"
+import * as Summary from "@coder/evals/Summary"
 import * as Host from "@coder/verifier/Host"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { FileSystem } from "@effect/platform/FileSystem"
+import * as Config from "effect/Config"
+import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
@@ -45,6 +49,20 @@ export const evaluate = (tasks: string, out: string, flags: ReadonlyArray<string
     if (run.exitCode !== 0) return yield* Effect.dieMessage(run.stderr.slice(-2000))
     return Array.from(yield* Stream.runCollect(Results.read(out)))
   })
+
+/** Prints a run's summary, with any rows of the benchmark's own. */
+export const summarise = (name: string, rows: ReadonlyArray<Row>, more: ReadonlyArray<ReadonlyArray<string>> = []) =>
+  Effect.flatMap(Summary.of(Stream.fromIterable(rows)), (summary) =>
+    Console.log([name, ...[...Summary.table(summary), ...more].map((row) => `  ${row.join(": ")}`)].join("\n"))
+  )
+
+/** The embedded model that `MODEL` names, or the default, on as many threads as `THREADS` says. */
+export const embedded = Config.all({
+  model: Config.withDefault(Config.string("MODEL"), undefined),
+  threads: Config.withDefault(Config.integer("THREADS"), undefined)
+})
+
+export const LIMITS = { contextTokens: 3072, maxTokens: 500 }
 
 export const argument = (index: number, what: string): Effect.Effect<string> =>
   Effect.orElse(Effect.fromNullable(process.argv[index + 2]), () => Effect.dieMessage(`Give ${what}.`))

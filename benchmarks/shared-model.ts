@@ -2,10 +2,8 @@
  * Serves a model on loopback and remembers its replies. Runs that ask the same thing get the same samples, so that
  * strategies differ by what they ask and not by luck, and no reply is paid for twice.
  */
-import * as Local from "@coder/delegates/Local"
 import type { Model, Reply } from "@coder/delegates/Model"
 import { FileSystem } from "@effect/platform/FileSystem"
-import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as FiberSet from "effect/FiberSet"
 import * as Schema from "effect/Schema"
@@ -35,16 +33,6 @@ const completion = ({ text: content, truncated, usage }: Reply) => ({
   choices: [{ index: 0, message: { role: "assistant", content }, finish_reason: truncated ? "length" : "stop" }],
   usage: { prompt_tokens: usage?.inputTokens, completion_tokens: usage?.outputTokens }
 })
-
-/** The embedded model that `MODEL` names, or the default, on as many threads as `THREADS` says. */
-export const embedded = (options: Local.Options) =>
-  Effect.flatMap(
-    Config.all({
-      model: Config.withDefault(Config.string("MODEL"), undefined),
-      threads: Config.withDefault(Config.integer("THREADS"), undefined)
-    }),
-    (chosen) => Local.model({ ...options, ...chosen })
-  )
 
 /** Gives the URL. Each run must ask under a model name of its own. Replies are kept in `file`. */
 export const serve = (model: Model, file: string) =>

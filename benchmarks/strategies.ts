@@ -5,19 +5,30 @@
  *
  * [URL=endpoint] [MODEL=name] [THREADS=n] npm run bench -- benchmarks/strategies.ts DATA_FOLDER OUT_FOLDER [test | tuning] [STRATEGY...]
  */
+import * as Local from "@coder/delegates/Local"
 import * as OpenAi from "@coder/delegates/OpenAi"
 import type { Row } from "@coder/evals/Row"
 import * as Summary from "@coder/evals/Summary"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Config from "effect/Config"
-import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
-import * as Stream from "effect/Stream"
 import * as Path from "node:path"
-import { argument, DataTask, evaluate, gated, main, readLines, writeLines } from "./evaluation.js"
-import { embedded, serve } from "./shared-model.js"
+import {
+  argument,
+  DataTask,
+  embedded,
+  evaluate,
+  gated,
+  LIMITS,
+  main,
+  readLines,
+  summarise,
+  writeLines
+} from "./evaluation.js"
+import { serve } from "./shared-model.js"
 
-const JOBS = 18
+/** Each job has a context of its own, which still holds its prompt when it asks again. */
+const JOBS = 16
 
 const STRATEGIES = {
   "one-shot": ["--budget", "1"],
@@ -29,15 +40,32 @@ const STRATEGIES = {
 /** The test set has only even positions, and the tuning set only odd ones. */
 const inSet = (set: string) => (_: unknown, index: number) => (set === "tuning" ? index % 6 === 1 : index % 4 === 0)
 
-const maxTokens = 500
-
 const model = Config.all({ url: Config.string("URL"), model: Config.string("MODEL") }).pipe(
-  Effect.map((endpoint) => OpenAi.model({ ...endpoint, maxTokens, timeout: "1 hour" })),
-  Effect.orElse(() => embedded({ parallel: 8, contextTokens: 3072, maxTokens }))
+  Effect.map((endpoint) => OpenAi.model({ ...endpoint, maxTokens: LIMITS.maxTokens, timeout: "1 hour" })),
+  Effect.orElse(() => Effect.flatMap(embedded, (chosen) => Local.model({ ...chosen, ...LIMITS, parallel: JOBS })))
 )
 
 /** The benchmark's usual score, which forgives code that fails a wrong example in its docstring. */
 const isRight = (row: Row): boolean => row.holdout?.passed ?? row.passed === true
+
+const share = (count: number, of: number): string => Summary.showRate(Summary.rate(count, of))
+
+/** A strategy's first generation is one shot's. */
+const figures = (rows: ReadonlyArray<Row>) => {
+  const missed = rows.filter((row) => row.gens_spent > 1 || !isRight(row))
+  const later = rows.flatMap((row) => row.attempts.slice(1))
+  const ofLater = (rung: string) => {
+    const own = later.filter((attempt) => attempt.rung === rung)
+    return [`Passes on ${rung}`, share(own.filter(({ status }) => status === "passed").length, own.length)]
+  }
+  return [
+    ["Pass the full tests", share(rows.filter(isRight).length, rows.length)],
+    ["One shot's failures fixed", share(missed.filter(isRight).length, missed.length)],
+    ["Repeats in later generations", share(later.filter(({ status }) => status === "repeat").length, later.length)],
+    ofLater("best-of-k"),
+    ofLater("tree-search")
+  ]
+}
 
 main(
   Effect.gen(function* () {
@@ -58,8 +86,16 @@ main(
     const url = yield* serve(yield* model, Path.join(out, "replies.jsonl"))
     const strategies = Object.entries(STRATEGIES).filter(([name]) => chosen.length === 0 || chosen.includes(name))
     const config = Path.join(out, "coder.yaml")
+    const limits = { context_tokens: LIMITS.contextTokens, max_tokens: LIMITS.maxTokens }
     // Many replies in one batch on a small CPU can outlast the usual timeout.
-    const delegates = strategies.map(([name]) => ({ name, type: "openai", url, model: name, timeout_s: 3600 }))
+    const delegates = strategies.map(([name]) => ({
+      name,
+      type: "openai",
+      url,
+      model: name,
+      timeout_s: 3600,
+      ...limits
+    }))
     yield* writeLines(config, [{ delegates, coder: { concurrency: 1, per_test_timeout: 3 } }])
 
     const results = (name: string) => Path.join(out, `${name}.jsonl`)
@@ -75,17 +111,10 @@ main(
         ...more
       ])
 
-    // All at once, so that the model's batches stay full.
-    const finished = yield* Effect.forEach(
-      strategies,
-      (strategy) => Effect.map(run(strategy), (rows) => ({ name: strategy[0], rows })),
-      { concurrency: "unbounded" }
+    const finished = yield* Effect.forEach(strategies, (strategy) =>
+      Effect.map(run(strategy), (rows) => ({ name: strategy[0], rows }))
     )
-    for (const { name, rows } of finished) {
-      const table = Summary.table(yield* Summary.of(Stream.fromIterable(rows)))
-      const right = ["Pass the full tests", `${rows.filter(isRight).length}/${rows.length}`]
-      yield* Console.log([name, ...[...table, right].map((row) => `  ${row.join(": ")}`)].join("\n"))
-    }
+    for (const { name, rows } of finished) yield* summarise(name, rows, figures(rows))
 
     const [first, ...others] = strategies
     const page = ["--html", Path.join(out, "report.html"), ...others.flatMap(([name]) => ["--compare", results(name)])]

@@ -1,4 +1,5 @@
 /** The embedded model, which runs in this process through llama.cpp and needs no account. */
+import { dirname } from "node:path"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import { once } from "@coder/verifier/unstable/Effects"
 import * as FileSystem from "@effect/platform/FileSystem"
@@ -25,8 +26,8 @@ export interface Options extends Settings {
   /** Default: `local`. */
   readonly name?: string | undefined
   /**
-   * A GGUF file's path, `hf:owner/repo/file.gguf`, or `hf:owner/repo` for safetensors to convert. Default:
-   * Qwen2.5-Coder-1.5B-Instruct, or SmolLM2-1.7B-Instruct where the hub refuses that.
+   * A GGUF file's path, `hf:owner/repo/file.gguf`, or `hf:owner/repo` for safetensors to convert to Q8_0
+   * (`hf:owner/repo:Q4_0` is smaller and faster). Default: Granite 3.3 2B, or a former default that is in the cache.
    */
   readonly model?: string | undefined
   /** Default: 8192. A model that was trained on fewer gets those. */
@@ -85,7 +86,8 @@ export const model = (options: Options = {}): Effect.Effect<Model, never, Scope.
 export const status = (options: Options = {}): Effect.Effect<Status, never, FileSystem.FileSystem> =>
   Effect.gen(function* () {
     const reference = yield* Reference.parse(options.model)
-    const path = "path" in reference ? reference.path : (yield* Weights.findCached(reference.choices))?.path
+    const cached = "path" in reference ? undefined : yield* Weights.findCached(reference)
+    const path = "path" in reference ? reference.path : cached?.path
     if (path !== undefined) yield* Weights.inspect(path)
     const pending: Array<string> = []
     if (!(yield* Runtime.isInstalled)) {
@@ -94,13 +96,13 @@ export const status = (options: Options = {}): Effect.Effect<Status, never, File
     }
     if (path === undefined && "choices" in reference)
       pending.push(`downloads ${Reference.display(reference.choices[0])}`)
-    return pending.length === 0 ? `${path} is ready` : `the first use ${pending.join(" and ")}`
-  }).pipe(
-    Effect.match({
-      onSuccess: (message): Status => ({ level: "ok", message }),
-      onFailure: ({ message }): Status => ({ level: "fault", message })
-    })
-  )
+    const message = pending.length === 0 ? `${path} is ready` : `the first use ${pending.join(" and ")}`
+    if (cached === undefined || !Reference.FORMER.choices.includes(cached.model))
+      return { level: "ok" as const, message }
+    const better = Reference.display(Reference.DEFAULT.choices[0])
+    const cure = `Delete ${dirname(cached.path)} to get it`
+    return { level: "warning" as const, message: `${message}, but a better default exists: ${better}. ${cure}` }
+  }).pipe(Effect.catchAll(({ message }) => Effect.succeed({ level: "fault" as const, message })))
 
 /** Use it to ask a user first. Gives what the first call would download, from the hub's own figures, or undefined if nothing. */
 export const pendingDownload = (
@@ -112,6 +114,6 @@ export const pendingDownload = (
 > =>
   Effect.gen(function* () {
     const reference = yield* Reference.parse(options.model)
-    if ("path" in reference || (yield* Weights.findCached(reference.choices)) !== undefined) return undefined
+    if ("path" in reference || (yield* Weights.findCached(reference)) !== undefined) return undefined
     return yield* Weights.firstOffered(reference.choices)
   })

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto"
-import { readdirSync, readFileSync } from "node:fs"
-import { join } from "node:path"
+import { readdirSync, readFileSync, rmSync } from "node:fs"
+import { dirname, join } from "node:path"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as FileSystem from "@effect/platform/FileSystem"
 import { afterEach, expect, it, vi } from "@effect/vitest"
@@ -190,6 +190,23 @@ test("converts safetensors to a file that Hugging Face's GGUF parser reads", () 
     expect(data.readFloatLE(484)).toBe(-127)
   }))
 
+test("converts the layers to Q4_0 on request, and lets the download go", () =>
+  Effect.gen(function* () {
+    const { cache } = yield* hub(repository(tiny))
+    const path = yield* obtain("hf:o/r:Q4_0")
+    const parsed = yield* Effect.promise(() => gguf(path, { allowLocalFile: true }))
+    expect(parsed.tensorInfos).toMatchObject([
+      { dtype: GGMLQuantizationType.Q8_0 },
+      { dtype: GGMLQuantizationType.Q4_0, offset: 192n },
+      { dtype: GGMLQuantizationType.F32, offset: 352n }
+    ])
+    // The first row is 0, -127, 127, -127... Its scale is 15.875, and a byte holds weights 16 apart, each plus 8.
+    const block = readFileSync(path).subarray(Number(parsed.tensorDataOffset) + 192)
+    expect([block.readUInt16LE(0), ...block.subarray(2, 5)]).toEqual([0x4bf0, 0xf8, 0x00, 0xff])
+    expect(readdirSync(join(cache, "downloads"))).toEqual([])
+    expect(yield* obtain("hf:o/r")).not.toBe(path)
+  }))
+
 test("converts sharded weights to the same file", () =>
   Effect.gen(function* () {
     yield* hub(repository(tiny))
@@ -238,28 +255,48 @@ test("refuses another architecture before downloading its weights", () =>
     expect(JSON.stringify(seen)).not.toContain("safetensors")
   }))
 
-test("falls back to the second default, says so, and then stays offline", () =>
+test("converts the default where its GGUF is refused, says so, and then stays offline", () =>
   Effect.gen(function* () {
     const { seen } = yield* hub((response) => response.writeHead(403).end(), repository(tiny))
     const [path, lines] = yield* logged(obtain(undefined))
-    expect(lines[0]).toMatch(/403 for Qwen.*SmolLM2-1.7B-Instruct instead/)
+    expect(lines[0]).toMatch(/403 for .*GGUF.*Converting the same model/)
     const requests = seen.length
     expect(yield* obtain(undefined)).toBe(path)
     expect(seen).toHaveLength(requests)
+  }))
+
+test("keeps to a former default in the cache, and says that a better one exists", () =>
+  Effect.gen(function* () {
+    const { seen } = yield* hub(repository(tiny))
+    const former = yield* obtain("hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    // Where the first release put it.
+    expect(former).toMatch(/SmolLM2-1.7B-Instruct-e631a36d.SmolLM2-1.7B-Instruct-Q8_0.gguf$/)
+    const requests = seen.length
+    expect(yield* obtain(undefined)).toBe(former)
+    expect(yield* Local.pendingDownload()).toBeUndefined()
+    expect(seen).toHaveLength(requests)
+    const status = yield* Local.status()
+    expect(status).toEqual({ level: "warning", message: expect.stringContaining("a better default exists") })
+    expect(status.message).toContain(`Delete ${dirname(former)} `)
+    expect((yield* Local.status({ model: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct" })).level).toBe("ok")
+
+    rmSync(dirname(former), { recursive: true })
+    expect(yield* obtain(undefined)).toMatch(/Q4_0.gguf$/)
+    expect((yield* Local.status()).level).toBe("ok")
   }))
 
 test("does not fall back when the hub is only failing", () =>
   Effect.gen(function* () {
     const { seen } = yield* hub((response) => response.writeHead(500).end())
     expect((yield* Effect.flip(obtain(undefined))).message).toContain("status 500")
-    expect(seen.filter(({ url }) => !url?.startsWith("/Qwen/"))).toEqual([])
+    expect(seen.filter(({ url }) => !url?.endsWith(".gguf"))).toEqual([])
   }))
 
 test("fetches nothing to make a model, report on it, or refuse a bad name", () =>
   Effect.gen(function* () {
     const { seen, cache } = yield* hub(file(content))
     yield* Local.model()
-    expect(yield* Local.status()).toEqual({ level: "ok", message: expect.stringContaining("downloads hf:Qwen/") })
+    expect(yield* Local.status()).toEqual({ level: "ok", message: expect.stringMatching(/downloads hf:.*gguf/) })
     for (const [model, phrase] of [
       ["hf:o/r/../m.gguf", "does not name a model"],
       ["hf:only-owner", "does not name a model"],

@@ -73,20 +73,24 @@ const difference = (before: Setup, now: Setup, ignored: ReadonlyArray<string>): 
   return key && `${key} was ${show(before[key])} and is now ${show(now[key])}`
 }
 
-interface Files {
+/** The files of a batch, and the settings that its rows must share. */
+export interface Files {
   readonly tasks: string
   readonly out: string
   /** It has no `source` if workers choose their own delegates. */
   readonly setup: Setup
+  /** The same, as rows hold it that do not name the default model. */
+  readonly unnamed?: Setup | undefined
 }
 
 /** Why a scored row does not belong to this run, since a mixture would mean nothing. */
-const mismatch = (row: Row, hash: string | undefined, { out, setup }: Files): string | undefined => {
+const mismatch = (row: Row, hash: string | undefined, { out, setup, unnamed = setup }: Files): string | undefined => {
   // The first release knew neither the later fields of a task nor repositories.
   const isOld = row.concerns === undefined
   const byAnyDelegate = setup["source"] === undefined && !String(row.setup["source"]).startsWith("replay ")
   const workersOwn = byAnyDelegate ? ["source", "fusion"] : []
-  const change = difference(row.setup, setup, isOld ? [...workersOwn, "verify_timeout"] : workersOwn)
+  const ignored = isOld ? [...workersOwn, "verify_timeout"] : workersOwn
+  const change = difference(row.setup, unnamed, ignored) && difference(row.setup, setup, ignored)
   if (change !== undefined)
     return `${out} was made with other settings: ${change}. Restore them, or name another --out.`
   if (row.task_hash === (isOld ? hash?.split("-")[0] : hash)) return undefined

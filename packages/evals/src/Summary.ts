@@ -125,7 +125,8 @@ export const of = <E>(rows: Stream.Stream<Row, E>): Effect.Effect<Summary, E> =>
 
 const percent = (share: number): string => `${(share * 100).toFixed(1)}%`
 
-const showRate = ({ count, of: all, rate: share, interval }: Rate): string =>
+/** A count, its share and the interval. */
+export const showRate = ({ count, of: all, rate: share, interval }: Rate): string =>
   share === null || interval === null
     ? "-"
     : `${count}/${all} = ${percent(share)} (${interval.map(percent).join(" to ")})`

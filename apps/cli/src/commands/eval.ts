@@ -72,7 +72,7 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
     const venue = yield* flags.temporal === undefined
       ? here(tasks, flags, settings, plan)
       : onWorkers(flags.temporal, flags, plan)
-    const batch = yield* Batch.open({ tasks, out, setup: venue.setup })
+    const batch = yield* Batch.open({ tasks, out, setup: venue.setup, unnamed: venue.unnamed })
     if (batch.done > 0)
       yield* Effect.logInfo(`Resuming: ${out} already has ${batch.done} of ${plural(batch.total, "task")}.`)
 

@@ -4,7 +4,6 @@ import type { EvalError } from "@coder/evals/EvalError"
 import * as Job from "@coder/evals/Job"
 import * as Repositories from "@coder/evals/Repositories"
 import * as Results from "@coder/evals/Results"
-import type { Setup } from "@coder/evals/Row"
 import type { JobError } from "@coder/jobs/JobError"
 import type * as Errors from "@coder/jobs/unstable/Errors"
 import type * as Replay from "@coder/jobs/unstable/Replay"
@@ -18,10 +17,10 @@ import * as Stream from "effect/Stream"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { DEFAULT_QUEUE } from "../flags.js"
+import { namingDefaults } from "./evalModel.js"
 import { delegateSetup, type Flags, type Plan } from "./evalPlan.js"
 
-export interface Venue {
-  readonly setup: Setup
+export interface Venue extends Pick<Batch.Files, "setup" | "unnamed"> {
   /** `caps` are the run's, less what earlier sittings spent. */
   readonly run: (
     batch: Batch.Batch,
@@ -37,7 +36,8 @@ export const here = (
   plan: Plan
 ): Effect.Effect<Venue, JobError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
-    const delegates = plan.kind === "delegates" ? yield* Delegates.open(flags, settings) : undefined
+    const delegates =
+      plan.kind === "delegates" ? yield* Delegates.open(flags, settings, namingDefaults(flags.out)) : undefined
     const needs = { prices: flags.runMaxCostUsd !== undefined, replies: flags.record !== undefined }
     if (delegates !== undefined) yield* Delegates.ensure(delegates, needs)
     const hidden = [tasks, flags.out, flags.record, flags.replay, flags.html].filter((path) => path !== undefined)
@@ -53,6 +53,7 @@ export const here = (
       })
     return {
       setup: { ...(delegates && delegateSetup(delegates.choice)), ...plan.setup },
+      unnamed: delegates && { ...delegateSetup(delegates.given), ...plan.setup },
       run: (batch, options, caps) =>
         Effect.provide(batch.run({ ...options, jobs: flags.jobs ?? 1, attempt }), [
           Budget.layer(caps),

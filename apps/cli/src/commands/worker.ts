@@ -10,6 +10,7 @@ import * as Settings from "../config/settings.js"
 import { DEFAULT_QUEUE, type FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
 import type * as usage from "../usage.js"
+import { namingDefaults } from "./evalModel.js"
 import { delegateSetup } from "./evalPlan.js"
 
 const UNCONFINED =
@@ -23,7 +24,7 @@ export const worker = (flags: FlagsOf<typeof usage.worker>): Handler =>
       const { isolation, options } = yield* Sandbox
       const isAccepted = options.require === "process" || options.isolation === "process"
       if ((yield* isolation) === "process" && !isAccepted) return yield* Errors.config(UNCONFINED)
-      const delegates = yield* Delegates.open(flags, settings)
+      const delegates = yield* Delegates.open(flags, settings, namingDefaults())
       return yield* Worker.run({
         address: flags.temporal,
         queue: flags.queue ?? DEFAULT_QUEUE,

@@ -37,13 +37,17 @@ const warnOfUnreached = ({ fusion }: Choice, search: Search.Settings): Effect.Ef
 const ELSEWHERE = "For a stronger model, name an endpoint with --url URL --model NAME."
 
 /** Nobody expects gigabytes from a default. Naming the embedded model is consent, and off a terminal nobody can be asked. */
-const askBeforeDownload = (taskFile: string | undefined): Effect.Effect<void, JobError, FileSystem> =>
+const askBeforeDownload = (
+  embedded: Delegate.Config,
+  taskFile: string | undefined
+): Effect.Effect<void, JobError, FileSystem> =>
   Effect.gen(function* () {
     const user = terminal(taskFile)
     if (Option.isNone(user)) return
     const Local = yield* Effect.promise(() => import("@coder/delegates/Local"))
+    const model = embedded.type === "local" ? embedded.model : undefined
     // A hub that cannot be reached is the first generation's to report.
-    const download = yield* Effect.orElseSucceed(Local.pendingDownload(), () => undefined)
+    const download = yield* Effect.orElseSucceed(Local.pendingDownload({ model }), () => undefined)
     if (download === undefined) return
     const size = `${(download.bytes / 1e9).toFixed(1)} GB`
     const question = `No model is configured. The embedded one, ${download.model}, is a download of ${size}.\n${ELSEWHERE}\nDownload it?`
@@ -51,16 +55,24 @@ const askBeforeDownload = (taskFile: string | undefined): Effect.Effect<void, Jo
     return yield* Errors.config(`nothing was downloaded. ${ELSEWHERE} --delegate local downloads without asking.`)
   })
 
+export interface Opened extends Delegate.Delegates {
+  readonly choice: Choice
+  /** The choice before it was settled. */
+  readonly given: Choice
+}
+
 /** Chooses the run's delegates and says which they are. Nothing is started or sent until a job asks. */
 export const open = (
   flags: SharedFlags & { readonly taskFile?: string | undefined },
-  settings: Settings
-): Effect.Effect<Delegate.Delegates & { readonly choice: Choice }, JobError, FileSystem | Scope.Scope> =>
+  settings: Settings,
+  settle: (choice: Choice) => Effect.Effect<Choice, never, FileSystem> = Effect.succeed
+): Effect.Effect<Opened, JobError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
-    const choice = yield* choose(flags, settings.file)
+    const given = yield* choose(flags, settings.file)
+    if (settings.search.maxCostUsd !== undefined) yield* requirePrices(given)
+    const choice = yield* settle(given)
     const { main, fusion } = choice
-    if (settings.search.maxCostUsd !== undefined) yield* requirePrices(choice)
-    if (main === UNCHOSEN) yield* askBeforeDownload(flags.taskFile)
+    if (given.main === UNCHOSEN) yield* askBeforeDownload(main, flags.taskFile)
     yield* Effect.logInfo(
       `Using ${inUse(choice)
         .map((one) => typeOf(one).describe(one))
@@ -70,6 +82,7 @@ export const open = (
     const options = { onProgress: transferView(yield* Screen) }
     return {
       choice,
+      given,
       model: yield* Delegate.open(main, options),
       fusion: yield* Effect.forEach(fusion, (one) => Delegate.open(one, options))
     }
@@ -77,7 +90,7 @@ export const open = (
 
 /** Refuses delegates that a batch could not hold to a cap on money, or could not record. */
 export const ensure = (
-  delegates: Delegate.Delegates & { readonly choice: Choice },
+  delegates: Opened,
   needs: { readonly prices: boolean; readonly replies: boolean }
 ): Effect.Effect<void, JobError> =>
   Effect.gen(function* () {

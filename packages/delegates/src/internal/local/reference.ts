@@ -14,14 +14,30 @@ export interface Hosted {
   readonly quantization?: Quantization | undefined
 }
 
-/** A file of the user's, or models on the hub, of which the first that it gives is used. */
-export type Reference = { readonly path: string } | { readonly choices: readonly [Hosted, ...Array<Hosted>] }
+/** Models on the hub, of which the first that it gives is used. */
+export interface Offer {
+  readonly choices: readonly [Hosted, ...Array<Hosted>]
+  /** Used if the cache has one of them and none of the choices, and never downloaded. */
+  readonly former?: ReadonlyArray<Hosted>
+}
 
-const DEFAULT: Reference = {
+export type Reference = { readonly path: string } | Offer
+
+/** The default of the first release. */
+export const FORMER: Offer = {
   choices: [
     { repository: "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", file: "qwen2.5-coder-1.5b-instruct-q4_k_m.gguf" },
     { repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct" }
   ]
+}
+
+/** One model in two forms. Its publisher's GGUF is by far the smaller download. */
+export const DEFAULT: Offer = {
+  choices: [
+    { repository: "ibm-granite/granite-3.3-2b-instruct-GGUF", file: "granite-3.3-2b-instruct-Q4_K_M.gguf" },
+    { repository: "ibm-granite/granite-3.3-2b-instruct", quantization: "Q4_0" }
+  ],
+  former: FORMER.choices
 }
 
 const HOSTED = /^hf:(\w[\w.-]*\/\w[\w.-]*)(?:\/((?:\w[^/\\]*\/)*\w[^/\\]*\.gguf)|:(Q4_0))?$/i

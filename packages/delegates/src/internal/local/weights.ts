@@ -12,7 +12,7 @@ import { rejected } from "../errors.js"
 import * as Architecture from "./architecture.js"
 import { convert } from "./convert.js"
 import * as Hub from "./hub.js"
-import { display, type Hosted, type Reference } from "./reference.js"
+import { display, type Hosted, type Offer, type Reference } from "./reference.js"
 import { cacheFault, type Report } from "./setup.js"
 
 const ShardIndex = Schema.parseJson(
@@ -107,13 +107,14 @@ const fetchHosted = (model: Hosted, report: Report) =>
     })
   ).pipe(Effect.map((directory) => join(directory, fileName(model))))
 
-/** The first of `choices` that is in the cache. */
-export const findCached = (
-  choices: ReadonlyArray<Hosted>
-): Effect.Effect<{ readonly model: Hosted; readonly path: string } | undefined, never, FileSystem.FileSystem> =>
+/** The first that is in the cache. */
+export const findCached = ({
+  choices,
+  former = []
+}: Offer): Effect.Effect<{ readonly model: Hosted; readonly path: string } | undefined, never, FileSystem.FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem.FileSystem
-    for (const model of choices) {
+    for (const model of [...choices, ...former]) {
       const path = join(yield* Host.cacheDirectory, "models", folderName(model), fileName(model))
       if (yield* Effect.orElseSucceed(fs.exists(path), () => false)) return { model, path }
     }
@@ -163,7 +164,7 @@ const firstGiven = (
     if (next === undefined) {
       return rejected(`${error.message}. Check the name, set HF_TOKEN if the model is gated, or name a GGUF file`)
     }
-    const notice = Effect.logWarning(`${error.message}. Using the weaker ${display(next)} instead`)
+    const notice = Effect.logWarning(`${error.message}. Converting the same model from ${next.repository} instead`)
     return Effect.zipRight(notice, firstGiven(next, rest, report))
   })
 
@@ -174,7 +175,7 @@ export const obtain = (
 ): Effect.Effect<string, ProposerError, FileSystem.FileSystem> =>
   Effect.gen(function* () {
     if ("path" in reference) return yield* inspect(reference.path)
-    const cached = yield* findCached(reference.choices)
+    const cached = yield* findCached(reference)
     const [first, ...rest] = reference.choices
     return yield* firstGiven(cached?.model ?? first, cached ? [] : rest, report)
   })
