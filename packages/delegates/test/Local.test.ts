@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
+import { byPlace } from "../src/internal/local/batching.js"
 import * as Conversation from "../src/internal/local/conversation.js"
 import * as Reference from "../src/internal/local/reference.js"
 import { isLooping } from "../src/internal/local/repetition.js"
@@ -20,6 +21,17 @@ it("tells a loop from code that merely repeats itself", () => {
   expect(isLooping(`start${" ".repeat(700)}`)).toBe(true)
   expect(isLooping(`grid = [\n${"    [0, 0, 0, 0, 0, 0, 0, 0, 0],\n".repeat(9)}`)).toBe(false)
   expect(isLooping(Array.from({ length: 200 }, (_, n) => `    ${n}: "value",\n`).join(""))).toBe(false)
+})
+
+it("orders a batch by place, once it is full or has waited for the rest", () => {
+  const order = byPlace(3)
+  const next = (...places: Array<number>) =>
+    order({ items: places.map((evaluationPriority) => ({ tokens: [7], evaluationPriority })) }).map(
+      ({ item }) => item.evaluationPriority
+    )
+  expect(next(2, 0)).toEqual([])
+  expect(next(2, 0, 1)).toEqual([0, 1, 2])
+  expect(Array.from({ length: 1000 }, () => next(2, 0))).toContainEqual([0, 2])
 })
 
 it("puts each tool result with its call, even when ids recur", () => {

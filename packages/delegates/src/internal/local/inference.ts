@@ -9,8 +9,9 @@ import type { Reply, Request } from "../../Model.js"
 import { promptTokens, SHORTEST_REPLY_TOKENS } from "../ask.js"
 import { Oversized, rejected, unavailable } from "../errors.js"
 import { rootCause } from "../network.js"
+import { byPlace } from "./batching.js"
 import * as Conversation from "./conversation.js"
-import type { BatchOrder, Chat, Module } from "./llama.js"
+import type { Chat, Module } from "./llama.js"
 import { isLooping } from "./repetition.js"
 import { gpu } from "./runtime.js"
 import { spellExactly } from "./spelling.js"
@@ -24,12 +25,6 @@ export interface Slot {
   readonly chat: Chat
   readonly place: number
 }
-
-/** llama.cpp computes sequences together only while their places ascend by one, so a priority here is a place. */
-const byPlace: BatchOrder = ({ items }) =>
-  items
-    .toSorted((a, b) => a.evaluationPriority - b.evaluationPriority)
-    .map((item) => ({ item, processAmount: item.tokens.length }))
 
 /** Interruption waits for llama.cpp to stop, since its memory must not be reused or freed while it works. */
 const native = <A>(
@@ -80,7 +75,7 @@ export const open = (
         const context = await weights.createContext({
           contextSize: Math.min(options.contextTokens, weights.trainContextSize),
           sequences: options.parallel,
-          batching: { itemPrioritizationStrategy: byPlace },
+          batching: { itemPrioritizationStrategy: byPlace(options.parallel) },
           // Threads wait for each other by spinning, so more of them than cores is many times slower.
           threads: options.threads ?? Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()))
         })
