@@ -50,9 +50,8 @@ const isRight = (row: Row): boolean => row.holdout?.passed ?? row.passed === tru
 
 const share = (count: number, of: number): string => Summary.showRate(Summary.rate(count, of))
 
-/** A strategy's first generation is one shot's. */
-const figures = (rows: ReadonlyArray<Row>) => {
-  const missed = rows.filter((row) => row.gens_spent > 1 || !isRight(row))
+const figures = (rows: ReadonlyArray<Row>, oneShot: ReadonlyArray<Row> = []) => {
+  const missed = rows.filter(({ id }) => oneShot.some((shot) => shot.id === id && !isRight(shot)))
   const later = rows.flatMap((row) => row.attempts.slice(1))
   const ofLater = (rung: string) => {
     const own = later.filter((attempt) => attempt.rung === rung)
@@ -114,7 +113,8 @@ main(
     const finished = yield* Effect.forEach(strategies, (strategy) =>
       Effect.map(run(strategy), (rows) => ({ name: strategy[0], rows }))
     )
-    for (const { name, rows } of finished) yield* summarise(name, rows, figures(rows))
+    const oneShot = finished.find(({ name }) => name === "one-shot")?.rows
+    for (const { name, rows } of finished) yield* summarise(name, rows, figures(rows, oneShot))
 
     const [first, ...others] = strategies
     const page = ["--html", Path.join(out, "report.html"), ...others.flatMap(([name]) => ["--compare", results(name)])]
