@@ -64,6 +64,9 @@ export const embedded = Config.all({
 
 export const LIMITS = { contextTokens: 3072, maxTokens: 500 }
 
+/** The same, as a delegate's keys in a config. */
+export const LIMIT_KEYS = { context_tokens: LIMITS.contextTokens, max_tokens: LIMITS.maxTokens }
+
 export const argument = (index: number, what: string): Effect.Effect<string> =>
   Effect.orElse(Effect.fromNullable(process.argv[index + 2]), () => Effect.dieMessage(`Give ${what}.`))
 

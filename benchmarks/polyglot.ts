@@ -27,13 +27,13 @@ const linesOf = (root: string, language: string, exercise: string) => {
   const { files } = Schema.decodeUnknownSync(Config)(read(".meta/config.json"))
   const [[stub = ""], [tests = "", ...moreTests]] = [files.solution, files.test]
   const example = files.example.find((path) => Path.basename(path) === Path.basename(stub)) ?? files.example[0] ?? ""
-  const siblings = Fs.readdirSync(Path.join(root, exercise, Path.dirname(example)))
-    .map((name) => Path.join(Path.dirname(example), name))
-    .filter((path) => path.endsWith(".java") && path !== example)
+  const beside = (file: string) =>
+    Fs.readdirSync(Path.join(root, exercise, Path.dirname(file)))
+      .map((name) => Path.join(Path.dirname(file), name))
+      .filter((path) => path !== file)
+  const siblings = beside(example).filter((path) => path.endsWith(".java"))
   // An exercise's config leaves out the generated cases of Go and the given modules of Rust.
-  const unlisted = Fs.readdirSync(Path.join(root, exercise, Path.dirname(stub)))
-    .map((name) => Path.join(Path.dirname(stub), name))
-    .filter((path) => /\.(go|rs)$/.test(path) && path !== stub && path !== tests)
+  const unlisted = beside(stub).filter((path) => /\.(go|rs)$/.test(path) && path !== tests)
   // A reference may use more crates than its stub.
   const ownManifest = Path.join(root, exercise, ".meta/Cargo-example.toml")
   if (Fs.existsSync(ownManifest)) Fs.copyFileSync(ownManifest, Path.join(root, exercise, "Cargo.toml"))

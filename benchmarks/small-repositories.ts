@@ -8,7 +8,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Path from "node:path"
-import { argument, embedded, evaluate, LIMITS, main, readLines, summarise, writeLines } from "./evaluation.js"
+import { argument, embedded, evaluate, LIMIT_KEYS, main, readLines, summarise, writeLines } from "./evaluation.js"
 
 const JOBS = 12
 
@@ -43,8 +43,7 @@ main(
     yield* writeLines(tasks, lines)
 
     const config = Path.join(out, "coder.yaml")
-    const limits = { context_tokens: LIMITS.contextTokens, max_tokens: LIMITS.maxTokens, parallel: JOBS }
-    const delegate = { name: "embedded", type: "local", ...(yield* embedded), ...limits }
+    const delegate = { name: "embedded", type: "local", ...(yield* embedded), ...LIMIT_KEYS, parallel: JOBS }
     yield* writeLines(config, [{ delegates: [delegate], coder: { delegate: delegate.name, concurrency: 1 } }])
     // Some of the programs never end.
     const flags = ["--config", config, "--jobs", String(JOBS), "--test-timeout", "60", ...process.argv.slice(5)]

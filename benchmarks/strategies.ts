@@ -19,6 +19,7 @@ import {
   embedded,
   evaluate,
   gated,
+  LIMIT_KEYS,
   LIMITS,
   main,
   readLines,
@@ -85,7 +86,6 @@ main(
     const url = yield* serve(yield* model, Path.join(out, "replies.jsonl"))
     const strategies = Object.entries(STRATEGIES).filter(([name]) => chosen.length === 0 || chosen.includes(name))
     const config = Path.join(out, "coder.yaml")
-    const limits = { context_tokens: LIMITS.contextTokens, max_tokens: LIMITS.maxTokens }
     // Many replies in one batch on a small CPU can outlast the usual timeout.
     const delegates = strategies.map(([name]) => ({
       name,
@@ -93,7 +93,7 @@ main(
       url,
       model: name,
       timeout_s: 3600,
-      ...limits
+      ...LIMIT_KEYS
     }))
     yield* writeLines(config, [{ delegates, coder: { concurrency: 1, per_test_timeout: 3 } }])
 

@@ -6,11 +6,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
-import { type Choice, inUse } from "../config/choice.js"
+import { type Choice, inUse, isDefaultModel } from "../config/choice.js"
 
 const isEmbedded = Schema.is(Schema.Struct({ type: Schema.Literal("local"), model: Schema.optional(Schema.String) }))
-
-const isUnnamed = (delegate: Delegate.Config): boolean => delegate.type === "local" && delegate.model === undefined
 
 /** The delegates of the last scored row, in order. A file that cannot be read is the batch's to report. */
 const delegatesIn = (out: string): Effect.Effect<ReadonlyArray<unknown>> =>
@@ -26,11 +24,11 @@ export const namingDefaults =
   (out?: string) =>
   (choice: Choice): Effect.Effect<Choice, never, FileSystem> =>
     Effect.gen(function* () {
-      if (!inUse(choice).some(isUnnamed)) return choice
+      if (!inUse(choice).some(isDefaultModel)) return choice
       const DefaultModel = yield* Effect.promise(() => import("@coder/delegates/unstable/DefaultModel"))
       const earlier = out === undefined ? [] : yield* delegatesIn(out)
       const named = (delegate: Delegate.Config, before: unknown): Effect.Effect<Delegate.Config, never, FileSystem> => {
-        if (!isUnnamed(delegate)) return Effect.succeed(delegate)
+        if (!isDefaultModel(delegate)) return Effect.succeed(delegate)
         const name = isEmbedded(before) ? DefaultModel.after(before.model) : DefaultModel.current
         return Effect.map(name, (model) => ({ ...delegate, model }))
       }

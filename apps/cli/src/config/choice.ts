@@ -23,6 +23,9 @@ export interface Choice {
 
 export const inUse = ({ main, fusion }: Choice): ReadonlyArray<Delegate.Config> => [main, ...fusion]
 
+export const isDefaultModel = (delegate: Delegate.Config): boolean =>
+  delegate.type === "local" && delegate.model === undefined
+
 type Chosen = Effect.Effect<Delegate.Config, JobError, FileSystem>
 
 const EMBEDDED = "local"

@@ -3,7 +3,7 @@ import type * as Fix from "@coder/jobs/Fix"
 import { COMMAND_SECONDS } from "@coder/jobs/unstable/Constants"
 import { isRefused, type SearchReport } from "@coder/jobs/unstable/Reports"
 import * as Check from "@coder/verifier/Check"
-import { type Choice, inUse } from "../config/choice.js"
+import { type Choice, inUse, isDefaultModel } from "../config/choice.js"
 import type { Settings } from "../config/settings.js"
 import { paint, plain } from "./style.js"
 
@@ -106,7 +106,7 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
     .flatMap(({ failing }) => failing.length || [])
   const isStuck = judged.length > 2 && Math.min(...judged) === judged[0]
   if (!isStuck) return ["the budget ran out too soon", again(...onward, ...more)]
-  return inUse(choice).every((one) => one.type === "local" && one.model === undefined)
+  return inUse(choice).every(isDefaultModel)
     ? [
         "the embedded model is too small for this",
         again(...resume, ...(resume.length > 0 ? more : []), ["--url", "URL"], ["--model", "NAME"])

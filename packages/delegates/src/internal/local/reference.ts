@@ -10,9 +10,11 @@ import type { Quantization } from "./gguf.js"
 export interface Hosted {
   readonly repository: string
   readonly file?: string | undefined
-  /** Of a conversion. Unset, it is Q8_0. */
+  /** Of a conversion. */
   readonly quantization?: Quantization | undefined
 }
+
+export const quantizationOf = (model: Hosted): Quantization => model.quantization ?? "Q8_0"
 
 /** Models on the hub, of which the first that it gives is used. */
 export interface Offer {

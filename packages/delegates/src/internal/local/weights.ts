@@ -12,7 +12,7 @@ import { rejected } from "../errors.js"
 import * as Architecture from "./architecture.js"
 import { convert } from "./convert.js"
 import * as Hub from "./hub.js"
-import { display, type Hosted, type Offer, type Reference } from "./reference.js"
+import { display, type Hosted, type Offer, quantizationOf, type Reference } from "./reference.js"
 import { cacheFault, type Report } from "./setup.js"
 
 const ShardIndex = Schema.parseJson(
@@ -29,8 +29,10 @@ const parts = (file: string): ReadonlyArray<string> => {
   return Array.from({ length: Number(count) }, (_, i) => `${stem}-${String(i + 1).padStart(5, "0")}-of-${count}.gguf`)
 }
 
-const fileName = ({ repository, file, quantization = "Q8_0" }: Hosted): string =>
-  posix.basename(file === undefined ? `${repository}-${quantization}.gguf` : (parts(file)[0] ?? file))
+const fileName = (model: Hosted): string => {
+  const { repository, file } = model
+  return posix.basename(file === undefined ? `${repository}-${quantizationOf(model)}.gguf` : (parts(file)[0] ?? file))
+}
 
 const bytesOf = (remotes: ReadonlyArray<Hub.Remote>): number => remotes.reduce((sum, { size = 0 }) => sum + size, 0)
 
@@ -92,7 +94,7 @@ const fetchAndConvert = (model: Hosted, downloads: string, directory: string, re
     const target = join(directory, "converting")
     const label = `converting ${posix.basename(model.repository)}`
     const onProgress = (done: number, total: number) => report({ label, done, total })
-    yield* convert({ architecture, weights, quantization: model.quantization ?? "Q8_0", target, onProgress })
+    yield* convert({ architecture, weights, quantization: quantizationOf(model), target, onProgress })
     yield* fs.rename(target, join(directory, fileName(model)))
   })
 
