@@ -45,8 +45,7 @@ export const proposer = (options: Options): Proposer<string> => {
       fitted(model, (sized) =>
         ask(sized, {
           messages: sourcePrompt(subject, request, promptRoom(sized)),
-          // A cold repair mostly copies the code that it is shown, so repairs start one step warmer.
-          temperature: temperature(model, { ...request, variation: request.variation + (request.parent ? 1 : 0) })
+          temperature: temperature(model, request)
         })
       ).pipe(
         Effect.flatMap((reply) =>

@@ -76,6 +76,16 @@ it("shows a repair its parent, and a fusion its references, in fences that they 
   expect(fusion.prompt).toMatch(/first = 1[^]*assert -1 == 5[^]*second = 2/)
 })
 
+it("shows a fresh draft one case that failed, unless the code never ran", async () => {
+  const guard = { id: "solution.py", kind: "guard", message: "it skipped a test" }
+  const other = { ...FAILURE, message: "assert 0 == 7" }
+  const { prompt, temperature } = await propose({ variation: 1, failures: [guard, FAILURE, other] })
+  expect([guard, FAILURE, other].map(({ message }) => prompt.includes(message))).toEqual([false, true, false])
+  expect(temperature).toBe(1)
+  const unloaded = await propose({ variation: 1, failures: [{ ...guard, kind: "load" }] })
+  expect(unloaded.prompt).toBe((await propose({ variation: 1 })).prompt)
+})
+
 it("fits thousands of tests and failures into a small context, keeping what fails", async () => {
   const numbers = Array.from({ length: 5000 }, (_, n) => n)
   const tests = `from solution import add\n${numbers.map((n) => `def test_${n}():\n    assert add(${n}, 0) == ${n}\n`).join("")}`

@@ -48,7 +48,7 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
       const model = yield* Scripted.model({ replies: replies.slice(2) })
       const resumed = yield* Solve.run(job, { model }).pipe(replay())
       expect({ ...resumed, elapsed_ms: 0 }).toEqual({ ...whole, elapsed_ms: 0 })
-      expect((yield* model.requests).map(({ temperature }) => temperature)).toEqual([0.9, 0.8])
+      expect((yield* model.requests).map(({ temperature }) => temperature)).toEqual([0.9, 1])
     })
   )
 

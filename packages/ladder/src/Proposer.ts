@@ -1,4 +1,5 @@
 /** The source of candidates: a model, an agent, or any function. */
+import type { Failure } from "@coder/verifier/Verdict"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Judged } from "./Attempt.js"
@@ -31,6 +32,8 @@ export interface Request<out C> {
   readonly parent?: Judged<C> | undefined
   /** Failed attempts to learn from, best first. */
   readonly references: ReadonlyArray<Judged<C>>
+  /** What a fresh draft may learn from: where an earlier attempt failed, without the candidate that it might copy. */
+  readonly failures?: ReadonlyArray<Failure> | undefined
   /** Why this proposer's replies since its last candidate were unusable, newest last. */
   readonly rejected?: ReadonlyArray<string> | undefined
 }

@@ -79,7 +79,8 @@ export const fusion = <C, R = never>(options: {
 
 /**
  * One generation at a time until only `keep` are left in the budget: a near miss is repaired at once, and anything
- * else is followed by a fresh draft. Attempts are recorded as `tree-search` or `best-of-k`.
+ * else is followed by a fresh draft, which is told where the best attempt failed. Attempts are recorded as
+ * `tree-search` or `best-of-k`.
  *
  * @example [Rung.greedy, Rung.adaptive({ keep: 2 }), Rung.fusion({ proposer: rich, k: 2 }), Rung.adaptive()]
  */
@@ -91,9 +92,10 @@ export const adaptive = ({ keep = 0 }: { readonly keep?: number | undefined } = 
         const attempts = yield* search.attempts
         const parent = underWay(attempts) ?? nearMiss(attempts)
         const repairs = attempts.filter((attempt) => attempt.parent !== null).length
+        const failures = distinct(attempts)[0]?.verdict.failures
         const made = yield* search.expand(
           parent === undefined
-            ? { rung: "best-of-k", note: `solved by best-of-${attempts.length - repairs + 1}` }
+            ? { rung: "best-of-k", note: `solved by best-of-${attempts.length - repairs + 1}`, failures }
             : { rung: "tree-search", note: `solved by refine@${repairs + 1}`, parent }
         )
         if (made.length === 0) return

@@ -1,4 +1,5 @@
 /** What a rung can see and do. */
+import type { Failure } from "@coder/verifier/Verdict"
 import type * as Effect from "effect/Effect"
 import type { Attempt, Judged } from "./Attempt.js"
 import type { Proposer } from "./Proposer.js"
@@ -11,6 +12,8 @@ export interface Expansion<C, R = never> {
   readonly parent?: Judged<C> | undefined
   /** Failed attempts to show the proposer. */
   readonly references?: ReadonlyArray<Judged<C>> | undefined
+  /** Failures to show fresh drafts, without the candidate that had them. */
+  readonly failures?: ReadonlyArray<Failure> | undefined
   /** Default: the search's own. */
   readonly proposer?: Proposer<C, R> | undefined
   /** The rung to record them under. Default: the running rung's name. */

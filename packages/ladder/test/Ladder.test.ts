@@ -124,6 +124,15 @@ describe("adaptive", () => {
     })
   )
 
+  it.effect("tells a fresh draft where the best attempt failed, but not what it was", () =>
+    Effect.gen(function* () {
+      const proposer = player([guess(2), guess(1), guess(10)])
+      yield* solve({ proposer, rungs: [Rung.greedy, Rung.adaptive()] })
+      const { failures } = verdictOf(guess(2))
+      expect(proposer.requests[2]).toMatchObject({ parent: undefined, references: [], failures })
+    })
+  )
+
   it.effect("keeps budget for the richer proposer, and spends what that one leaves", () =>
     Effect.gen(function* () {
       const rich = player([fault("rejected")], "rich")

@@ -43,7 +43,7 @@ export const make = <C, R>(options: Options<C, R>): Effect.Effect<Expander<C>, n
       Effect.gen(function* () {
         const before = yield* journal
         if (!Journal.isOpen(before, proposer) || (yield* budget.reserve(1)) === 0) return undefined
-        const { parent, references = [], note = `solved by ${rung}` } = expansion
+        const { parent, references = [], failures, note = `solved by ${rung}` } = expansion
         const id = before.length + 1
         const question = JSON.stringify([parent?.id, references.map((reference) => reference.id)])
         const attempt = {
@@ -57,7 +57,7 @@ export const make = <C, R>(options: Options<C, R>): Effect.Effect<Expander<C>, n
         yield* Ref.update(journal, Arr.append({ attempt, proposer, question, note }))
         const variation = Journal.timesAsked(before, proposer, question)
         const rejected = Journal.rejections(before, proposer)
-        return { task: options.task, id, rung, variation, parent, references, rejected }
+        return { task: options.task, id, rung, variation, parent, references, failures, rejected }
       }).pipe(admission.withPermits(1))
 
     const generate = <R2>(proposer: Proposer<C, R2>, request: Request<C>) =>

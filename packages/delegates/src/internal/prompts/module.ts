@@ -3,6 +3,7 @@ import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
 import type { Language } from "@coder/verifier/Suite"
 import { fenced } from "@coder/verifier/unstable/Text"
+import type { Failure } from "@coder/verifier/Verdict"
 import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
 import { OFFER } from "../contradiction.js"
@@ -25,8 +26,16 @@ const attemptSection = (heading: string, attempt: Judged<string>, language: Lang
   )
 }
 
-const feedbackSection = ({ parent, references }: Request<string>, language: Language, tokens: number): string => {
-  if (parent !== undefined) return attemptSection("Code to fix", parent, language, tokens)
+/** The one case that a fresh draft is asked to work out. Code that never ran, or broke a rule, failed no such case. */
+const lesson = ({ failures = [] }: Request<string>): Failure | undefined =>
+  failures.find(({ kind }) => kind !== "load" && kind !== "guard")
+
+const feedbackSection = (request: Request<string>, language: Language, tokens: number): string => {
+  const { parent, references } = request
+  if (parent !== undefined) return attemptSection("A wrong attempt", parent, language, tokens)
+  const failure = lesson(request)
+  if (failure !== undefined)
+    return `# An earlier attempt failed here\n${failureSection([failure], Math.min(500, tokens))}`
   // Fewer attempts shown whole teach more than many in pieces.
   const needed = (attempt: Judged<string>) => estimateTokens(attempt.candidate) + 200
   const shown = references.slice(0, 3)
@@ -47,28 +56,42 @@ const supportSection = ({ support }: Subject, tokens: number): string => {
   )
 }
 
-const testsSection = ({ tests, language }: Subject, { parent, references }: Request<string>, tokens: number) => {
+const testsSection = ({ tests, language }: Subject, request: Request<string>, tokens: number) => {
   if (tests === undefined) return ""
-  const failures = (parent === undefined ? references : [parent]).flatMap(({ verdict }) => verdict.failures)
+  const { parent, references } = request
+  const failures =
+    request.failures ?? (parent === undefined ? references : [parent]).flatMap(({ verdict }) => verdict.failures)
   const { text, omitted } = fitTests(tests, dialects[language].tests, failures, tokens)
   return `# Tests (already written)\n${fenced(text, language)}${omitted > 0 ? `\n${omitted} more are not shown.` : ""}`
 }
 
-const instruction = (subject: Subject, { task, parent, references }: Request<string>): string => {
+const instruction = (subject: Subject, request: Request<string>): string => {
+  const { task, parent, references } = request
   const { tests, language, solutionName } = subject
   const { fileNote, omit } = dialects[language]
   const file = subject.file + fileNote(solutionName)
   // Copying a stub's docstring can be most of a small model's reply.
   const documents = /docstring|doctest|__doc__|\bdocument/i.test(task + (tests ?? ""))
   const bare = omit === undefined || documents ? "" : `, without ${omit}`
+  const steered = (text: string) => sections(text, approach(request))
   if (parent !== undefined) {
-    return (
-      "That code is wrong, so do not copy it. Say in one sentence what must change to get the expected result. " +
-      `Then write the whole corrected ${file}${bare}.`
+    // Asked what must change, a small model often says it and then copies the code as it was.
+    return steered(
+      "Where that code fails, its method is wrong. Say in one sentence which other method would work. " +
+        `Then write the whole of ${file} with that method${bare}.`
     )
   }
-  if (references.length > 0) return `Keep what these attempts get right and avoid their mistakes. Write ${file}.`
-  return `Write ${file}. Reply with its code only${bare}.`
+  if (lesson(request) !== undefined) {
+    return (
+      "Work out by hand, in a few short lines, how the task gives the expected result in this case. " +
+      `Then write ${file}${bare}.`
+    )
+  }
+  return steered(
+    references.length > 0
+      ? `Keep what these attempts get right and avoid their mistakes. Write ${file}.`
+      : `Write ${file}. Reply with its code only${bare}.`
+  )
 }
 
 const draftPrompt = (subject: Subject, request: Request<string>, room: number): ReadonlyArray<Message> => {
@@ -124,6 +147,6 @@ export const sourcePrompt = (subject: Subject, request: Request<string>, room: n
         "code block. Leave out tests and usage examples. Solve the general problem: never hard-code expected values." +
         (subject.tests === undefined ? "" : ` ${OFFER}`)
     },
-    { role: "user", content: sections(prefix, feedback, rejected, instruction(subject, request), approach(request)) }
+    { role: "user", content: sections(prefix, feedback, rejected, instruction(subject, request)) }
   ]
 }

@@ -4,10 +4,14 @@ import type { Model } from "../../Model.js"
 
 const WARM = [0.8, 0.9, 1]
 
-/** The model's own temperature, or 0, at first; warmer for each variation. */
-export const temperature = ({ temperature: base = 0 }: Model, { variation }: Request<unknown>): number => {
-  if (variation === 0) return base
-  const step = Math.min(variation, WARM.length)
+/**
+ * The model's own temperature, or 0, at first; warmer for each variation. After a failure it is at its warmest, since a
+ * cold model mostly writes the same code again.
+ */
+export const temperature = ({ temperature: base = 0 }: Model, request: Request<unknown>): number => {
+  const { variation, parent, failures } = request
+  const step = (parent ?? failures) === undefined ? Math.min(variation, WARM.length) : WARM.length
+  if (step === 0) return base
   const aboveBase = Math.min(Math.round(base * 100 + step * 10) / 100, Math.max(base, 1.2))
   return Math.max(WARM[step - 1] ?? 1, aboveBase)
 }
