@@ -34,6 +34,12 @@ const completion = ({ text: content, truncated, usage }: Reply) => ({
   usage: { prompt_tokens: usage?.inputTokens, completion_tokens: usage?.outputTokens }
 })
 
+/** The embedded model's error for a long prompt has a `window`. This code makes the caller cut the prompt and ask again. */
+const complaint = (error: Error) => ({
+  message: error.message,
+  code: "window" in error ? "context_length_exceeded" : undefined
+})
+
 /** Gives the URL. Each run must ask under a model name of its own. Replies are kept in `file`. */
 export const serve = (model: Model, file: string) =>
   Effect.gen(function* () {
@@ -76,7 +82,7 @@ export const serve = (model: Model, file: string) =>
       fork(
         Effect.match(answer(request), {
           onSuccess: (reply) => send(200, completion(reply)),
-          onFailure: ({ message }) => send(400, { error: { message } })
+          onFailure: (error) => send(400, { error: complaint(error) })
         })
       )
     })
