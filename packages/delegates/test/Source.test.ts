@@ -76,6 +76,13 @@ it("shows a repair its parent, and a fusion its references, in fences that they 
   expect(fusion.prompt).toMatch(/first = 1[^]*assert -1 == 5[^]*second = 2/)
 })
 
+it("asks for another method in place of short code, and has long code mended", async () => {
+  const asked = async (lines: number) => (await propose({ parent: failed("x = 1\n".repeat(lines)) })).prompt
+  expect(await asked(40)).toContain("other method")
+  expect(await asked(41)).not.toContain("other method")
+  expect(await asked(41)).toContain("Keep what works")
+})
+
 it("shows a fresh draft one case that failed, unless the code never ran", async () => {
   const guard = { id: "solution.py", kind: "guard", message: "it skipped a test" }
   const other = { ...FAILURE, message: "assert 0 == 7" }

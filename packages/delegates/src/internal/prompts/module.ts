@@ -16,6 +16,12 @@ import type { Subject } from "../subject.js"
 /** The share of the room that is kept from the tests and support files, for attempts and their failures. */
 const FEEDBACK_SHARE = 0.4
 
+/**
+ * Code of up to this many lines is repaired by another method: asked what must change, a small model often says it and
+ * then copies the code as it was. Longer code is mended, since a model would rewrite all of it for one wrong line.
+ */
+const SHORT_LINES = 40
+
 const attemptSection = (heading: string, attempt: Judged<string>, language: Language, tokens: number): string => {
   const { passed, failed } = attempt.verdict.tests
   const code = clip(attempt.candidate, tokens * 0.8)
@@ -75,10 +81,12 @@ const instruction = (subject: Subject, request: Request<string>): string => {
   const bare = omit === undefined || documents ? "" : `, without ${omit}`
   const steered = (text: string) => sections(text, approach(request))
   if (parent !== undefined) {
-    // Asked what must change, a small model often says it and then copies the code as it was.
     return steered(
-      "Where that code fails, its method is wrong. Say in one sentence which other method would work. " +
-        `Then write the whole of ${file} with that method${bare}.`
+      parent.candidate.trimEnd().split("\n").length <= SHORT_LINES
+        ? "Where that code fails, its method is wrong. Say in one sentence which other method would work. " +
+            `Then write the whole of ${file} with that method${bare}.`
+        : "Say in one sentence what must change to get the expected result. Keep what works. " +
+            `Then write the whole corrected ${file}${bare}.`
     )
   }
   if (lesson(request) !== undefined) {
