@@ -56,6 +56,50 @@ describe("model-written replies that once did harm", () => {
   })
 })
 
+describe("a function that is given anew, without the rest of its file", () => {
+  const FEE = "def fee(n):\n    return n + RATE\n"
+  const AREA = "export function area(w, h) {\n  return w * h\n}\n"
+
+  it.each([
+    [whole("fees.py", FEE), { "fees.py": FIXED }],
+    [`Mend it so:\n${fence(FEE, "python")}`, { "fees.py": FIXED }],
+    [whole("fees.py", `RATE = 2\n\n${FEE}`), { "fees.py": FIXED }],
+    [`From:\n${fence(FEE.replace("+", "-"))}To:\n${fence(FEE)}So:\n\n${whole("fees.py", FEE)}`, { "fees.py": FIXED }],
+    [
+      `${fence(FEE)}and\n${fence(AREA, "js")}`,
+      { "fees.py": FIXED, "shape.js": SHAPE.replace("return w + h", "return w * h") }
+    ],
+    [fence("class B:\n    def f(self):\n        return 1\n"), { "twins.py": TWINS.replace(/0\n$/, "1\n") }],
+    [
+      whole("main.py", "import sys\n\n\ndef main():\n    return 0\n"),
+      { "main.py": FILES["main.py"].replace("return 1", "return 0") }
+    ]
+  ])("takes the place of its namesake: %s", (reply, expected) => {
+    expect(read(FILES, reply)).toEqual(expected)
+  })
+
+  it("keeps the file's line ends and the function's decorators", () => {
+    const saved = (text: string) => text.replace("def fee", "@cache\ndef fee").replaceAll("\n", "\r\n")
+    expect(read({ "fees.py": saved(FEES) }, fence(FEE))).toEqual({ "fees.py": saved(FIXED) })
+  })
+
+  it.each([
+    whole("fees.py", `import os\n\n${FEE}`),
+    whole("fees.py", `@cache\n${FEE}`),
+    whole("fees.py", "def label(n):\n    # as before\n    return text\n"),
+    whole("fees.py", LABEL),
+    `${whole("fees.py", FEE)}or\n\n${whole("fees.py", FEE.replace("+", "*"))}`,
+    `${FIX}Not this:\n${fence(AREA, "js")}`
+  ])("is refused where something would be lost or guessed: %s", (reply) => {
+    expect(read(FILES, reply)).toBeTypeOf("string")
+  })
+
+  it("is not applied when two files or two overloads have that name", () => {
+    expect(read({ "a.py": FEES, "b.py": FEES }, fence(FEE))).toEqual({})
+    expect(read({ "a.py": `${FEES}\n\n${FEES}` }, fence(FEE))).toEqual({})
+  })
+})
+
 describe("what stands beside an edit and changes nothing", () => {
   it.each([
     `The bug:\n${fence("    return n - RATE  # wrong\n", "python")}${FIX}`,
@@ -159,7 +203,7 @@ describe("a reply is refused", () => {
     [`fees.py\n${block(FEES.trimEnd(), "RATE = 2\n\n\ndef fee(n):\n    return n + RATE")}`, /would lose label/],
     [`fees.py\n${block(LABEL.trimEnd(), "def label(n):\n    # snip")}`, /leaves code out/],
     [whole("shape.js", SHAPE.replace("{\n  return 2 * (w + h)\n}", "{ /* as you had it */ }")), /leaves code out/],
-    [whole("main.py", "import sys\n\n\ndef main():\n    return 0\n"), /would lose the lines from "if __name__/],
+    [whole("main.py", "import os\n\n\ndef main():\n    return 0\n"), /would lose the lines from/],
     [whole("app.yaml", "level: 2\n"), /would lose the lines/],
     [whole("app.yaml", "name: app\nport: 81\n# others\n"), /leaves code out/],
     [whole("README.md", "# Tool\n\nIt sums.\n\n[The other sections follow]\n"), /leaves code out/],

@@ -8,6 +8,7 @@ import { type Edit, isDeclared, type Of, type Replacement } from "./edit.js"
 import { filled } from "./markers.js"
 import { count } from "./match.js"
 import { pathOnLine } from "./paths.js"
+import { renews, spliced } from "./splice.js"
 import { patched } from "./substitute.js"
 
 /** What edits are applied to. */
@@ -107,6 +108,17 @@ const fileOf = (draft: Draft, edit: Of<"whole">, edits: ReadonlyArray<Edit>): st
   return old === undefined || isVersion(path, old) ? path : undefined
 }
 
+/** The file of which a block gives some functions anew, and its lines with those in place. */
+const withFunctions = (draft: Draft, edit: Of<"whole">, edits: ReadonlyArray<Edit>) => {
+  // Beside exact edits, a block with no path is more likely a quotation or an alternative.
+  if (!edit.closed || (!isDeclared(edit) && edits.some(({ kind }) => kind !== "whole"))) return undefined
+  const fits = (path: string) => renews(path, edit.lines, textsOf(draft.start.get(path) ?? empty))
+  const path = isDeclared(edit) ? edit.target?.path : only(draft, fits)
+  if (path === undefined || !fits(path)) return undefined
+  const lines = spliced(path, edit.lines, textsOf(open(draft, path) ?? empty))
+  return lines && { path, lines }
+}
+
 const replacements = (edit: Of<"search" | "diff">): ReadonlyArray<Replacement> =>
   edit.kind === "search" ? edit.readings.slice(-1) : edit.hunks
 
@@ -194,8 +206,9 @@ const bytesOf = (draft: Draft, path: string, document: Document): Outcome<Uint8A
         (line) => `${path} is not UTF-8, so a line that you add or change must be ASCII. This one is not:\n${line}`
       )
 
-/** The new bytes of each file that changes (null to delete it), or which edit failed and why. */
-export const apply = (all: ReadonlyArray<Edit>, files: Files): Outcome<ReadonlyMap<string, Uint8Array | null>> =>
+type Written = Outcome<ReadonlyMap<string, Uint8Array | null>>
+
+const applied = (all: ReadonlyArray<Edit>, files: Files, blocksAs: "files" | "functions"): Written =>
   Either.gen(function* () {
     const draft: Draft = {
       ...files,
@@ -212,9 +225,10 @@ export const apply = (all: ReadonlyArray<Edit>, files: Files): Outcome<ReadonlyM
     for (const edit of edits) {
       if (edit.kind === "delete" || edit.kind === "rename") yield* remove(draft, edit)
       else if (edit.kind === "whole") {
-        const path = fileOf(draft, edit, edits)
+        const part = blocksAs === "functions" ? withFunctions(draft, edit, edits) : undefined
+        const path = part?.path ?? fileOf(draft, edit, edits)
         if (path === undefined) asides.push(edit)
-        else yield* rewrite(draft, path, edit.lines, edit.closed)
+        else yield* rewrite(draft, path, part?.lines ?? edit.lines, edit.closed)
       } else yield* change(draft, edit, edit.kind === "search" ? `SEARCH block ${++blocks}` : "the diff")
     }
 
@@ -232,3 +246,16 @@ export const apply = (all: ReadonlyArray<Edit>, files: Files): Outcome<ReadonlyM
     )
     return problem === undefined ? written : yield* Either.left(problem)
   })
+
+const isUsable = (written: Written): boolean => Either.isRight(written) && written.right.size > 0
+
+/**
+ * The new bytes of each file that changes (null to delete it), or which edit failed and why. Code blocks are read as
+ * whole files, and only if that is of no use as single functions.
+ */
+export const apply = (edits: ReadonlyArray<Edit>, files: Files): Written => {
+  const asFiles = applied(edits, files, "files")
+  if (isUsable(asFiles) || !edits.some(({ kind }) => kind === "whole")) return asFiles
+  const asFunctions = applied(edits, files, "functions")
+  return isUsable(asFunctions) ? asFunctions : asFiles
+}
