@@ -152,7 +152,7 @@ describe("Edits.proposer", () => {
   const FAILURE = { id: "test_calc.py::test_double", kind: "assertion", message: "assert 3 == 2" }
 
   /** Each reply repairs the patch of the last that gave one. */
-  const run = (replies: ReadonlyArray<string>, { truncated = false, failure = FAILURE } = {}) =>
+  const run = (replies: ReadonlyArray<string>, { truncated = false, failure = FAILURE, first = FAILURE } = {}) =>
     Effect.gen(function* () {
       const fs = yield* FileSystem
       const directory = yield* fs.makeTempDirectoryScoped()
@@ -170,7 +170,7 @@ describe("Edits.proposer", () => {
       const proposer = Edits.proposer({
         model,
         snapshot,
-        briefing: { unit, files, failures: [{ ...FAILURE, message: "at first" }] }
+        briefing: { unit, files, failures: [{ ...first, message: "at first" }] }
       })
       const verdict = { passed: false, tests: { passed: 1, failed: 1, skipped: 0 }, failures: [failure] }
       const usage = { inputTokens: null, outputTokens: null, costUsd: null }
@@ -208,6 +208,18 @@ describe("Edits.proposer", () => {
       expect(prompts[0]).toContain(part)
     for (const part of [FIXED, "+    return a + b", "assert 3 == 2", "already applied"])
       expect(prompts[1]).toContain(part)
+  })
+
+  it("names the one file that can hold the fault, and takes a function of it with no path", async () => {
+    const reply = fence("def add(a, b):\n    return a + b\n", "python")
+    const { content, prompts } = await run([reply])
+    expect(prompts[0]).toContain("what is wrong in calc.py")
+    expect(content).toBe(FIXED)
+    const unloaded = await run([reply], { first: { ...FAILURE, kind: "load" } })
+    expect(unloaded.prompts[0]).toContain("what is wrong, and where")
+    const excerpted = await run([reply], { truncated: true })
+    expect(excerpted.prompts[0]).toContain("what is wrong, and where")
+    expect(excerpted.content).toBe(CALC)
   })
 
   it("accepts a repair that was written against the base", async () => {

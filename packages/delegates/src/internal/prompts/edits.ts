@@ -2,12 +2,13 @@
 import type { Request } from "@coder/ladder/Proposer"
 import type { Briefing, File } from "@coder/patch-units/Briefing"
 import type { Patch } from "@coder/verifier/Patch"
+import * as Languages from "@coder/verifier/unstable/Languages"
 import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
 import { OFFER } from "../contradiction.js"
 import type { Answer } from "../lookup/answers.js"
-import { fitBriefing, patchFeedbackSection } from "./briefing.js"
-import { rejectedSection, sections, taskSection } from "./sections.js"
+import { fitBriefing, isWritable, patchFeedbackSection } from "./briefing.js"
+import { oneLine, rejectedSection, sections, taskSection } from "./sections.js"
 import { approach } from "./variation.js"
 
 /** How often one generation may ask for more code. */
@@ -62,8 +63,25 @@ const startingPoint = (request: Request<Patch>): string => {
   return "The last attempt is already applied, and your edits go on top of it. Undo any part of it that is wrong. The files above include it."
 }
 
-const INSTRUCTION =
-  "Say in a sentence or two what is wrong, and where. Then give the edits, each under its file's path. Leave out files that do not change."
+/** A longer file should not be written out again. */
+const SHORT_FILE_TOKENS = 1500
+
+/** The one short source file that must hold the fault. Tests that do not load may be waiting for a new file. */
+const culprit = ({ unit, files, failures, outline = "" }: Briefing): string | undefined => {
+  const [file, ...others] = files.filter(({ path }) => isWritable(unit, path))
+  if (file === undefined || others.length > 0 || outline !== "") return undefined
+  if (failures.length === 0 || failures.some(({ kind }) => kind === "load")) return undefined
+  const isShort = !file.truncated && estimateTokens(file.content) <= SHORT_FILE_TOKENS
+  return isShort && Languages.ofPath(file.path) !== undefined ? oneLine(file.path) : undefined
+}
+
+/** Asked where the fault is, a small model mostly blames the tests, and more so when it is told to leave them alone. */
+const instruction = (briefing: Briefing): string => {
+  const path = culprit(briefing)
+  return path === undefined
+    ? "Say in a sentence or two what is wrong, and where. Then give the edits, each under its file's path. Leave out files that do not change."
+    : `Say in a sentence or two what is wrong in ${path}. Then give the corrected code, under the line ${path}, and stop.`
+}
 
 /** The opening of a conversation, and the files of the pack as it shows them. */
 export interface Prompt {
@@ -88,7 +106,9 @@ export const editsPrompt = (
       rejectedSection(request.rejected, Math.min(600, room / 10))
     )
   const [system, ...closing] =
-    briefing.draftTests === true ? [DRAFT_SYSTEM, DRAFT_INSTRUCTION] : [SYSTEM, INSTRUCTION, approach(request)]
+    briefing.draftTests === true
+      ? [DRAFT_SYSTEM, DRAFT_INSTRUCTION]
+      : [SYSTEM, instruction(briefing), approach(request)]
   const { text, files } = fitBriefing(briefing, room - estimateTokens(system + task + asked + feedback(briefing.files)))
   const content = sections(task, text, asked, feedback(files), startingPoint(request), ...closing)
   return {
