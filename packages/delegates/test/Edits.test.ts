@@ -222,6 +222,13 @@ describe("Edits.proposer", () => {
     expect(excerpted.content).toBe(CALC)
   })
 
+  it("keeps the parent's function when a repair quotes the old one, or repeats the new one", async () => {
+    const [was, is] = ["a - b", "a + b"].map((sum) => fence(`def add(a, b):\n    return ${sum}\n`))
+    const double = fence("def double(a):\n    return a * 2\n")
+    for (const repair of [`It was:\n${was}Now:\n${double}`, `calc.py\n${is}calc.py\n${double}`])
+      expect((await run([fence(FIX), repair])).content).toBe(FIXED.replace("* 3", "* 2"))
+  })
+
   it("accepts a repair that was written against the base", async () => {
     const { content } = await run([fence(block("    return a - b", "    return a - b + 1")), fence(FIX)])
     expect(content).toBe(FIXED)

@@ -89,9 +89,28 @@ describe("a function that is given anew, without the rest of its file", () => {
     whole("fees.py", "def label(n):\n    # as before\n    return text\n"),
     whole("fees.py", LABEL),
     `${whole("fees.py", FEE)}or\n\n${whole("fees.py", FEE.replace("+", "*"))}`,
-    `${FIX}Not this:\n${fence(AREA, "js")}`
+    whole("fees.py", "def label(n):\n    text = str(int(n))\n"),
+    `${FIX}Not this:\n${fence(AREA, "js")}`,
+    `${whole("fees.py", FIXED)}Not this:\n${fence(AREA, "js")}`
   ])("is refused where something would be lost or guessed: %s", (reply) => {
     expect(read(FILES, reply)).toBeTypeOf("string")
+  })
+
+  it("is not taken from a quotation of its first lines", () => {
+    const reply = `This is fine:\n${fence("def label(n):\n    text = str(n)\n")}The fix:\n${fence(FEE)}`
+    expect(read(FILES, reply)).toEqual({ "fees.py": FIXED })
+  })
+
+  it("goes to the file that is named, and not to a namesake's", () => {
+    const main = "def main():\n    print(1)\n"
+    const reply = `${whole("fees.py", FEE)}Create a new file \`cli.py\` with this:\n${fence(main)}`
+    expect(read(FILES, reply)).toEqual({ "fees.py": FIXED, "cli.py": main })
+  })
+
+  it("is refused beside a new method that another class has too", () => {
+    const method = "    def g(self):\n        return 2\n"
+    const files = { "t.py": `class A:\n${method}\n\nclass B:\n    def f(self):\n        return 0\n` }
+    expect(read(files, whole("t.py", `class B:\n    def f(self):\n        return 1\n\n${method}`))).toBeTypeOf("string")
   })
 
   it("is not applied when two files or two overloads have that name", () => {

@@ -8,7 +8,7 @@ import { type Edit, isDeclared, type Of, type Replacement } from "./edit.js"
 import { filled } from "./markers.js"
 import { count } from "./match.js"
 import { pathOnLine } from "./paths.js"
-import { renews, spliced } from "./splice.js"
+import { quotes, spliced } from "./splice.js"
 import { patched } from "./substitute.js"
 
 /** What edits are applied to. */
@@ -23,6 +23,8 @@ export interface Files {
   readonly excerpted: ReadonlySet<string>
   /** Lets a quotation be part of a line. */
   readonly partLines: boolean
+  /** Keeps a code block from being read as single functions. */
+  readonly wholeFilesOnly?: boolean | undefined
   /** What the model was asked for, which may be to remove code. */
   readonly task?: string | undefined
   /** A change to any other file is left for the verifier to refuse, whose reason is the one that matters. */
@@ -108,13 +110,20 @@ const fileOf = (draft: Draft, edit: Of<"whole">, edits: ReadonlyArray<Edit>): st
   return old === undefined || isVersion(path, old) ? path : undefined
 }
 
-/** The file of which a block gives some functions anew, and its lines with those in place. */
+/** The one file of which a block with no sure path gives functions anew. */
+const ownerOf = (draft: Draft, { target, lines }: Of<"whole">): string | undefined => {
+  const given = target?.doubtful === true ? undefined : target?.path
+  return only(draft, (path, old) => {
+    if ((path !== given && !couldBe(given, path)) || spliced(path, lines, textsOf(old)) === undefined) return false
+    return ![draft.start, draft.earlier].some((files) => quotes(path, lines, textsOf(files?.get(path) ?? empty)))
+  })
+}
+
+/** The file that a block gives some functions of, and its lines with those in place. */
 const withFunctions = (draft: Draft, edit: Of<"whole">, edits: ReadonlyArray<Edit>) => {
-  // Beside exact edits, a block with no path is more likely a quotation or an alternative.
-  if (!edit.closed || (!isDeclared(edit) && edits.some(({ kind }) => kind !== "whole"))) return undefined
-  const fits = (path: string) => renews(path, edit.lines, textsOf(draft.start.get(path) ?? empty))
-  const path = isDeclared(edit) ? edit.target?.path : only(draft, fits)
-  if (path === undefined || !fits(path)) return undefined
+  // Beside a declared edit, a block with no path is more likely a quotation or an alternative.
+  const path = isDeclared(edit) ? edit.target?.path : edits.some(isDeclared) ? undefined : ownerOf(draft, edit)
+  if (path === undefined || !edit.closed) return undefined
   const lines = spliced(path, edit.lines, textsOf(open(draft, path) ?? empty))
   return lines && { path, lines }
 }
@@ -247,15 +256,16 @@ const applied = (all: ReadonlyArray<Edit>, files: Files, blocksAs: "files" | "fu
     return problem === undefined ? written : yield* Either.left(problem)
   })
 
-const isUsable = (written: Written): boolean => Either.isRight(written) && written.right.size > 0
-
 /**
  * The new bytes of each file that changes (null to delete it), or which edit failed and why. Code blocks are read as
- * whole files, and only if that is of no use as single functions.
+ * whole files, and as single functions only if that is of no use.
  */
 export const apply = (edits: ReadonlyArray<Edit>, files: Files): Written => {
   const asFiles = applied(edits, files, "files")
-  if (isUsable(asFiles) || !edits.some(({ kind }) => kind === "whole")) return asFiles
+  if (Either.isRight(asFiles) && asFiles.right.size > 0) return asFiles
+  if (files.wholeFilesOnly === true || !edits.some(({ kind }) => kind === "whole")) return asFiles
   const asFunctions = applied(edits, files, "functions")
-  return isUsable(asFunctions) ? asFunctions : asFiles
+  const differs = ([path, bytes]: readonly [string, Uint8Array | null]) =>
+    bytes === null || Buffer.compare(bytes, files.contents.get(path) ?? new Uint8Array()) !== 0
+  return Either.isRight(asFunctions) && [...asFunctions.right].some(differs) ? asFunctions : asFiles
 }

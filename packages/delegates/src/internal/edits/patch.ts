@@ -58,7 +58,9 @@ export const patchFrom = (
     let problem: string | undefined
     for (const { origin, contents, partLines } of tries) {
       const original = origin === base ? undefined : versions.at(-1)?.contents
-      const outcome = apply(edits, { ...files, contents, original, partLines })
+      // A function fits the base as well as the parent, whose other changes would then be lost.
+      const wholeFilesOnly = origin !== origins[0]
+      const outcome = apply(edits, { ...files, contents, original, partLines, wholeFilesOnly })
       if (Either.isLeft(outcome)) {
         if (origin === origins[0]) problem = outcome.left
         continue
