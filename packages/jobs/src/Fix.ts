@@ -2,9 +2,7 @@
 import type { Budget } from "@coder/ladder/Budget"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Proof from "@coder/patch-units/Proof"
-import type { Patch } from "@coder/verifier/Patch"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
@@ -12,16 +10,16 @@ import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import type { Delegates } from "./Delegate.js"
+import { apply } from "./internal/apply.js"
 import { execute, reportOf } from "./internal/execute.js"
 import { FixReport } from "./internal/fixReport.js"
-import { PROOF_FILES, writeProof } from "./internal/proof.js"
+import { prepareProofFolder, PROOF_FILES, writeProof } from "./internal/proof.js"
 import { recorded } from "./internal/records/recorder.js"
 import { ofFix } from "./internal/records/subject.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import { unitsOf } from "./internal/units.js"
 import type { JobError } from "./JobError.js"
 import { describe, usage } from "./unstable/Errors.js"
-import { makeFolder } from "./unstable/Files.js"
 import * as Inputs from "./unstable/Inputs.js"
 import { RunId } from "./unstable/Reports.js"
 import * as Search from "./unstable/Search.js"
@@ -78,15 +76,6 @@ export const Result = Schema.Struct({ ...FixReport.fields, run_id: RunId, proof:
 /** What `coder fix --json` prints. Trust `patch` only when `passed` is true. */
 export type Result = typeof Result.Type
 
-const apply = (report: FixReport, snapshot: Snapshot, patch: Patch): Effect.Effect<FixReport, never, FileSystem> =>
-  Effect.match(snapshot.writeBack(patch), {
-    onSuccess: () => ({ ...report, applied: true }),
-    onFailure: ({ reason, message }) => ({
-      ...report,
-      error: { kind: reason === "conflict" ? reason : "write", message }
-    })
-  })
-
 const saveProof = (
   report: FixReport,
   folder: string,
@@ -103,7 +92,7 @@ const carryOut = (
   started: number
 ): Effect.Effect<Result, JobError | VerifierError, Budget | FileSystem> =>
   Effect.gen(function* () {
-    const { job, snapshot } = work
+    const { job } = work
     const execution = yield* execute(work, delegates)
     const { drafts, searches, outcome } = execution
     if (Either.isLeft(outcome) && drafts.length + searches.length === 0) return yield* outcome.left
@@ -111,7 +100,7 @@ const carryOut = (
     if (Either.isLeft(outcome) || outcome.right === undefined) return report
 
     const { result, proof } = outcome.right
-    if (job.apply === true && result.status === "passed") report = yield* apply(report, snapshot, result.patch)
+    if (job.apply === true && result.status === "passed") report = yield* apply(report, work, result)
     if (job.reportFolder !== undefined) report = yield* saveProof(report, job.reportFolder, proof)
     return job.includeProof === true ? { ...report, proof } : report
   })
@@ -135,7 +124,7 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     }
     const budget = yield* Layer.build(Search.budget(job.search))
     const started = yield* Clock.currentTimeMillis
-    if (job.reportFolder !== undefined) yield* makeFolder(job.reportFolder)
+    if (job.reportFolder !== undefined) yield* prepareProofFolder(job.reportFolder)
     const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES)
     const units = yield* unitsOf(job, snapshot)
 

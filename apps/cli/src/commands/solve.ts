@@ -1,16 +1,13 @@
 import * as Solve from "@coder/jobs/Solve"
 import * as Errors from "@coder/jobs/unstable/Errors"
-import { writeText } from "@coder/jobs/unstable/Files"
 import { inputOf } from "@coder/jobs/unstable/Resuming"
 import * as Language from "@coder/verifier/Language"
-import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
-import { Exit, exitCode } from "../exit.js"
-import { checkOutput } from "../files.js"
+import { exitCode } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
 import { recording } from "../records.js"
@@ -21,15 +18,10 @@ import { searchSummary } from "../render/summary.js"
 import { reviewing } from "../review.js"
 import type * as usage from "../usage.js"
 import { oneStdin, readTask, readTests, supportPaths } from "./inputs.js"
+import * as Outputs from "./solveOutputs.js"
 
 const NO_TASK =
   'there is no task. Say what to write, as in: coder solve "add(a, b) returns the sum" --tests test_add.py'
-
-const save = (report: Solve.Result, path: string, text: string): Effect.Effect<Solve.Result, never, FileSystem> =>
-  Effect.match(writeText(path, text), {
-    onSuccess: () => report,
-    onFailure: (fault) => ({ ...report, error: Errors.describe(fault) })
-  })
 
 type Flags = FlagsOf<typeof usage.solve>
 
@@ -73,8 +65,7 @@ export const solve = (typed: string | undefined, given: Flags): Handler =>
     const support = yield* supportPaths(flags.with, flags.holdout)
     const settings = yield* Settings.load(flags)
     const inputs = [flags.taskFile, flags.tests, flags.holdout, settings.file?.path, ...support]
-    if (out !== undefined) yield* checkOutput("--out", out, inputs)
-    if (testsOut !== undefined) yield* checkOutput("--tests-out", testsOut, [...inputs, out])
+    yield* Outputs.check(flags, inputs)
     const delegates = yield* Delegates.open(flags, settings)
 
     const { search, python, strict } = settings
@@ -92,19 +83,13 @@ export const solve = (typed: string | undefined, given: Flags): Handler =>
       Effect.provide(Settings.layer(settings))
     )
 
-    const { passed, solution, drafted_tests: drafted = null } = solved
-    const kept = testsOut !== undefined && drafted !== null ? yield* save(solved, testsOut, drafted) : solved
-    const isReady = out !== undefined && passed === true && solution !== null && kept === solved
-    const report = isReady ? yield* save(kept, out, solution) : kept
-    const testsSaved = drafted !== null && kept === solved ? `Wrote ${testsOut}.` : `${testsOut} was not written.`
-    const saved = exitCode(report) === Exit.verified ? `Wrote ${out}.` : `${out} was not written.`
+    const { report, notes } = yield* Outputs.write(flags, solved)
     return {
       json: report,
-      text: forStdout(solution ?? ""),
+      text: forStdout(report.solution ?? ""),
       summary: [
         ...searchSummary(report),
-        ...(testsOut === undefined ? [] : [plain(testsSaved)]),
-        ...(out === undefined ? [] : [plain(saved)]),
+        ...notes.map(plain),
         ...adviceLines({ report, job: { draftTests, acceptDrafts: flags.yes }, settings, choice: delegates.choice })
       ],
       exitCode: exitCode(report)

@@ -9,7 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import type { JobError } from "../JobError.js"
 import * as Errors from "../unstable/Errors.js"
-import { LIMITS, readJson, writeText } from "../unstable/Files.js"
+import { LIMITS, makeFolder, readJson, writeText } from "../unstable/Files.js"
 import { snapshotWithoutReport } from "./reportFolder.js"
 import { type VerifyReport, verifyReport } from "./verifyReport.js"
 
@@ -75,3 +75,6 @@ export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, JobError 
     const drafted = proof.drafted === undefined ? [] : ["The tests of this proof were drafted by a model"]
     return { ...report, warnings: [...report.warnings, ...drafted] }
   }).pipe(Effect.scoped)
+
+/** Refuses a folder that cannot take the proof, before anything is spent. */
+export const prepareProofFolder = (folder: string): Effect.Effect<void, JobError, FileSystem> => makeFolder(folder)
