@@ -2,6 +2,7 @@
 import type { Budget } from "@coder/ladder/Budget"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Proof from "@coder/patch-units/Proof"
+import { Mask } from "@coder/verifier/unstable/Mask"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Clock from "effect/Clock"
@@ -17,11 +18,13 @@ import { prepareProofFolder, PROOF_FILES, writeProof } from "./internal/proof.js
 import { recorded } from "./internal/records/recorder.js"
 import { ofFix } from "./internal/records/subject.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
+import * as Secrets from "./internal/secrets.js"
 import { unitsOf } from "./internal/units.js"
 import type { JobError } from "./JobError.js"
 import { describe, usage } from "./unstable/Errors.js"
 import * as Inputs from "./unstable/Inputs.js"
 import { RunId } from "./unstable/Reports.js"
+import * as Resuming from "./unstable/Resuming.js"
 import * as Search from "./unstable/Search.js"
 import { count, Flag, Text } from "./unstable/Values.js"
 
@@ -90,7 +93,7 @@ const carryOut = (
   work: Parameters<typeof execute>[0],
   delegates: Delegates,
   started: number
-): Effect.Effect<Result, JobError | VerifierError, Budget | FileSystem> =>
+): Effect.Effect<Result, JobError | VerifierError, Budget | Mask | FileSystem> =>
   Effect.gen(function* () {
     const { job } = work
     const execution = yield* execute(work, delegates)
@@ -101,7 +104,8 @@ const carryOut = (
 
     const { result, proof } = outcome.right
     if (job.apply === true && result.status === "passed") report = yield* apply(report, work, result)
-    if (job.reportFolder !== undefined) report = yield* saveProof(report, job.reportFolder, proof)
+    if (job.reportFolder !== undefined)
+      report = yield* saveProof(report, job.reportFolder, yield* (yield* Mask).redact(proof))
     return job.includeProof === true ? { ...report, proof } : report
   })
 
@@ -113,7 +117,7 @@ const carryOut = (
  */
 export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
   Effect.gen(function* () {
-    const job = yield* Inputs.read(Input, input)
+    const job = yield* Resuming.read(Input, "fix", input)
     if (job.draftTests === true && (job.plan !== undefined || job.refactor === true)) {
       return yield* usage(
         "--draft-tests goes with neither --plan nor --refactor: it needs one task that changes behaviour."
@@ -128,7 +132,7 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES)
     const units = yield* unitsOf(job, snapshot)
 
-    return yield* recorded(job, delegates, Effect.succeed(ofFix(job, snapshot)), (asked) =>
+    return yield* recorded(job, Effect.succeed(ofFix(job, snapshot)), (asked) =>
       Effect.provide(carryOut({ job: asked, units, snapshot }, delegates, started), budget)
-    )
+    ).pipe(Secrets.masked(yield* Secrets.inRepository(snapshot, job.task?.trim()), delegates))
   }).pipe(Effect.scoped)

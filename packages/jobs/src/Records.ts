@@ -11,8 +11,13 @@ import type { JobError } from "./JobError.js"
 
 /** Options of {@link layer}. */
 export interface Options {
-  /** The `run_id` to go on from. The job is refused if its task, tests or tree are not that run's. */
+  /**
+   * The `run_id` to go on from. What the job's input leaves out is as it was in that run, outputs aside. The job is
+   * refused if its task, tests or tree are not that run's.
+   */
   readonly resume?: string | undefined
+  /** JSON to keep beside the input, for whoever resumes the run. */
+  readonly setup?: Readonly<Record<string, unknown>> | undefined
   /** Hears the `run_id` before anything is spent, since an interrupted job has no result. */
   readonly onStart?: ((id: string) => Effect.Effect<void>) | undefined
 }

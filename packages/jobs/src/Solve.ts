@@ -7,11 +7,13 @@ import type { Delegates } from "./Delegate.js"
 import { solveWithDrafts } from "./internal/drafts/solve.js"
 import { recorded } from "./internal/records/recorder.js"
 import { ofSolve } from "./internal/records/subject.js"
+import * as Secrets from "./internal/secrets.js"
 import { solve, SolveInput, SolveReport } from "./internal/solve.js"
 import type { JobError } from "./JobError.js"
 import { usage } from "./unstable/Errors.js"
 import * as Inputs from "./unstable/Inputs.js"
 import { RunId } from "./unstable/Reports.js"
+import * as Resuming from "./unstable/Resuming.js"
 import * as Search from "./unstable/Search.js"
 
 /** The shape of the input. */
@@ -33,17 +35,17 @@ export type Result = typeof Result.Type
  */
 export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
   Effect.gen(function* () {
-    const job = yield* Inputs.read(Input, input)
+    const job = yield* Resuming.read(Input, "solve", input)
     if (job.task.trim() === "") return yield* usage("there is no task. Say what to write.")
     if (job.draftTests === true && job.tests !== undefined) {
       return yield* usage("give --tests or --draft-tests, not both: your tests decide.")
     }
-    return yield* recorded(job, delegates, ofSolve(job), (job) =>
+    return yield* recorded(job, ofSolve(job), (job) =>
       Effect.provide(
         job.draftTests === true
           ? solveWithDrafts(job, delegates)
           : Effect.map(solve(job, delegates), ({ report }) => report),
         Search.budget(job.search)
       )
-    )
+    ).pipe(Secrets.masked(Secrets.inModule(job), delegates))
   })

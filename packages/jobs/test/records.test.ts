@@ -1,4 +1,5 @@
 import * as Scripted from "@coder/delegates/Scripted"
+import * as Mask from "@coder/verifier/unstable/Mask"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { expect, layer, vi } from "@effect/vitest"
@@ -10,7 +11,6 @@ import { fileURLToPath } from "node:url"
 import { Delegate, Fix, Records, Solve } from "../src/index.js"
 import { BOUNDS, pathOf } from "../src/internal/records/store.js"
 import * as Writer from "../src/internal/records/writer.js"
-import { inputOf } from "../src/unstable/Resuming.js"
 
 const AGENT = fileURLToPath(new URL("../../delegates/test/fixtures/acpAgent.mjs", import.meta.url))
 
@@ -38,16 +38,16 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
 
   it.scoped.each(["finished", "killed"])("what a %s run had to mask is never taken for the real thing", (ending) =>
     Effect.gen(function* () {
-      vi.stubEnv("DB_PASSWORD", "postgres")
+      vi.stubEnv("DB_PASSWORD", "hunter2-hunter2")
       yield* Effect.addFinalizer(() => Effect.sync(vi.unstubAllEnvs))
       const fs = yield* FileSystem
-      const source = 'def url():\n    return "postgres://localhost"\n'
+      const source = 'def guess():\n    return "hunter2-hunter2"\n'
       const model = yield* Scripted.model({ replies: [source, source] })
       const run = (resume?: string) =>
-        Effect.provide(Solve.run({ task: "url() of postgres" }, { model }), Records.layer({ resume }))
+        Effect.provide(Solve.run({ task: "guess()" }, { model }), Records.layer({ resume }))
       const id = (yield* run()).run_id ?? ""
       const text = yield* fs.readFileString(yield* pathOf(id))
-      expect(text).not.toContain("postgres")
+      expect(text).not.toContain("hunter2")
       const cut = text.slice(0, text.indexOf('{"kind":"end"')).replace(/"owner":"\w+"/, '"owner":"gone"')
       if (ending === "killed") yield* fs.writeFileString(yield* pathOf(id), cut)
 
@@ -56,14 +56,15 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
           ? { solution: source }
           : { solution: null, attempts: [{ error: expect.stringContaining("secret") }] }
       )
-      expect((yield* Effect.flip(inputOf(id, "solve", Solve.Input))).message).toContain("leaves out a secret")
     }).pipe(Effect.provide(ownState))
   )
 
   it.scoped("a record that grows too large leaves out prompts, and still keeps replies", () =>
     Effect.gen(function* () {
       const { run_id } = yield* Effect.provide(solve, Records.layer())
-      const write = yield* Effect.flatMap(Writer.open(run_id ?? "", []), Effect.fromNullable)
+      const write = yield* Effect.flatMap(Writer.open(run_id ?? ""), Effect.fromNullable).pipe(
+        Effect.provideService(Mask.Mask, Mask.make({ code: Effect.succeed([]) }))
+      )
       const place = { search: "code 1", attempt: 2, rung: "greedy", parent: null, delegate: "m" }
       const usage = { inputTokens: null, outputTokens: null, costUsd: null }
       yield* write({ kind: "said", ...place, messages: [{ role: "user", content: "x".repeat(BOUNDS.prompts) }] })

@@ -4,7 +4,6 @@ import { worksAsAgent } from "@coder/jobs/unstable/DelegateTypes"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { LIMITS, makeFolder, readJson, writeText } from "@coder/jobs/unstable/Files"
 import { isRefused } from "@coder/jobs/unstable/Reports"
-import { inputOf } from "@coder/jobs/unstable/Resuming"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Host from "@coder/verifier/Host"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -18,7 +17,7 @@ import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
-import { recording } from "../records.js"
+import * as Records from "../records.js"
 import { adviceLines } from "../render/advice.js"
 import { diffText, fixSummary } from "../render/patch.js"
 import { showingProgress } from "../render/progress.js"
@@ -44,8 +43,11 @@ const savePatch = (patch: string): Effect.Effect<string, never, FileSystem> =>
     return `The patch was not applied. It is kept in ${file}.`
   }).pipe(Effect.orElseSucceed(() => "The patch was not applied. It is on stdout."))
 
-const checkAgentFlags = ({ agent, shell, maxTurns, goal }: Flags, choice: Choice): Effect.Effect<void, JobError> => {
-  if (agent === true || (shell && maxTurns === undefined && goal === undefined)) return Effect.void
+const checkAgentFlags = (
+  { everyModel, shell, maxTurns, goal }: Fix.Input["agent"] = {},
+  choice: Choice
+): Effect.Effect<void, JobError> => {
+  if (everyModel !== false || (shell !== false && maxTurns === undefined && goal === undefined)) return Effect.void
   // A model outside the tool loop could pass with the goal never judged.
   const heeded = goal === undefined ? inUse(choice).some(worksAsAgent) : inUse(choice).every(worksAsAgent)
   return heeded
@@ -56,81 +58,54 @@ const checkAgentFlags = ({ agent, shell, maxTurns, goal }: Flags, choice: Choice
 const jobOf = (
   task: string | undefined,
   flags: Flags,
-  settings: Settings.Settings
-): Effect.Effect<Fix.Input, JobError> =>
+  start: Records.Start
+): Effect.Effect<typeof Fix.Input.Type, JobError> =>
   Effect.gen(function* () {
-    const { shell, maxTurns, goal } = flags
     if (task !== undefined && flags.plan !== undefined) {
       return yield* Errors.usage("give a task or --plan, not both: each unit of a plan has its own goal.")
     }
-    const given = yield* Settings.commands(settings, flags.verify)
+    const commands = yield* Settings.commands(start.settings, flags.verify)
     const plan = flags.plan === undefined ? undefined : yield* readPlan(flags.plan)
     // The config's commands only stand in for those that a unit lacks.
     const filled = plan?.units.map((unit) =>
-      unit.verification_commands.length > 0 ? unit : { ...unit, verification_commands: given }
+      unit.verification_commands.length > 0 ? unit : { ...unit, verification_commands: commands }
     )
-    return {
-      directory: flags.dir ?? ".",
+    const configured = {
+      directory: ".",
+      commands: plan === undefined ? commands : [],
+      timeout: start.settings.verifyTimeout,
+      agent: { everyModel: false }
+    }
+    const given = {
+      ...Struct.pick(flags, "allow", "forbid", "maxFiles", "maxLines", "refactor", "draftTests", "apply"),
+      directory: flags.dir,
       task,
-      commands: plan === undefined || flags.verify !== undefined ? given : [],
-      plan: filled && { version: 1, units: filled },
-      allow: flags.allow,
-      forbid: flags.forbid,
+      commands: flags.verify && commands,
+      plan: filled && { version: 1 as const, units: filled },
       targets: flags.target,
-      maxFiles: flags.maxFiles,
-      maxLines: flags.maxLines,
-      refactor: flags.refactor,
-      draftTests: flags.draftTests,
       acceptDrafts: flags.yes,
-      strict: settings.strict,
-      agent: { shell, maxTurns, goal, everyModel: flags.agent === true },
-      apply: flags.apply,
+      agent: {
+        shell: flags.shell ? undefined : false,
+        maxTurns: flags.maxTurns,
+        goal: flags.goal,
+        everyModel: flags.agent
+      },
       reportFolder: flags.report,
       contextBytes: flags.contextKb && flags.contextKb * 1000,
-      python: settings.python,
-      timeout: settings.verifyTimeout,
-      search: settings.search
+      timeout: flags.testTimeout
     }
-  })
-
-const KEPT = [
-  "allow",
-  "forbid",
-  "targets",
-  "maxFiles",
-  "maxLines",
-  "refactor",
-  "draftTests",
-  "acceptDrafts",
-  "python"
-] as const
-
-/** With `--resume` and no task or plan, what the flags leave out is as it was in that run. */
-const asBefore = (job: Fix.Input, { resume, verify }: Flags): Effect.Effect<Fix.Input, JobError, FileSystem> =>
-  Effect.gen(function* () {
-    if (resume === undefined || (job.task ?? job.plan) !== undefined) return job
-    const recalled = inputOf(resume, "fix", Fix.Input)
-    // Checks alone may be the whole command. If they are not, the run refuses to go on.
-    if (verify !== undefined)
-      return yield* Effect.match(recalled, { onFailure: () => job, onSuccess: ({ task }) => ({ ...job, task }) })
-    const earlier = yield* recalled
-    const agent = job.agent?.everyModel === true ? job.agent : earlier.agent
-    return {
-      ...job,
-      ...Struct.pick(earlier, "task", "plan", "commands", ...KEPT.filter((key) => job[key] === undefined)),
-      strict: job.strict || earlier.strict,
-      agent: { ...agent, shell: job.agent?.shell !== false && earlier.agent?.shell !== false }
-    }
+    return yield* Records.inputOf(Fix.Input, start, { flags, given, configured })
   })
 
 export const fix = (task: string | undefined, flags: Flags): Handler =>
   Effect.gen(function* () {
-    const settings = yield* Settings.load(flags)
-    const job = yield* asBefore(yield* jobOf(yield* readTask(task, flags.taskFile), flags, settings), flags)
-    const delegates = yield* Delegates.open(flags, settings)
-    yield* checkAgentFlags(flags, delegates.choice)
+    const start = yield* Records.start("fix", flags)
+    const job = yield* jobOf(yield* readTask(task, flags.taskFile), flags, start)
+    const settings = { ...start.settings, search: job.search, verifyTimeout: job.timeout }
+    const delegates = yield* Delegates.open(flags, settings, undefined, start.choice)
+    yield* checkAgentFlags(job.agent, delegates.choice)
     const report = yield* Fix.run(job, delegates).pipe(
-      recording(flags),
+      Records.recording(flags, settings, delegates.choice),
       reviewing(flags.taskFile),
       showingProgress,
       Effect.provide(Settings.layer(settings))

@@ -27,6 +27,7 @@ export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
         const atBase = yield* Settings.load(flags, commit)
         return { commit, settings: atBase, commands: yield* Settings.commands(atBase, flags.verify) }
       })
+    const delegates = yield* Delegates.open(flags, settings)
     const direct = tools({
       // Resolved once, so that a caller's later commits do not move it.
       base: flags.base === undefined ? undefined : yield* judgeAt(yield* Commits.resolve(root, flags.base)),
@@ -35,7 +36,7 @@ export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
       root,
       settings,
       commands: yield* Settings.commands(settings, flags.verify),
-      delegates: yield* Delegates.open(flags, settings),
+      delegates,
       allowApply: flags.allowApply === true,
       acceptDrafts: flags.acceptDrafts === true,
       allowCommands: flags.allowCommands === true,
@@ -43,7 +44,7 @@ export const mcp = (flags: FlagsOf<typeof usage.mcp>): Handler =>
     })
     yield* Effect.flatMap(backgroundTools(direct), (background) => serve([...direct, ...background])).pipe(
       Effect.scoped,
-      recording(flags),
+      recording(flags, settings, delegates.choice),
       Effect.provide(Layer.provideMerge(Pytest.layer, Settings.layer(settings)))
     )
     return { json: null, text: "", exitCode: Exit.verified }

@@ -1,16 +1,15 @@
+import type { JobError } from "@coder/jobs/JobError"
 import * as Solve from "@coder/jobs/Solve"
 import * as Errors from "@coder/jobs/unstable/Errors"
-import { inputOf } from "@coder/jobs/unstable/Resuming"
 import * as Language from "@coder/verifier/Language"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
-import * as Record from "effect/Record"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
-import { recording } from "../records.js"
+import * as Records from "../records.js"
 import { adviceLines } from "../render/advice.js"
 import { showingProgress } from "../render/progress.js"
 import { forStdout, plain } from "../render/style.js"
@@ -25,59 +24,53 @@ const NO_TASK =
 
 type Flags = FlagsOf<typeof usage.solve>
 
-/** With `--resume` and no task or no tests, what the flags leave out is as it was in that run. */
-const asBefore = (text: string | undefined, flags: Flags) =>
+/** The record of a run has the paths of its test files, which are read again. */
+const jobOf = (
+  text: string | undefined,
+  flags: Flags,
+  start: Records.Start
+): Effect.Effect<typeof Solve.Input.Type, JobError, FileSystem> =>
   Effect.gen(function* () {
-    const hasTask = (text ?? flags.taskFile) !== undefined
-    if (flags.resume === undefined || (hasTask && (flags.tests ?? flags.draftTests) !== undefined))
-      return { text, flags }
-    const recalled = inputOf(flags.resume, "solve", Solve.Input)
-    // A task alone may be the whole command. If it is not, the run refuses to go on.
-    const job = yield* hasTask ? Effect.orElseSucceed(recalled, () => undefined) : recalled
-    if (job === undefined) return { text, flags }
-    const earlier: Partial<Flags> = Record.filter(
-      {
-        tests: job.testsFile,
-        holdout: job.holdoutFile,
-        with: job.support,
-        language: job.language,
-        solutionName: job.solutionName,
-        python: job.python,
-        draftTests: job.draftTests || undefined,
-        yes: job.acceptDrafts || undefined,
-        strict: job.strict || undefined
-      },
-      Predicate.isNotUndefined
-    )
-    return { text: hasTask ? text : job.task, flags: { ...earlier, ...flags }, kept: job.tests }
-  })
-
-export const solve = (typed: string | undefined, given: Flags): Handler =>
-  Effect.gen(function* () {
-    const { text, flags, kept: keptTests } = yield* asBefore(typed, given)
-    const { out, testsOut, draftTests } = flags
-    if (testsOut !== undefined && draftTests !== true) return yield* Errors.usage("--tests-out needs --draft-tests.")
     yield* oneStdin([flags.taskFile, flags.tests, flags.holdout])
-    const task = (yield* readTask(text, flags.taskFile))?.trim() ?? ""
-    if (task === "") return yield* Errors.usage(NO_TASK)
-    const visible = flags.tests === undefined ? undefined : yield* readTests("tests file", flags.tests)
-    const holdout = flags.holdout === undefined ? undefined : yield* readTests("holdout file", flags.holdout)
-    const support = yield* supportPaths(flags.with, flags.holdout)
-    const settings = yield* Settings.load(flags)
-    const inputs = [flags.taskFile, flags.tests, flags.holdout, settings.file?.path, ...support]
-    yield* Outputs.check(flags, inputs)
-    const delegates = yield* Delegates.open(flags, settings)
-
-    const { search, python, strict } = settings
-    const solutionName = flags.solutionName ?? settings.solutionName
-    const tests = { tests: keptTests, ...visible, holdout: holdout?.tests, holdoutFile: holdout?.testsFile }
+    const { draftTests, solutionName, language } = flags
+    const task = (yield* readTask(text, flags.taskFile))?.trim()
+    const typed = flags.tests === undefined ? undefined : yield* readTests("tests file", flags.tests)
+    const job = yield* Records.inputOf(Solve.Input, start, {
+      flags,
+      given: { task, ...typed, support: flags.with, language, solutionName, draftTests, acceptDrafts: flags.yes },
+      configured: { task: "", solutionName: start.settings.solutionName }
+    })
+    if (job.task === "") return yield* Errors.usage(NO_TASK)
+    const visible = typed ?? (job.testsFile === undefined ? undefined : yield* readTests("tests file", job.testsFile))
+    const holdoutFile = flags.holdout ?? job.holdoutFile
+    const holdout = holdoutFile === undefined ? undefined : yield* readTests("holdout file", holdoutFile)
     // With no tests to tell the language from, the name of an output does.
     const named =
-      draftTests && holdout === undefined ? Language.detect({ tests: "", testsFile: testsOut ?? out }) : undefined
-    const language = flags.language ?? named
-    const job = { task, ...tests, support, language, solutionName, python, strict, search }
-    const solved = yield* Solve.run({ ...job, draftTests, acceptDrafts: flags.yes }, delegates).pipe(
-      recording(flags),
+      job.draftTests === true && holdout === undefined
+        ? Language.detect({ tests: "", testsFile: flags.testsOut ?? flags.out })
+        : undefined
+    return {
+      ...job,
+      ...visible,
+      holdout: holdout?.tests,
+      holdoutFile: holdout?.testsFile,
+      support: yield* supportPaths(job.support, holdoutFile),
+      language: job.language ?? named
+    }
+  })
+
+export const solve = (text: string | undefined, flags: Flags): Handler =>
+  Effect.gen(function* () {
+    const start = yield* Records.start("solve", flags)
+    const job = yield* jobOf(text, flags, start)
+    if (flags.testsOut !== undefined && job.draftTests !== true)
+      return yield* Errors.usage("--tests-out needs --draft-tests.")
+    const settings = { ...start.settings, search: job.search }
+    const inputs = [flags.taskFile, job.testsFile, job.holdoutFile, settings.file?.path, ...(job.support ?? [])]
+    yield* Outputs.check(flags, inputs)
+    const delegates = yield* Delegates.open(flags, settings, undefined, start.choice)
+    const solved = yield* Solve.run(job, delegates).pipe(
+      Records.recording(flags, settings, delegates.choice),
       reviewing(flags.taskFile),
       showingProgress,
       Effect.provide(Settings.layer(settings))
@@ -90,7 +83,7 @@ export const solve = (typed: string | undefined, given: Flags): Handler =>
       summary: [
         ...searchSummary(report),
         ...notes.map(plain),
-        ...adviceLines({ report, job: { draftTests, acceptDrafts: flags.yes }, settings, choice: delegates.choice })
+        ...adviceLines({ report, job, settings, choice: delegates.choice })
       ],
       exitCode: exitCode(report)
     }

@@ -34,7 +34,10 @@ const OPENAI_URL = "https://api.openai.com/v1"
 /** The delegate when nothing names one. */
 export const UNCHOSEN: Delegate.Config = { name: EMBEDDED, type: "local" }
 
-const isEmbeddedModel = (model: string): boolean => /^hf:|\.gguf$/i.test(model)
+export const isEmbeddedModel = (model: string): boolean => /^hf:|\.gguf$/i.test(model)
+
+/** The endpoint that the environment describes. */
+export const environmentUrl: Effect.Effect<string> = Effect.map(variable("OPENAI_BASE_URL"), (url) => url ?? OPENAI_URL)
 
 const named = (name: string, file: ConfigFile | undefined): Chosen =>
   Effect.gen(function* () {
@@ -58,7 +61,7 @@ const named = (name: string, file: ConfigFile | undefined): Chosen =>
     return typeOf(delegate).withPaths?.(delegate, (path) => resolvePath(file, path)) ?? delegate
   })
 
-const overridden = (delegate: Delegate.Config, { model, apiKeyEnv }: SharedFlags): Chosen => {
+const overridden = (delegate: Delegate.Config, { model, apiKeyEnv }: Flags): Chosen => {
   const { fields } = typeOf(delegate).schema
   if (model !== undefined && !("model" in fields)) {
     return Errors.usage(`--model does not apply to the agent ${delegate.name}. Set its model in its own args.`)
@@ -67,7 +70,12 @@ const overridden = (delegate: Delegate.Config, { model, apiKeyEnv }: SharedFlags
   return Effect.succeed({ ...delegate, ...key, ...(model === undefined ? {} : { model }) })
 }
 
-const main = (flags: SharedFlags, file: ConfigFile | undefined): Chosen =>
+/** The flags that choose. */
+type Flags = {
+  readonly [Key in "url" | "delegate" | "model" | "apiKeyEnv" | "fusionDelegate"]?: SharedFlags[Key] | undefined
+}
+
+const main = (flags: Flags, file: ConfigFile | undefined): Chosen =>
   Effect.gen(function* () {
     const { url, apiKeyEnv } = flags
     const model = flags.model ?? (yield* variable("OPENAI_MODEL"))
@@ -80,24 +88,31 @@ const main = (flags: SharedFlags, file: ConfigFile | undefined): Chosen =>
       return { name: EMBEDDED, type: "local", model: flags.model }
     }
     if (name !== undefined) return yield* overridden(yield* named(name, file), flags)
-    if (file?.config.delegates?.length) {
-      yield* Effect.logWarning(`${file.path} declares delegates but picks none. Set coder.delegate or pass --delegate.`)
+    const [only, ...others] = (file?.config.delegates ?? [])
+      .map((entry) => String(entry["name"]))
+      .filter((declared) => !fusionNames(flags, file).includes(declared))
+    if (others.length > 0) {
+      const names = [only, ...others].join(", ")
+      return yield* Errors.config(
+        `${file?.path} declares ${names} but picks none. Set coder.delegate, or pass --delegate.`
+      )
     }
+    if (only !== undefined) return yield* overridden(yield* named(only, file), flags)
     if (model === undefined) return UNCHOSEN
     const base = yield* variable("OPENAI_BASE_URL")
     // A self-hosted endpoint may need no key, but OpenAI's own always does.
     const keyed = base === undefined || (yield* variable("OPENAI_API_KEY")) !== undefined
     const api_key_env = apiKeyEnv ?? (keyed ? "OPENAI_API_KEY" : undefined)
-    return { name: model, type: "openai", url: base ?? OPENAI_URL, model, api_key_env }
+    return { name: model, type: "openai", url: yield* environmentUrl, model, api_key_env }
   })
 
 const usable = (delegate: Delegate.Config): Effect.Effect<void, JobError> =>
   typeOf(delegate).validate?.(delegate) ?? Effect.void
 
-export const fusionNames = (flags: SharedFlags, file: ConfigFile | undefined): ReadonlyArray<string> =>
+export const fusionNames = (flags: Flags, file: ConfigFile | undefined): ReadonlyArray<string> =>
   flags.fusionDelegate ?? [file?.config.coder?.fusion_delegate ?? []].flat()
 
-export const choose = (flags: SharedFlags, file: ConfigFile | undefined): Effect.Effect<Choice, JobError, FileSystem> =>
+export const choose = (flags: Flags, file: ConfigFile | undefined): Effect.Effect<Choice, JobError, FileSystem> =>
   Effect.all({
     main: Effect.tap(main(flags, file), usable),
     fusion: Effect.forEach(fusionNames(flags, file), (name) => Effect.tap(named(name, file), usable))

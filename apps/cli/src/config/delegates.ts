@@ -65,10 +65,11 @@ export interface Opened extends Delegate.Delegates {
 export const open = (
   flags: SharedFlags & { readonly taskFile?: string | undefined },
   settings: Settings,
-  settle: (choice: Choice) => Effect.Effect<Choice, never, FileSystem> = Effect.succeed
+  settle: (choice: Choice) => Effect.Effect<Choice, never, FileSystem> = Effect.succeed,
+  chosen: Effect.Effect<Choice, JobError, FileSystem> = choose(flags, settings.file)
 ): Effect.Effect<Opened, JobError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
-    const given = yield* choose(flags, settings.file)
+    const given = yield* chosen
     if (settings.search.maxCostUsd !== undefined) yield* requirePrices(given)
     const choice = yield* settle(given)
     const { main, fusion } = choice

@@ -1,6 +1,7 @@
-/** The one way that proposers and agents call a model: with its settings applied, and within the budget. */
+/** The one way that proposers and agents call a model: with its settings applied, secrets masked, and within the budget. */
 import { Budget } from "@coder/ladder/Budget"
 import type { ProposerError } from "@coder/ladder/Proposer"
+import * as Mask from "@coder/verifier/unstable/Mask"
 import * as Effect from "effect/Effect"
 import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"
@@ -97,14 +98,15 @@ const metered = (
     )
   }).pipe(Effect.scoped, Effect.withSpan("coder.model", { attributes: { model: model.name } }))
 
-export const ask = (model: Model, asked: Request): Effect.Effect<Reply, ProposerError, Budget> => {
-  const request = {
-    ...asked,
-    messages: withSystemPrompt(model.systemPrompt, asked.messages),
-    maxTokens: asked.maxTokens ?? model.maxTokens
-  }
-  return Effect.flatMap(Interceptor, ({ call }) => call(request, (complete) => metered(model, request, complete)))
-}
+/** Every prompt and tool result leaves through here, so this is where secrets are masked. */
+export const ask = (model: Model, asked: Request): Effect.Effect<Reply, ProposerError, Budget> =>
+  Effect.gen(function* () {
+    const mask = yield* Mask.forSending(asked.messages)
+    const messages = yield* mask.hide(withSystemPrompt(model.systemPrompt, asked.messages))
+    const request = { ...asked, messages, maxTokens: asked.maxTokens ?? model.maxTokens }
+    const { call } = yield* Interceptor
+    return yield* mask.reveal(yield* call(request, (complete) => metered(model, request, complete)))
+  })
 
 /** The model, with the size of its context window as far as that is known by now. */
 export const sized = (model: Model): Effect.Effect<Model> =>

@@ -1,17 +1,99 @@
-/** The secrets that a run could come across, so that its record holds none. */
-import type { Delegate } from "../Delegate.js"
-
-const SECRET_NAME = /(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$/i
-
-/** The values of the variables that are named as secrets are. */
-export const secretsIn = (env: Readonly<Record<string, string | undefined>>): ReadonlyArray<string> =>
-  Object.entries(env).flatMap(([name, value]) => (value !== undefined && SECRET_NAME.test(name) ? [value] : []))
+/** Gives a job its mask, which knows the secrets that the job could come across. */
+import { isSecret } from "@coder/patch-units/Policy"
+import { Sandbox } from "@coder/verifier/Sandbox"
+import * as Mask from "@coder/verifier/unstable/Mask"
+import { decode } from "@coder/verifier/unstable/Text"
+import { VerifierError } from "@coder/verifier/Verifier"
+import type { Snapshot } from "@coder/verifier/Workspace"
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Path from "node:path"
+import type { Delegate, Delegates } from "../Delegate.js"
+import { JobError } from "../JobError.js"
+import { readSupport } from "./support.js"
 
 /** Kept beside the delegates and not on them, since those get logged. */
 export const known = new WeakMap<Delegate, ReadonlyArray<string | undefined>>()
 
-/** An outside agent inherits the environment, and may repeat what it finds there. */
-export const secretsOf = (delegates: ReadonlyArray<Delegate>): ReadonlyArray<string> => [
-  ...delegates.flatMap((delegate) => known.get(delegate) ?? []).filter((secret) => secret !== undefined),
-  ...secretsIn(process.env)
-]
+/** A larger secret file is a list of words or a state, and a larger source is never shown whole. */
+const MOST_BYTES = { secret: 256 * 1024, code: 4 * 2 ** 20 }
+
+/** What a job works on. */
+interface Material {
+  /** Files and folders, among or directly inside which there may be secret files. */
+  readonly places: ReadonlyArray<string>
+  readonly code: Effect.Effect<ReadonlyArray<string>>
+}
+
+export const inRepository = (snapshot: Snapshot, task = ""): Effect.Effect<Material, VerifierError> =>
+  Effect.map(snapshot.files, (files) => {
+    const [open, secret] = Arr.partition(files, ({ path }) => isSecret(path))
+    const paths = open.filter(({ bytes }) => bytes <= MOST_BYTES.code).map(({ path }) => path)
+    return {
+      places: [snapshot.directory, ...secret.map(({ path }) => Path.join(snapshot.directory, path))],
+      code: Effect.suspend(() => snapshot.read(paths)).pipe(
+        Effect.map((contents) => [task, ...Array.from(contents.values(), decode)]),
+        Effect.orElseSucceed(() => [task])
+      )
+    }
+  })
+
+interface Module {
+  readonly task?: string | undefined
+  readonly tests?: string | undefined
+  readonly support?: ReadonlyArray<string> | undefined
+}
+
+export const inModule = ({ task = "", tests = "", support = [] }: Module): Material => ({
+  places: [".", ...support],
+  code: Effect.map(readSupport(support), (files) => [task.trim(), tests, ...files.map(({ content }) => content)])
+})
+
+const secretFiles = (place: string): Effect.Effect<ReadonlyArray<Mask.Known>, never, FileSystem> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const inside = yield* Effect.orElseSucceed(fs.readDirectory(place), () => [])
+    const paths = [place, ...inside.map((name) => Path.join(place, name))]
+    const found = yield* Effect.forEach(
+      paths.filter((path) => isSecret(Path.join(Path.basename(Path.dirname(path)), Path.basename(path)))),
+      (path) =>
+        fs.stat(path).pipe(
+          Effect.filterOrFail(({ type, size }) => type === "File" && size <= MOST_BYTES.secret),
+          Effect.andThen(fs.readFileString(path)),
+          Effect.map(Mask.inFile),
+          // Our own config is secret only for its keys. The rest of it names models and commands.
+          Effect.map((values) => (Path.basename(path) === "coder.yaml" ? { ...values, possible: [] } : values)),
+          Effect.option
+        )
+    )
+    return Arr.getSomes(found)
+  })
+
+/** Runs a job under its mask, and redacts its result or its error. */
+export const masked =
+  ({ places, code }: Material, delegates?: Delegates) =>
+  <A, E extends JobError | VerifierError, R>(
+    job: Effect.Effect<A, E, R>
+  ): Effect.Effect<A, E, Exclude<R, Mask.Mask> | FileSystem> =>
+    Effect.gen(function* () {
+      const lent = (yield* Sandbox).options.readable ?? []
+      const files = (yield* Effect.forEach(new Set([...places, ...lent]), secretFiles)).flat()
+      const keys = [delegates?.model ?? [], delegates?.fusion ?? []].flat().flatMap((one) => known.get(one) ?? [])
+      const mask = Mask.make({
+        sure: [...keys.filter((key) => key !== undefined), ...files.flatMap(({ sure }) => sure)],
+        possible: files.flatMap(({ possible }) => possible),
+        code
+      })
+      const redacted = (error: E) =>
+        Effect.flatMap(mask.redact(error.message), (message) => {
+          const Same = error._tag === "JobError" ? JobError : VerifierError
+          return Effect.fail(message === error.message ? error : (new Same({ reason: error.reason, message }) as E))
+        })
+      return yield* job.pipe(
+        Effect.provideService(Mask.Mask, mask),
+        Effect.matchEffect({ onSuccess: mask.redact, onFailure: redacted })
+      )
+    })
+
+export const secretsIn = Mask.inVariables

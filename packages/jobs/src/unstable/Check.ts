@@ -4,11 +4,14 @@ import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Secrets from "../internal/secrets.js"
 
 export const check = (
   solution: string,
   options: Language.Options
 ): Effect.Effect<Verdict, VerifierError, FileSystem> => {
   const verifier = Language.verifier(options)
-  return Effect.scoped(Effect.zipRight(verifier.preflight ?? Effect.void, verifier.verify(solution)))
+  return Effect.scoped(Effect.zipRight(verifier.preflight ?? Effect.void, verifier.verify(solution))).pipe(
+    Secrets.masked(Secrets.inModule(options))
+  )
 }

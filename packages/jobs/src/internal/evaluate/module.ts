@@ -10,6 +10,7 @@ import type { Delegates } from "../../Delegate.js"
 import { check } from "../../unstable/Check.js"
 import { verdictReport } from "../../unstable/Reports.js"
 import { Text } from "../../unstable/Values.js"
+import * as Secrets from "../secrets.js"
 import { solve, SolveInput, withHoldout } from "../solve.js"
 import { onReference, type Outcome, type Tried, withCandidates } from "./outcome.js"
 
@@ -25,7 +26,7 @@ export const attempt = (job: Job, delegates: Delegates): Effect.Effect<Tried, Ve
   Effect.map(solve(job, delegates), ({ report, result }) => ({
     outcome: { ...report, attempts: withCandidates(result.attempts, (source) => source) },
     search: result
-  }))
+  })).pipe(Secrets.masked(Secrets.inModule(job), delegates))
 
 export const judge = (job: Job, solution: string): Effect.Effect<Outcome, VerifierError, FileSystem> =>
   Effect.gen(function* () {

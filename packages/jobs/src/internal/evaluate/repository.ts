@@ -21,6 +21,7 @@ import { Flag, Text } from "../../unstable/Values.js"
 import { execute, reportOf } from "../execute.js"
 import { fixReport } from "../fixReport.js"
 import { withoutFiles } from "../reportFolder.js"
+import * as Secrets from "../secrets.js"
 import { unitsOf } from "../units.js"
 import { onReference, type Outcome, type Tried, unscored, withCandidates } from "./outcome.js"
 
@@ -68,13 +69,16 @@ export const attempt = (
 ): Effect.Effect<Tried, JobError | VerifierError, Budget | FileSystem> =>
   Effect.gen(function* () {
     const started = yield* Clock.currentTimeMillis
-    const execution = yield* execute({ job, ...(yield* prepare(job)), onlyIfRed: true }, delegates)
-    const elapsed = (yield* Clock.currentTimeMillis) - started
-    const [search] = execution.searches
-    if (search === undefined) return yield* Either.map(execution.outcome, () => ({ outcome: ALREADY_GREEN }))
-    const report = reportOf(execution, elapsed)
-    const attempts = withCandidates(search.attempts, ({ diff }) => diff)
-    return { outcome: { ...report, holdout: null, attempts }, search }
+    const { snapshot, units } = yield* prepare(job)
+    return yield* Effect.gen(function* () {
+      const execution = yield* execute({ job, snapshot, units, onlyIfRed: true }, delegates)
+      const elapsed = (yield* Clock.currentTimeMillis) - started
+      const [search] = execution.searches
+      if (search === undefined) return yield* Either.map(execution.outcome, () => ({ outcome: ALREADY_GREEN }))
+      const report = reportOf(execution, elapsed)
+      const attempts = withCandidates(search.attempts, ({ diff }) => diff)
+      return { outcome: { ...report, holdout: null, attempts }, search }
+    }).pipe(Secrets.masked(yield* Secrets.inRepository(snapshot, job.task), delegates))
   }).pipe(Effect.scoped)
 
 /** The reference meets the same policy and checks as a model's patch. */
@@ -92,5 +96,6 @@ export const judge = (job: Job, diff: string): Effect.Effect<Outcome, JobError |
     if (result.status === "nothing-to-do") return ALREADY_GREEN
     const ended = { result, proof: yield* Proof.make(result), evidence: "given" }
     const report = fixReport(ended, { drafts: [], searches: [] }, (yield* Clock.currentTimeMillis) - started)
-    return { ...report, ...onReference(report, diff) }
+    const outcome = Effect.succeed({ ...report, ...onReference(report, diff) })
+    return yield* Secrets.masked(yield* Secrets.inRepository(snapshot))(outcome)
   }).pipe(Effect.scoped)

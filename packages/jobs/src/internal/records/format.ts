@@ -6,6 +6,14 @@ export const VERSION = 1
 
 const Json = Schema.Record({ key: Schema.String, value: Schema.Unknown })
 
+const asked = {
+  /** The job's input, so that `--resume` needs no other word. */
+  job: Json,
+  /** What its caller needs in order to run it in the same way again, such as who the delegates were. */
+  setup: Schema.optional(Json),
+  masked
+}
+
 /** The first line. */
 export const Header = Schema.Struct({
   kind: Schema.Literal("run"),
@@ -16,14 +24,15 @@ export const Header = Schema.Struct({
   task: Schema.String,
   /** Hashes of what must be the same for the run to go on: `task`, `tests` and `tree`. */
   hashes: Schema.Record({ key: Schema.String, value: Schema.String }),
-  /** The job's input, so that `--resume` needs no other word. */
-  job: Json,
-  masked
+  ...asked
 })
 export type Header = typeof Header.Type
 
 /** A process takes the run up: at first, and at each resume. */
 const Start = Schema.Struct({ kind: Schema.Literal("start"), at: Schema.String, owner: Schema.String })
+
+/** The input with which the run went on. The next resume starts from it. */
+const Resumed = Schema.Struct({ kind: Schema.Literal("resumed"), ...asked })
 
 const Stop = Schema.Struct({
   kind: Schema.Literal("stop"),
@@ -74,7 +83,7 @@ const Reviewed = Schema.Struct({
 /** Lines were left out, to keep within the bound on size. */
 const Cut = Schema.Struct({ kind: Schema.Literal("cut") })
 
-export const Line = Schema.Union(Header, Start, Stop, Said, Judged, Reviewed, Cut, ...Step.members)
+export const Line = Schema.Union(Header, Start, Resumed, Stop, Said, Judged, Reviewed, Cut, ...Step.members)
 export type Line = typeof Line.Type
 
 /** A record as it was read. */

@@ -1,6 +1,7 @@
 /** Runs a job under the records layer, if there is one: writes as it goes, and replays the run that it goes on from. */
 import type { Attempt } from "@coder/ladder/Attempt"
 import { withoutSecretFiles } from "@coder/patch-units/unstable/Visibility"
+import { Mask } from "@coder/verifier/unstable/Mask"
 import { mark } from "@coder/verifier/unstable/State"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Cause from "effect/Cause"
@@ -11,15 +12,13 @@ import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { randomBytes } from "node:crypto"
-import type { Delegates } from "../../Delegate.js"
 import type { JobError } from "../../JobError.js"
 import type { Options } from "../../Records.js"
 import { type AnyError, usage } from "../../unstable/Errors.js"
 import * as Replay from "../../unstable/Replay.js"
 import { type SearchReport, verdictReport } from "../../unstable/Reports.js"
 import { type Answer, type Ask, Reviewer } from "../../unstable/Review.js"
-import { type Settings, stronger } from "../../unstable/Search.js"
-import { secretsOf } from "../secrets.js"
+import type { Settings } from "../../unstable/Search.js"
 import { EXHAUSTED, type Line, type Stored, VERSION } from "./format.js"
 import * as Store from "./store.js"
 import { hash, type Subject } from "./subject.js"
@@ -113,20 +112,19 @@ const reviewer = (lines: ReadonlyArray<Line>, ask: Ask | undefined, accepts: boo
 
 export const recorded = <J extends Job, A extends Report, E extends AnyError, R>(
   job: J,
-  delegates: Delegates,
   describe: Effect.Effect<Subject, never, FileSystem>,
   run: (job: J) => Effect.Effect<A, E, R>
-): Effect.Effect<A & { readonly run_id: string | null }, E | JobError, R | FileSystem> =>
+): Effect.Effect<A & { readonly run_id: string | null }, E | JobError, R | Mask | FileSystem> =>
   Effect.gen(function* () {
     const options = yield* Recording
     if (options === undefined) return { ...(yield* run(job)), run_id: null }
     const subject = yield* describe
     const earlier = options.resume === undefined ? undefined : yield* resumable(options.resume, subject, job)
     const id = earlier?.id ?? randomBytes(4).toString("hex")
-    const writer = yield* Writer.open(id, secretsOf([delegates.model, ...stronger(delegates)]))
+    const writer = yield* Writer.open(id)
     const write = writer ?? (() => Effect.void)
     const run_id = writer === undefined ? null : id
-    const lines = earlier?.lines ?? []
+    const lines = earlier === undefined ? [] : yield* (yield* Mask).reveal(earlier.lines)
 
     const ask = yield* Reviewer
     // Tests that the user edited or sent back stay so, even if whatever comes next is accepted beforehand.
@@ -149,7 +147,10 @@ export const recorded = <J extends Job, A extends Report, E extends AnyError, R>
     )
 
     const begin = Effect.gen(function* () {
-      if (earlier === undefined) yield* write({ kind: "run", version: VERSION, at: yield* now, ...subject })
+      const { setup } = options
+      yield* earlier === undefined
+        ? write({ kind: "run", version: VERSION, at: yield* now, ...subject, setup })
+        : write({ kind: "resumed", job: subject.job, setup })
       yield* write({ kind: "start", at: yield* now, owner: mark })
     })
     const end = (exit: Exit.Exit<Report, AnyError>) =>

@@ -42,13 +42,21 @@ const contents = (root: string): Effect.Effect<unknown, never, FileSystem> =>
     )
   })
 
+/** A path must mean the same in whatever folder the run is resumed from. A bare name is for `PATH` to find. */
+const located = (program: string | undefined): string | undefined =>
+  program === undefined || Path.basename(program) === program ? program : Path.resolve(program)
+
 export const ofSolve = (job: typeof Solve.Input.Type): Effect.Effect<Subject, never, FileSystem> =>
   Effect.map(Effect.forEach((job.support ?? []).toSorted(), contents), (support) => ({
     command: "solve",
     directory: Path.resolve(),
     task: job.task,
     hashes: { task: hash(job.task.trim()), tests: hash([job.tests, job.holdout, job.draftTests === true, support]) },
-    job: { ...Struct.omit(job, "holdout"), tests: job.testsFile === undefined ? job.tests : undefined }
+    job: {
+      ...Struct.omit(job, "holdout"),
+      tests: job.testsFile === undefined ? job.tests : undefined,
+      python: located(job.python)
+    }
   }))
 
 export const ofFix = (job: typeof Fix.Input.Type, { directory, tree }: Snapshot): Subject => {
@@ -64,6 +72,6 @@ export const ofFix = (job: typeof Fix.Input.Type, { directory, tree }: Snapshot)
       tests: hash([commands, job.draftTests === true]),
       tree
     },
-    job
+    job: { ...job, directory, python: located(job.python) }
   }
 }

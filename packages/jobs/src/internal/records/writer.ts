@@ -1,4 +1,5 @@
 /** Adds lines to a record. Trouble with it is a warning, and never stops the run. */
+import { GONE, Mask } from "@coder/verifier/unstable/Mask"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
@@ -10,18 +11,15 @@ import { BOUNDS, pathOf } from "./store.js"
 /** When it returns, the line would outlast a kill. */
 export type Write = (line: Line) => Effect.Effect<void>
 
-/** Anything shorter is a placeholder, such as `none`, and masking it would mangle the code. */
-const SHORTEST_SECRET = 8
-
 const encode = Schema.encodeSync(Line)
 
-const json = (line: Line, secrets: ReadonlyArray<string>): string => {
-  const mask = (_: string, value: unknown) =>
-    typeof value === "string" ? secrets.reduce((text, secret) => text.replaceAll(secret, "***"), value) : value
-  const data = encode(line)
-  const text = JSON.stringify(data, mask)
-  return text === JSON.stringify(data) ? text : JSON.stringify({ ...data, masked: true }, mask)
-}
+/** The line with its secrets masked, and marked so if one of them cannot be revealed again. */
+const json = (line: Line, mask: Mask["Type"]): Effect.Effect<string> =>
+  Effect.map(mask.store(encode(line)), (hidden) => {
+    const text = JSON.stringify(hidden)
+    const isLossy = text.split(GONE).length > JSON.stringify(encode(line)).split(GONE).length
+    return isLossy ? JSON.stringify({ ...hidden, masked: true }) : text
+  })
 
 const privately = (path: string): number => {
   const runs = Path.dirname(path)
@@ -39,10 +37,7 @@ const warn = (path: string, { error }: { readonly error: unknown }) =>
   )
 
 /** Undefined if the record cannot be opened. */
-export const open = (
-  id: string,
-  secrets: ReadonlyArray<string>
-): Effect.Effect<Write | undefined, never, Scope.Scope> =>
+export const open = (id: string): Effect.Effect<Write | undefined, never, Mask | Scope.Scope> =>
   Effect.gen(function* () {
     const path = yield* pathOf(id)
     const file = yield* Effect.acquireRelease(
@@ -51,7 +46,7 @@ export const open = (
     ).pipe(Effect.catchAll((fault) => Effect.as(warn(path, fault), undefined)))
     if (file === undefined) return undefined
 
-    const hidden = secrets.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length)
+    const mask = yield* Mask
     let bytes = Fs.fstatSync(file).size
     // The last process may have been killed in the middle of a line.
     let lead = bytes === 0 ? "" : "\n"
@@ -66,13 +61,12 @@ export const open = (
       }).pipe(Effect.catchAll((fault) => ((isBroken = true), warn(path, fault))))
 
     const write: Write = (line) =>
-      Effect.suspend(() => {
+      Effect.flatMap(json(line, mask), (text) => {
         if (isBroken) return Effect.void
-        const text = json(line, hidden)
         const bound = line.kind === "said" ? BOUNDS.prompts : BOUNDS.record
-        if (bytes + Buffer.byteLength(text) <= bound || line.kind === "run" || line.kind === "start")
+        if (bytes + Buffer.byteLength(text) <= bound || ["run", "start", "resumed"].includes(line.kind))
           return append(text)
-        if (line.kind === "stop") return append(json({ ...line, result: undefined }, hidden))
+        if (line.kind === "stop") return Effect.flatMap(json({ ...line, result: undefined }, mask), append)
         if (cutAt.has(bound)) return Effect.void
         cutAt.add(bound)
         const lost = line.kind === "said" ? "prompts" : "replies, which --resume would pay for again"
