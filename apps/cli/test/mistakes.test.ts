@@ -18,7 +18,7 @@ it.each([
   ["a mistyped folder to trust", ["trust", "--dir", "absent"], "does not exist"],
   ["a config pasted from a web page", ["verify", "--config", "pasted.yaml"], "no-break spaces"],
   ["a mistyped key, whatever the line ends", ["verify", "--config", "cr.yaml"], "Did you mean budget?"],
-  ["a setting outside its section", ["verify", "--config", "top.yaml"], "budget is ignored at the top level"]
+  ["a setting outside its section", ["verify", "--config", "top.yaml"], "budget does not belong at the top level"]
 ])("names the cause of %s", async (_, args, cause) => {
   const home = project({
     "flat.yaml": "verify:\n  commands: [pytest, -q]\n",

@@ -4,7 +4,7 @@ import * as Errors from "@coder/jobs/unstable/Errors"
 import { LIMITS, readText, textOf } from "@coder/jobs/unstable/Files"
 import { variable } from "@coder/jobs/unstable/Values"
 import * as Commits from "@coder/verifier/unstable/Commits"
-import { decode, near } from "@coder/verifier/unstable/Decode"
+import { decode } from "@coder/verifier/unstable/Decode"
 import { plainLines } from "@coder/verifier/unstable/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -15,7 +15,8 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import { checkFolder } from "../files.js"
 import { withoutBlanks } from "./blanks.js"
-import { CODER_KEYS, Config } from "./schema.js"
+import { Config } from "./schema.js"
+import { SECTIONS, strayKeys } from "./strayKeys.js"
 
 export interface ConfigFile {
   readonly path: string
@@ -27,7 +28,6 @@ export interface ConfigFile {
 
 const NAME = "coder.yaml"
 const NO_BREAK = " It holds no-break spaces, as text copied from a web page does. Make them ordinary spaces."
-const SECTIONS = ["delegates", "coder", "verify", "sandbox"]
 
 export const userFolder: Effect.Effect<string> = Effect.gen(function* () {
   const roaming = process.platform === "win32" ? yield* variable("APPDATA") : undefined
@@ -59,18 +59,8 @@ const parse = (path: string, text: string): Effect.Effect<Config, JobError> =>
         )
     })
     if (!Predicate.isRecord(document)) return yield* refuse(`expected sections such as ${SECTIONS.join(", ")}.`)
-    for (const key of Object.keys(document).filter((name) => !SECTIONS.includes(name))) {
-      if (CODER_KEYS.includes(key)) {
-        yield* Effect.logWarning(`${path}: ${key} is ignored at the top level. Indent it under coder:`)
-        continue
-      }
-      const meant = near(
-        key,
-        SECTIONS.filter((name) => !(name in document))
-      )
-      if (meant?.[0] === key[0])
-        yield* Effect.logWarning(`${path}: the section ${key} is ignored. Did you mean ${meant}?`)
-    }
+    const stray = strayKeys(document)
+    if (stray.length > 0) return yield* refuse(stray.join(" "))
     const ours = Record.map(
       Record.filter(document, (_, key) => SECTIONS.includes(key)),
       withoutBlanks

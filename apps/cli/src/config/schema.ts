@@ -27,8 +27,6 @@ const CODER = {
   fusion_k: count(0)
 }
 
-export const CODER_KEYS: ReadonlyArray<string> = Object.keys(CODER)
-
 /** Our sections. A delegate is decoded only when it is used. */
 export const Config = some({
   delegates: Schema.Array(Schema.Record({ key: Schema.String, value: Schema.Unknown })).annotations(
