@@ -12,9 +12,11 @@ import * as FiberSet from "effect/FiberSet"
 import * as Schedule from "effect/Schedule"
 import type * as Scope from "effect/Scope"
 import * as Struct from "effect/Struct"
+import { Writable } from "node:stream"
 import subagent from "../../../../agents/coder.md"
 import manifest from "../../../../package.json" with { type: "json" }
 import { attemptLine } from "../render/progress.js"
+import { plainJson } from "../render/style.js"
 import { type Answer, refusal, type Tool } from "./tool.js"
 
 const MESSAGE_MIB = 10
@@ -34,7 +36,7 @@ const promptText = ({ task, tests }: Readonly<Record<string, string>> = {}): str
     .join("\n\n")
 
 const toWire = ({ value, structured, isError }: Answer): Mcp.CallToolResult => ({
-  content: [{ type: "text", text: JSON.stringify(value) }],
+  content: [{ type: "text", text: plainJson(JSON.stringify(value)) }],
   ...(structured ? { structuredContent: { ...value } } : {}),
   isError
 })
@@ -100,7 +102,11 @@ export const serve = (tools: ReadonlyArray<Tool>): Effect.Effect<void, JobError,
       server.onclose = () => resume(Errors.usage(`a message from the client is over the limit of ${MESSAGE_MIB} MiB.`))
       process.stdin.once("end", gone).once("close", gone)
       process.stdout.once("error", gone)
-      const transport = new StdioServerTransport(process.stdin, process.stdout, {
+      // Clients log the wire as it is. Each write is one whole message.
+      const wire = new Writable({
+        write: (message: Buffer, _, done) => void process.stdout.write(plainJson(message.toString()), () => done())
+      })
+      const transport = new StdioServerTransport(process.stdin, wire, {
         maxBufferSize: MESSAGE_MIB * 2 ** 20
       })
       server.connect(transport).catch((error: unknown) => resume(Effect.die(error)))

@@ -29,6 +29,11 @@ export const bar = (fraction: number, width = 24): string => {
 /** Exact in a pipe, and plain on a terminal. */
 export const forStdout = (text: string): string => (process.stdout.isTTY ? plain(text) : text)
 
-/** JSON may hold the upper control characters as they are, and some terminals obey them. */
-export const jsonText = (value: unknown): string =>
-  `${JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)}\n`
+/** JSON may hold as they are the upper control characters, which some terminals obey, and those that reorder text. */
+export const plainJson = (json: string): string =>
+  json.replaceAll(
+    /[\x7f-\x9f\u2028\u2029\p{Bidi_Control}]/gu,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`
+  )
+
+export const jsonText = (value: unknown): string => `${plainJson(JSON.stringify(value, null, 2))}\n`
