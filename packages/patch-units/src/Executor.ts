@@ -220,3 +220,16 @@ export const run = <E = never, R = never>(
     const named = units.flatMap((unit) => unit.allowed_files)
     return finish(patch, conclude(yield* Checks.check({ baseline, patched, patch, named, fresh: true }), refactor))
   }).pipe(Effect.withSpan("Executor.run"))
+
+/** Judges a result's patch on another snapshot, such as the user's folder after an edit. Fails with `conflict` if it does not fit. */
+export const checkOn = (snapshot: Snapshot, result: Result): Effect.Effect<Verdict, VerifierError, FileSystem> =>
+  Effect.gen(function* () {
+    const { patch } = result
+    const { targets, timeout } = result.baseline
+    const patched = yield* snapshot.patched(patch.diff)
+    const before = yield* Runs.run(snapshot, { commands: result.baseline.results.map(({ argv }) => argv), timeout })
+    const baseline = { ...before, snapshot, targets, timeout }
+    const named = result.units.flatMap(({ unit }) => unit.allowed_files)
+    const { findings, results } = yield* Checks.check({ baseline, patched, patch, named, fresh: true })
+    return { passed: findings.length === 0, tests: counts(Runs.testsOf(results)), failures: Repairs.feedback(findings) }
+  })

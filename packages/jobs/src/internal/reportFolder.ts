@@ -20,8 +20,11 @@ export const withoutFiles = (
         Effect.map((path) => path.replaceAll(Path.sep, "/"))
       )
     )
-    const present = (yield* snapshot.files).filter(({ path }) => own.includes(path))
-    return present.length === 0 ? snapshot : yield* snapshot.edited(new Map(present.map(({ path }) => [path, null])))
+    const beneath = (yield* snapshot.files).map(({ path }) => path).filter((path) => own.includes(path))
+    // The snapshot of a subfolder holds the rest of its repository too.
+    const above = yield* snapshot.read(own.filter((path) => path.startsWith("../")))
+    const present = [...beneath, ...above.keys()]
+    return present.length === 0 ? snapshot : yield* snapshot.edited(new Map(present.map((path) => [path, null])))
   })
 
 /** A report kept inside the repository must not change the tree that it is about. */
