@@ -1,6 +1,7 @@
 /** Refuses a folder or an output path that cannot work, before anything is spent. */
 import type { JobError } from "@coder/jobs/JobError"
 import { usage } from "@coder/jobs/unstable/Errors"
+import * as Outputs from "@coder/jobs/unstable/Outputs"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -15,11 +16,12 @@ export const checkFolder = (folder: string): Effect.Effect<void, JobError, FileS
     return yield* usage(`--dir ${folder} ${problem}. Name the project's folder.`)
   })
 
-/** Refuses, before anything is spent, an output path that cannot be written or that is one of the `inputs`. */
+/** Refuses, before anything is spent, an output path that cannot be written, is one of the `inputs`, or holds another kind of file than `own`. */
 export const checkOutput = (
   flag: string,
   path: string,
-  inputs: ReadonlyArray<string | undefined>
+  inputs: ReadonlyArray<string | undefined>,
+  own?: Outputs.Kind
 ): Effect.Effect<void, JobError, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
@@ -48,4 +50,5 @@ export const checkOutput = (
         usage(`${flag} ${path}: the folder ${folder} is not yours to write. Name another.`)
       )
     }
+    if (own !== undefined) yield* Outputs.check(path, own)
   })

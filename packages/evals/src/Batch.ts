@@ -1,15 +1,19 @@
 /** Runs a task file into a results file, and carries on where an earlier run stopped. */
 import type * as Replay from "@coder/jobs/unstable/Replay"
 import { FileSystem } from "@effect/platform/FileSystem"
+import * as Data from "effect/Data"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
+import * as Path from "node:path"
 import { EvalError } from "./EvalError.js"
+import { outputsIn, type Place, revision } from "./internal/revision.js"
 import * as Recording from "./Recording.js"
 import * as Results from "./Results.js"
 import { type Outcome, type Row, type Setup, tries, type Try } from "./Row.js"
+import { isUrl, type Task } from "./Task.js"
 import * as TaskFile from "./TaskFile.js"
 
 /** A task that was not scored. */
@@ -77,6 +81,8 @@ const difference = (before: Setup, now: Setup, ignored: ReadonlyArray<string>): 
 export interface Files {
   readonly tasks: string
   readonly out: string
+  /** The files of the run itself. A change to them is no change to a repository that holds them. */
+  readonly own: ReadonlyArray<string>
   /** It has no `source` if workers choose their own delegates. */
   readonly setup: Setup
   /** The same, as rows hold it that do not name the default model. */
@@ -93,16 +99,24 @@ const mismatch = (row: Row, hash: string | undefined, { out, setup, unnamed = se
   const change = difference(row.setup, unnamed, ignored) && difference(row.setup, setup, ignored)
   if (change !== undefined)
     return `${out} was made with other settings: ${change}. Restore them, or name another --out.`
-  if (row.task_hash === (isOld ? hash?.split("-")[0] : hash)) return undefined
+  if (row.task_hash.split("+")[0] === (isOld ? hash?.split("-")[0] : hash)) return undefined
   const what = hash === undefined ? "has been removed" : "has changed"
   return `the task ${row.id} ${what} since ${out} was written. Delete its line there, or name another --out.`
 }
 
-const hashesOf = (tasks: string): Effect.Effect<ReadonlyMap<string, string>, EvalError> =>
+interface Known {
+  readonly hash: string
+  readonly place: Place | undefined
+}
+
+const placeOf = (task: Task): Place | undefined =>
+  "repo" in task ? Data.struct({ repo: task.repo, commit: task.commit }) : undefined
+
+const hashesOf = (tasks: string): Effect.Effect<ReadonlyMap<string, Known>, EvalError> =>
   Effect.gen(function* () {
     const valid = Stream.filterMap(TaskFile.read(tasks), ({ parsed }) => Either.getRight(parsed))
-    const hashes = yield* Stream.runFold(valid, new Map<string, string>(), (all, { task, hash }) =>
-      all.set(task.id, hash)
+    const hashes = yield* Stream.runFold(valid, new Map<string, Known>(), (all, { task, hash }) =>
+      all.set(task.id, { hash, place: placeOf(task) })
     )
     if (hashes.size > 0) return hashes
     const [first] = yield* Stream.runCollect(Stream.take(TaskFile.read(tasks), 1))
@@ -118,15 +132,46 @@ export const open = (files: Files): Effect.Effect<Batch, EvalError, FileSystem |
     const results = yield* Results.open(out)
     const done = new Set<string>()
     const tried = new Map<string, number>()
-    yield* Stream.runForEach(Results.read(out), (row) => {
-      if (row.error !== undefined) return Effect.sync(() => void tried.set(row.id, tries(row).length))
-      const why = mismatch(row, hashes.get(row.id), files)
-      return why === undefined ? Effect.sync(() => void done.add(row.id)) : refuse(why)
-    })
+    const ignored = Effect.map(outputsIn(Path.dirname(out)), (others) => [...files.own, ...others])
+    const atStart = yield* Effect.cachedFunction((place: Place) => revision(place, ignored))
+
+    /** A row's hash ends in `+` and the revision of its repository, unless that cannot move or is from an earlier release. */
+    const checkRepository = ({ id, task_hash }: Row, place: Place | undefined) =>
+      Effect.gen(function* () {
+        const [, before] = task_hash.split("+")
+        if (before === undefined || place === undefined) return
+        const now = yield* Effect.mapError(atStart(place), ({ message }) =>
+          refuse(`cannot tell whether the repository of the task ${id} has changed: ${message}`)
+        )
+        if (now === before) return
+        const cure = "Restore it, delete the task's line there, or name another --out."
+        return yield* refuse(`the repository of the task ${id} has changed since ${out} was written. ${cure}`)
+      })
+
+    /** A folder is read anew for each task. If the repository cannot be had, the attempt says so. */
+    const withRevision = ({ task, hash }: TaskFile.Hashed) =>
+      Effect.gen(function* () {
+        const place = placeOf(task)
+        if (place === undefined) return { task, hash }
+        const now = yield* Effect.orElseSucceed(isUrl(place.repo) ? atStart(place) : revision(place, ignored), () => "")
+        return { task, hash: now === "" ? hash : `${hash}+${now}` }
+      })
+
+    yield* Stream.runForEach(Results.read(out), (row) =>
+      Effect.gen(function* () {
+        if (row.error !== undefined) return void tried.set(row.id, tries(row).length)
+        const known = hashes.get(row.id)
+        const why = mismatch(row, known?.hash, files)
+        if (why !== undefined) return yield* refuse(why)
+        yield* checkRepository(row, known?.place)
+        done.add(row.id)
+      })
+    )
 
     const run = <E, R>({ jobs, record, attempt, onRow, onProblem }: Options<E, R>) =>
       Effect.gen(function* () {
         const fs = yield* FileSystem
+        if (record !== undefined) yield* Recording.prepare(record, (id) => hashes.has(id) && !done.has(id))
         const stopped = yield* Deferred.make<void>()
         let stop: Outcome["error"]
         let lastFault: Outcome["error"]
@@ -145,8 +190,9 @@ export const open = (files: Files): Effect.Effect<Batch, EvalError, FileSystem |
         const one = ({ line, parsed }: TaskFile.Entry) =>
           Effect.gen(function* () {
             if (Either.isLeft(parsed)) return yield* onProblem({ line, message: parsed.left })
-            const hashed = parsed.right
-            if (stop !== undefined || done.has(hashed.task.id)) return
+            if (stop !== undefined || done.has(parsed.right.task.id)) return
+            const hashed = yield* withRevision(parsed.right)
+            if (stop !== undefined) return
             const keep = (step: Step) => Effect.ignore(write(hashed, step))
             const row = yield* Effect.uninterruptibleMask((restore) =>
               Effect.flatMap(restore(attempt({ ...hashed, keep, stopped: Deferred.await(stopped) })), (step) => {

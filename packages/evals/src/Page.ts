@@ -1,4 +1,5 @@
 /** The HTML report: one page with no script and nothing to fetch. */
+import type * as Outputs from "@coder/jobs/unstable/Outputs"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { EvalError } from "./EvalError.js"
@@ -7,6 +8,12 @@ import { type Markup, markup } from "./internal/markup.js"
 import { badge, head } from "./internal/style.js"
 import type { Attempt, Row } from "./Row.js"
 import * as Summary from "./Summary.js"
+
+/** This page, or that of one run. */
+export const KIND: Outputs.Kind = {
+  name: "a page",
+  matches: (start) => /^<!doctype html>[^]*?<title>coder (eval|run \S+)<\/title>/.test(start)
+}
 
 export interface Run {
   readonly name: string

@@ -1,5 +1,6 @@
 /** Files of model replies: written by `--record`, served by `--replay`. */
 import type * as Model from "@coder/delegates/Model"
+import * as Outputs from "@coder/jobs/unstable/Outputs"
 import * as Replay from "@coder/jobs/unstable/Replay"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -87,10 +88,42 @@ export const open = (path: string): Effect.Effect<Recording, EvalError> =>
     }
   })
 
+const unwritten = ({ message }: { readonly message: string }) => new EvalError({ reason: "write", message })
+
+/** A file that `--record` wrote. */
+export const KIND: Outputs.Kind = {
+  name: "a recording",
+  matches: (start) => /^\{"id":"([^"\\]|\\.)*","reply":"/.test(start)
+}
+
+/**
+ * Readies a file for more replies. A replay would serve older replies to the same task first, so those to the tasks
+ * that are `due` go, and so does a line that a kill cut short. A copy of the file is kept then.
+ */
+export const prepare = (path: string, due: (id: string) => boolean): Effect.Effect<void, EvalError, FileSystem> =>
+  Effect.gen(function* () {
+    if (!(yield* Outputs.holds(path, KIND))) return
+    const lines = Stream.mapEffect(Lines.read(path), (line) =>
+      Lines.isTorn(line)
+        ? Effect.succeed({ line, stays: false })
+        : Either.map(decode(path, line.number, line.bytes), ({ id }) => ({ line, stays: !due(id) }))
+    )
+    if (yield* Stream.runFold(lines, true, (all, { line, stays }) => all && stays && line.ended)) return
+    const text = yield* Stream.mkString(
+      Stream.map(lines, ({ line, stays }) => (stays ? `${line.bytes.toString()}\n` : ""))
+    )
+    yield* Effect.forEach(yield* Effect.mapError(Outputs.replace(path, text), unwritten), (note) =>
+      Effect.logInfo(note)
+    )
+  })
+
 /** Adds one task's replies to a file. */
 export const append = (path: string, replies: ReadonlyArray<Reply>): Effect.Effect<void, EvalError, FileSystem> =>
-  Effect.flatMap(FileSystem, (fs) =>
-    fs.writeFileString(path, replies.map((reply) => `${JSON.stringify(reply)}\n`).join(""), { flag: "a" })
-  ).pipe(
-    Effect.mapError(({ message }) => new EvalError({ reason: "write", message: `cannot write ${path}: ${message}` }))
-  )
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    yield* Effect.mapError(Outputs.checkAgain(path, KIND), unwritten)
+    const text = replies.map((reply) => `${JSON.stringify(reply)}\n`).join("")
+    yield* Effect.mapError(fs.writeFileString(path, text, { flag: "a" }), ({ message }) =>
+      unwritten({ message: `cannot write ${path}: ${message}` })
+    )
+  })

@@ -33,6 +33,19 @@ const git = (args: ReadonlyArray<string>, env: Readonly<Record<string, string>>)
         : new VerifierError({ reason: "runner", message: `git cannot get the repository: ${stderr.trim()}` })
   )
 
+const HASH = /^[\da-f]{40}$/
+
+/** Where the branch or tag that `commit` starts from points now. It clones nothing, and is empty for a commit's hash. */
+export const tipOf = (url: string, commit = "HEAD"): Effect.Effect<string, VerifierError> => {
+  const name = commit.replace(/[~^].*/, "")
+  if (HASH.test(name)) return Effect.succeed("")
+  const refs = [name, ...["refs", "refs/tags", "refs/heads"].map((folder) => `${folder}/${name}`)]
+  return Effect.map(git(["ls-remote", "--", url, name], FETCHING), (listed) => {
+    const tips = new Map(listed.split("\n").map((line) => [line.split("\t")[1], line.split("\t")[0]]))
+    return refs.flatMap((ref) => tips.get(ref) ?? [])[0] ?? ""
+  })
+}
+
 const mirror = (url: string) => {
   let isFresh = false
   const clone = Host.cached(`repositories/${createHash("sha256").update(url).digest("hex").slice(0, 16)}`, (folder) =>
@@ -60,7 +73,7 @@ export const make = (): Repositories => {
       mirrors.set(url, known)
       const source = yield* known.clone
       const find = known.inClone("rev-parse", "--verify", "--quiet", `${commit}^{commit}`)
-      const isHash = /^[\da-f]{40}$/.test(commit)
+      const isHash = HASH.test(commit)
       const lacks = Effect.isFailure(find)
       if (!isHash || (yield* lacks)) yield* known.update
       // No branch holds the commit of a pull request.

@@ -1,4 +1,5 @@
 /** A results file. Rows are only appended, and a later row for a task takes the place of an earlier one, but for its spend. */
+import * as Outputs from "@coder/jobs/unstable/Outputs"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -6,20 +7,15 @@ import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
+import { randomUUID } from "node:crypto"
 import lockfile from "proper-lockfile"
 import { EvalError } from "./EvalError.js"
 import * as Lines from "./internal/lines.js"
 import { Row, tries, type Try } from "./Row.js"
 
-const ROW_START = '{"id":'
-
-/** What a kill in the middle of a write leaves. */
-const isTorn = ({ ended, bytes }: Lines.Line): boolean =>
-  !ended && ROW_START.startsWith(bytes.toString("utf8", 0, ROW_START.length)) && Either.isLeft(Lines.parse(bytes))
-
 const all = (path: string): Stream.Stream<{ readonly line: Lines.Line; readonly row: Row }, EvalError> =>
   Lines.read(path).pipe(
-    Stream.filter((line) => !isTorn(line)),
+    Stream.filter((line) => !Lines.isTorn(line)),
     Stream.mapEffect((line) =>
       Either.mapBoth(Either.flatMap(Lines.parse(line.bytes), Lines.decode(Row)), {
         onRight: (row) => ({ line, row }),
@@ -76,13 +72,24 @@ const settle = (path: string): Effect.Effect<void, EvalError, FileSystem> =>
       Stream.filter(Lines.read(path), (line) => !line.ended || !kept.has(line.number))
     )
     if (Option.isNone(stray)) return
+    if (kept.size === 0) {
+      // With no whole row, nothing shows that the torn line is coder's.
+      for (const note of yield* writing(path)(Outputs.replace(path, ""))) yield* Effect.logInfo(note)
+      return
+    }
     const real = yield* writing(path)(fs.realPath(path))
     const lines = Stream.map(current(path), ({ line: { bytes }, earlier }) => {
       // From the line itself, which has more fields than a `Row` names.
       const amended = earlier && JSON.stringify(Object.assign({}, Either.getOrThrow(Lines.parse(bytes)), { earlier }))
       return Buffer.concat([Buffer.from(amended ?? bytes), Buffer.from("\n")])
     })
-    yield* writing(path)(Effect.zipRight(Stream.run(lines, fs.sink(`${real}.tmp`)), fs.rename(`${real}.tmp`, real)))
+    const draft = `${real}.${randomUUID()}.tmp`
+    yield* fs.stat(real).pipe(
+      Effect.flatMap(({ mode }) => Stream.run(lines, fs.sink(draft, { mode }))),
+      Effect.zipRight(fs.rename(draft, real)),
+      Effect.onError(() => Effect.ignore(fs.remove(draft))),
+      writing(path)
+    )
   })
 
 /** A killed run's lock goes stale after this long, so the next run waits a little longer before it gives up. */

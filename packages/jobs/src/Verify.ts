@@ -9,11 +9,10 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { defaultCommand } from "./internal/defaultCommand.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
-import { REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
+import { prepareReportFolder, REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
 import { VerifyReport, verifyReport } from "./internal/verifyReport.js"
 import type { JobError } from "./JobError.js"
 import * as Errors from "./unstable/Errors.js"
-import { makeFolder } from "./unstable/Files.js"
 import * as Inputs from "./unstable/Inputs.js"
 import { Flag, Text } from "./unstable/Values.js"
 
@@ -74,6 +73,6 @@ export const run = (input: Input): Effect.Effect<Result, JobError | VerifierErro
   Effect.gen(function* () {
     const job = yield* Inputs.read(Input, input)
     if (job.reportFolder === undefined) return yield* check(job)
-    yield* makeFolder(job.reportFolder)
+    yield* prepareReportFolder(job.reportFolder)
     return yield* writeReport(job.reportFolder, yield* check(job))
   })

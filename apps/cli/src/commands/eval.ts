@@ -1,11 +1,13 @@
 import * as Batch from "@coder/evals/Batch"
 import type { EvalError } from "@coder/evals/EvalError"
 import * as Page from "@coder/evals/Page"
+import * as Recording from "@coder/evals/Recording"
 import * as Results from "@coder/evals/Results"
 import type { Row } from "@coder/evals/Row"
 import * as Summary from "@coder/evals/Summary"
 import { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
+import * as Outputs from "@coder/jobs/unstable/Outputs"
 import { seconds } from "@coder/jobs/unstable/Values"
 import type * as Budget from "@coder/ladder/Budget"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -19,7 +21,7 @@ import type { Handler } from "../launch.js"
 import { batchView, summaryTable } from "../render/batch.js"
 import { Screen } from "../render/screen.js"
 import { errorLine, plural } from "../render/style.js"
-import { type Flags, planOf } from "./evalPlan.js"
+import { type Flags, ownFiles, planOf } from "./evalPlan.js"
 import { here, onWorkers } from "./evalVenue.js"
 
 const capsLeft = (flags: Flags, spent: Summary.Spend): Budget.Limits => {
@@ -50,12 +52,12 @@ const checkFiles = (tasks: string, flags: Flags): Effect.Effect<void, JobError |
     yield* Effect.forEach(compare, (path) => Stream.runDrain(Results.read(path)))
     const inputs = [tasks, replay, config, ...compare]
     yield* checkOutput("--out", out, inputs)
-    if (record !== undefined) yield* checkOutput("--record", record, [...inputs, out])
-    if (html !== undefined) yield* checkOutput("--html", html, [...inputs, out, record])
+    if (record !== undefined) yield* checkOutput("--record", record, [...inputs, out], Recording.KIND)
+    if (html !== undefined) yield* checkOutput("--html", html, [...inputs, out, record], Page.KIND)
   })
 
 const writePage = (path: string, results: ReadonlyArray<string>): Effect.Effect<void, JobError, FileSystem> =>
-  Effect.flatMap(FileSystem, (fs) =>
+  Effect.flatMap(Effect.zipRight(Outputs.checkAgain(path, Page.KIND), FileSystem), (fs) =>
     Page.render(results.map((file) => ({ name: Path.basename(file), rows: Results.read(file) }))).pipe(
       Stream.encodeText,
       Stream.run(fs.sink(path)),
@@ -72,7 +74,13 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
     const venue = yield* flags.temporal === undefined
       ? here(tasks, flags, settings, plan)
       : onWorkers(flags.temporal, flags, plan)
-    const batch = yield* Batch.open({ tasks, out, setup: venue.setup, unnamed: venue.unnamed })
+    const batch = yield* Batch.open({
+      tasks,
+      out,
+      own: ownFiles(tasks, flags),
+      setup: venue.setup,
+      unnamed: venue.unnamed
+    })
     if (batch.done > 0)
       yield* Effect.logInfo(`Resuming: ${out} already has ${batch.done} of ${plural(batch.total, "task")}.`)
 

@@ -13,6 +13,10 @@ import type * as usage from "../usage.js"
 
 export type Flags = FlagsOf<typeof usage.evaluate>
 
+/** The files of the run itself, which are no part of a task's repository. */
+export const ownFiles = (tasks: string, { out, record, replay, html, compare = [] }: Flags): ReadonlyArray<string> =>
+  [tasks, out, record, replay, html, ...compare].filter((path) => path !== undefined)
+
 export interface Plan {
   readonly kind: Source["kind"]
   readonly jobOf: (task: Task) => Effect.Effect<Job, EvalError>

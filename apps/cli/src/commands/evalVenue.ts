@@ -18,7 +18,7 @@ import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { DEFAULT_QUEUE } from "../flags.js"
 import { namingDefaults } from "./evalModel.js"
-import { delegateSetup, type Flags, type Plan } from "./evalPlan.js"
+import { delegateSetup, type Flags, ownFiles, type Plan } from "./evalPlan.js"
 
 export interface Venue extends Pick<Batch.Files, "setup" | "unnamed"> {
   /** `caps` are the run's, less what earlier sittings spent. */
@@ -40,7 +40,7 @@ export const here = (
       plan.kind === "delegates" ? yield* Delegates.open(flags, settings, namingDefaults(flags.out)) : undefined
     const needs = { prices: flags.runMaxCostUsd !== undefined, replies: flags.record !== undefined }
     if (delegates !== undefined) yield* Delegates.ensure(delegates, needs)
-    const hidden = [tasks, flags.out, flags.record, flags.replay, flags.html].filter((path) => path !== undefined)
+    const hidden = ownFiles(tasks, flags)
     const machine = { delegates, python: settings.python, repositories: Repositories.make(), hidden }
     const attempt = ({ task, keep }: Batch.Turn) =>
       Effect.gen(function* () {

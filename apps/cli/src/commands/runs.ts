@@ -1,6 +1,7 @@
+import * as Page from "@coder/evals/Page"
 import * as RunPage from "@coder/evals/RunPage"
 import * as Records from "@coder/jobs/Records"
-import { writeText } from "@coder/jobs/unstable/Files"
+import * as Outputs from "@coder/jobs/unstable/Outputs"
 import * as Effect from "effect/Effect"
 import { Exit } from "../exit.js"
 import { checkOutput } from "../files.js"
@@ -26,6 +27,7 @@ export const show = (id: string | undefined, { html }: FlagsOf<typeof usage.show
       const more = `Prompts, replies and every failure: coder show ${run.run_id} --html FILE`
       return { json: run, text: text(runLines(run)), summary: [more], exitCode: Exit.verified }
     }
-    yield* Effect.zipRight(checkOutput("--html", html, []), writeText(html, RunPage.render(run)))
+    yield* checkOutput("--html", html, [], Page.KIND)
+    yield* Outputs.write([{ path: html, kind: Page.KIND, text: RunPage.render(run) }])
     return { json: run, text: "", summary: [plain(`Wrote ${html}.`)], exitCode: Exit.verified }
   })

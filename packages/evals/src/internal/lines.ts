@@ -74,6 +74,12 @@ export const parse = (bytes: Uint8Array): Either.Either<unknown, string> =>
     )
   )
 
+const LINE_START = '{"id":"'
+
+/** What a kill leaves in the middle of writing a row or a reply. */
+export const isTorn = ({ ended, bytes }: Line): boolean =>
+  !ended && LINE_START.startsWith(bytes.toString("utf8", 0, LINE_START.length)) && Either.isLeft(parse(bytes))
+
 export const decode =
   <A, I>(schema: Schema.Schema<A, I>) =>
   (value: unknown): Either.Either<A, string> =>

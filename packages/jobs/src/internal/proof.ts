@@ -2,14 +2,18 @@
 import * as Proof from "@coder/patch-units/Proof"
 import * as Verification from "@coder/sentinel/Verification"
 import { describe } from "@coder/verifier/unstable/Concerns"
+import { plainLines } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import * as Path from "node:path"
 import type { JobError } from "../JobError.js"
 import * as Errors from "../unstable/Errors.js"
-import { LIMITS, makeFolder, readJson, writeText } from "../unstable/Files.js"
+import { LIMITS, makeFolder, readJson } from "../unstable/Files.js"
+import * as Outputs from "../unstable/Outputs.js"
 import { snapshotWithoutReport } from "./reportFolder.js"
 import { type VerifyReport, verifyReport } from "./verifyReport.js"
 
@@ -17,15 +21,44 @@ const FILES = { json: "proof.json", markdown: "proof.md", patch: "patch.diff" } 
 
 export const PROOF_FILES: ReadonlyArray<string> = Object.values(FILES)
 
+const storedProof = Schema.decodeUnknownOption(
+  Schema.parseJson(Schema.Struct({ base_tree: Schema.String, patch_sha256: Schema.String, patch: Schema.String }))
+)
+
+/** A diff bears no mark of coder's, so it is known by the proof beside it. */
+const outputsIn = (folder: string) =>
+  Effect.map(Outputs.startOf(Path.join(folder, FILES.json), LIMITS.proof), (json) => {
+    const earlier = storedProof(json)
+    const output = (file: string, name: string, matches: Outputs.Kind["matches"]) => ({
+      path: Path.join(folder, file),
+      kind: { name, matches, bytes: LIMITS.proof }
+    })
+    return {
+      json: output(FILES.json, "a proof", () => Option.isSome(earlier)),
+      markdown: output(FILES.markdown, "a proof", (text) => /^# Proof: [^]*\n- Patch SHA-256: /.test(text)),
+      patch: output(FILES.patch, "the patch of a proof", (text) =>
+        Option.exists(earlier, ({ patch }) => plainLines(patch) === text)
+      )
+    }
+  })
+
+/** Refuses a folder that cannot take the proof, before anything is spent. */
+export const prepareProofFolder = (folder: string): Effect.Effect<void, JobError, FileSystem> =>
+  Effect.gen(function* () {
+    yield* makeFolder(folder)
+    for (const { path, kind } of Object.values(yield* outputsIn(folder))) yield* Outputs.check(path, kind)
+  })
+
 export const writeProof = (folder: string, proof: Proof.Proof): Effect.Effect<void, JobError, FileSystem> =>
-  Effect.all(
-    [
-      writeText(Path.join(folder, FILES.json), `${JSON.stringify(proof, null, 2)}\n`),
-      writeText(Path.join(folder, FILES.markdown), Proof.toMarkdown(proof)),
-      writeText(Path.join(folder, FILES.patch), proof.patch)
-    ],
-    { discard: true }
-  ).pipe(Effect.zipRight(Effect.logInfo(`The proof is in ${folder}.`)))
+  Effect.gen(function* () {
+    const { json, markdown, patch } = yield* outputsIn(folder)
+    yield* Outputs.write([
+      { ...json, text: `${JSON.stringify(proof, null, 2)}\n` },
+      { ...markdown, text: Proof.toMarkdown(proof) },
+      { ...patch, text: proof.patch }
+    ])
+    yield* Effect.logInfo(`The proof is in ${folder}.`)
+  })
 
 export interface ProofJob {
   readonly file: string
@@ -75,6 +108,3 @@ export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, JobError 
     const drafted = proof.drafted === undefined ? [] : ["The tests of this proof were drafted by a model"]
     return { ...report, warnings: [...report.warnings, ...drafted] }
   }).pipe(Effect.scoped)
-
-/** Refuses a folder that cannot take the proof, before anything is spent. */
-export const prepareProofFolder = (folder: string): Effect.Effect<void, JobError, FileSystem> => makeFolder(folder)

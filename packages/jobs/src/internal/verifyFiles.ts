@@ -3,9 +3,13 @@ import { block, list, text } from "@coder/patch-units/unstable/Markdown"
 import { describe } from "@coder/verifier/unstable/Concerns"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import * as Path from "node:path"
+import type { JobError } from "../JobError.js"
 import * as Errors from "../unstable/Errors.js"
-import { writeText } from "../unstable/Files.js"
+import { LIMITS, makeFolder } from "../unstable/Files.js"
+import * as Outputs from "../unstable/Outputs.js"
 import type { VerifyReport } from "./verifyReport.js"
 
 export const REPORT_FILES = { json: "verify.json", markdown: "verify.md" } as const
@@ -35,11 +39,30 @@ const markdown = (report: VerifyReport): string => {
   return `${blocks.join("\n\n")}\n`
 }
 
+const storedReport = Schema.decodeOption(
+  Schema.parseJson(
+    Schema.Struct({ version: Schema.Number, failing: Schema.Array(Schema.String), output: Schema.String })
+  )
+)
+
+const KINDS = {
+  json: { name: "a report", matches: (json) => Option.isSome(storedReport(json)), bytes: LIMITS.proof },
+  markdown: { name: "a report", matches: (start) => /^# coder verify: (passed|failed)\n/.test(start) }
+} satisfies Record<string, Outputs.Kind>
+
+/** Refuses a folder that cannot take the report, before anything runs. */
+export const prepareReportFolder = (folder: string): Effect.Effect<void, JobError, FileSystem> =>
+  Effect.gen(function* () {
+    yield* makeFolder(folder)
+    yield* Outputs.check(Path.join(folder, REPORT_FILES.json), KINDS.json)
+    yield* Outputs.check(Path.join(folder, REPORT_FILES.markdown), KINDS.markdown)
+  })
+
 /** The report, with an `error` if it could not be written. */
 export const writeReport = (folder: string, report: VerifyReport): Effect.Effect<VerifyReport, never, FileSystem> =>
-  Effect.all([
-    writeText(Path.join(folder, REPORT_FILES.json), `${JSON.stringify(report, null, 2)}\n`),
-    writeText(Path.join(folder, REPORT_FILES.markdown), markdown(report))
+  Outputs.write([
+    { path: Path.join(folder, REPORT_FILES.json), kind: KINDS.json, text: `${JSON.stringify(report, null, 2)}\n` },
+    { path: Path.join(folder, REPORT_FILES.markdown), kind: KINDS.markdown, text: markdown(report) }
   ]).pipe(
     Effect.match({
       onSuccess: () => report,

@@ -31,6 +31,8 @@ export interface Pending {
 
 const lines = (entries: Iterable<Entry>): string => Array.from(entries, (one) => `${JSON.stringify(one)}\n`).join("")
 
+const isStartOfEntry = (line: string): boolean => '{"run":"'.startsWith(line.slice(0, 8))
+
 /** `triesOf` says how many tries of a task the results hold: a workflow is done with once its own is among them. */
 export const open = (
   out: string,
@@ -43,8 +45,9 @@ export const open = (
       new EvalError({ reason: "write", message: `cannot write ${path}: ${message}` })
     const text = yield* Effect.orElseSucceed(fs.readFileString(path), () => "")
     // What follows the last line end is a write that a kill cut short.
+    const whole = text.split("\n").filter((line, at, all) => at < all.length - 1 || !isStartOfEntry(line))
     const stored = yield* Effect.mapError(
-      Schema.decode(Schema.Array(Schema.parseJson(Entry)))(text.split("\n").slice(0, -1)),
+      Schema.decode(Schema.Array(Schema.parseJson(Entry)))(whole),
       () => new EvalError({ reason: "usage", message: `${path} is not coder's. Move it, or name another --out.` })
     )
     const run = stored[0]?.run ?? randomBytes(6).toString("hex")
