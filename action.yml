@@ -17,7 +17,7 @@ inputs:
     description: true makes a concern a failure.
     default: "false"
   base:
-    description: For referee, the commit to judge against. By default it is where the pull request left its target.
+    description: For referee, the commit to judge against. By default it is where the pull request left its target, or a merge group's parent.
   allow:
     description: One glob a line. For referee, files whose change is deliberate. For fix, the only files to change.
   task:

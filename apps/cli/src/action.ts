@@ -8,6 +8,7 @@ import { randomUUID } from "node:crypto"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fileURLToPath } from "node:url"
+import { plain } from "./render/style.js"
 
 const Result = Schema.parseJson(
   Schema.Struct({
@@ -28,17 +29,30 @@ const lines = (text: string): ReadonlyArray<string> => text.split("\n").flatMap(
 const flag = (name: string, value: string): ReadonlyArray<string> => (value === "" ? [] : [`--${name}=${value}`])
 
 const tell = (command: string, message: string, properties: Readonly<Record<string, string>> = {}): void => {
-  const escaped = (text: string, special: RegExp) => text.replaceAll(special, encodeURIComponent)
+  const escaped = (text: string, special: RegExp) => plain(text).replaceAll(special, encodeURIComponent)
   const pairs = Object.entries(properties).map(([key, value]) => `${key}=${escaped(value, /[%\r\n:,]/g)}`)
   Fs.writeSync(1, `::${`${command} ${pairs.join(",")}`.trim()}::${escaped(message, /[%\r\n]/g)}\n`)
 }
 
+const MergeGroupEvent = Schema.parseJson(Schema.Struct({ merge_group: Schema.Struct({ base_sha: Schema.String }) }))
+
+/** In a merge queue, the commit that the group was put on top of. */
+const mergeGroupBase: Effect.Effect<string, string> = setting("GITHUB_EVENT_PATH").pipe(
+  Effect.tryMap({ try: (path) => Fs.readFileSync(path, "utf8"), catch: String }),
+  Effect.flatMap(Schema.decode(MergeGroupEvent)),
+  Effect.mapBoth({
+    onFailure: () => "The event does not name the merge group's base, so give the input `base`.",
+    onSuccess: (event) => event.merge_group.base_sha
+  })
+)
+
 /** The first parent of GitHub's merge commit, or the fork point if the pull request's own head is checked out. */
 const pullRequestBase = (directory: string): Effect.Effect<string, string> =>
   Effect.gen(function* () {
-    const target = yield* setting("GITHUB_BASE_REF")
+    const isQueued = (yield* setting("GITHUB_EVENT_NAME")) === "merge_group"
+    const target = yield* isQueued ? mergeGroupBase : setting("GITHUB_BASE_REF")
     if (target === "") return yield* Effect.fail("This is no pull request, so give the input `base`.")
-    const args = ["merge-base", "HEAD", `refs/remotes/origin/${target}`]
+    const args = ["merge-base", "HEAD", isQueued ? target : `refs/remotes/origin/${target}`]
     const { status, stdout } = spawnSync("git", args, { cwd: directory, encoding: "utf8" })
     if (status === 0) return stdout.trim()
     return yield* Effect.fail(`The checkout lacks the history of ${target}. Give actions/checkout fetch-depth: 0.`)
@@ -84,7 +98,12 @@ const coder = (args: ReadonlyArray<string>) => {
   return run
 }
 
+const PRIVILEGED =
+  "coder does not run under pull_request_target. That event checks out the target branch, which leaves nothing to " +
+  "judge, and a pull request's code would run in a job that holds your secrets. Use `on: pull_request`."
+
 const action = Effect.gen(function* () {
+  if ((yield* setting("GITHUB_EVENT_NAME")) === "pull_request_target") return yield* Effect.fail(PRIVILEGED)
   const [mode, directory] = [yield* input("MODE"), yield* input("DIRECTORY")]
   const report = Fs.mkdtempSync(Path.join(yield* setting("RUNNER_TEMP"), "coder-report-"))
   const [command = "", ...own] = yield* modeArguments(mode, directory)

@@ -44,7 +44,7 @@ const pullRequest = (base: Record<string, string>, change: Record<string, string
     for (const step of action.runs.steps) {
       if (step.run === undefined || last.code !== 0) continue
       const own = Object.fromEntries(Object.entries(step.env ?? {}).map(([name, value]) => [name, filled(value)]))
-      const env = { ...home.env, ...runner, ...files, ...variables, ...own }
+      const env = { ...home.env, GITHUB_EVENT_NAME: "pull_request", ...runner, ...files, ...variables, ...own }
       const cwd = filled(step["working-directory"] ?? home.dir)
       last = await finish(spawn("bash", ["-eo", "pipefail", "-c", filled(step.run)], { cwd, env }))
     }
@@ -86,6 +86,24 @@ it("fails a weakened test, and takes no order from what a test prints", async ()
   expect([code, outputs.passed]).toEqual([1, "false"])
 })
 
+it("judges a merge group against its parent", async () => {
+  const { home, git, run } = pullRequest(
+    { "solution.py": RIGHT, "test_add.py": TESTS },
+    { "solution.py": ONE_OF_THREE, "test_add.py": TESTS.replaceAll("assert ", "assert 1 or ") }
+  )
+  home.write("../event.json", JSON.stringify({ merge_group: { base_sha: git("rev-parse", "HEAD^").trim() } }))
+  const event = { GITHUB_EVENT_NAME: "merge_group", GITHUB_EVENT_PATH: join(home.dir, "../event.json") }
+  const { code, outputs } = await run({ verify: "pytest -q" }, { ...event, GITHUB_BASE_REF: "" })
+  expect([code, outputs.passed]).toEqual([1, "false"])
+})
+
+it("shows control characters in an annotation as escapes", async () => {
+  const tests = String.raw`def test_loud(): raise ValueError("a\x1bb\x9bc\u202ed")`
+  const { orders } = await pullRequest({ "a.txt": "" }, { "test_a.py": tests }).run({ verify: "pytest -q" })
+  expect(orders.join()).toContain(String.raw`\u202ed`)
+  for (const raw of ["\x1b", "\x9b", "\u202e"]) expect(orders.join()).not.toContain(raw)
+})
+
 it("proposes a patch for a red build, changes nothing, and keeps the task away from the shell", async () => {
   const { home, git, run } = pullRequest({ "solution.py": ONE_OF_THREE, "test_add.py": TESTS })
   const { url, requests } = await endpoint([`solution.py\n\`\`\`python\n${RIGHT}\`\`\`\n`])
@@ -101,6 +119,9 @@ it("proposes a patch for a red build, changes nothing, and keeps the task away f
 
 it.each([
   [{ mode: "push" }, {}, "referee or fix"],
+  [{}, { GITHUB_EVENT_NAME: "pull_request_target" }, "on: pull_request"],
+  [{ mode: "fix" }, { GITHUB_EVENT_NAME: "pull_request_target" }, "on: pull_request"],
+  [{}, { GITHUB_EVENT_NAME: "merge_group", GITHUB_EVENT_PATH: "absent" }, "merge group's base"],
   [{}, { GITHUB_BASE_REF: "" }, "give the input `base`"],
   [{}, { GITHUB_BASE_REF: "unfetched" }, "fetch-depth: 0"]
 ])("says what is wrong with %j under %j", async (inputs, variables, cure) => {
