@@ -47,8 +47,20 @@ def close_abstract_sockets() -> None:
     os.close(ruleset)
 
 
+def _end_package_search(private: str) -> None:
+    """Node reads the nearest package.json above a script, and newer releases throw if that one is denied."""
+    folder = os.path.realpath(private)
+    while folder != "/":
+        folder = os.path.dirname(folder)
+        if os.path.exists(f"{folder}/package.json"):
+            with open(f"{private}/package.json", "wb") as file:
+                file.write(b"{}")
+            return
+
+
 def restrict(policy: Policy, private: str) -> None:
     """Denies this process and its descendants every file that the policy does not grant."""
+    _end_package_search(private)
     everything = (1 << _RIGHTS_IN_ABI.get(abi(), 16)) - 1
     attributes = struct.pack("3Q", everything, 0, _SCOPE_SOCKETS | _SCOPE_SIGNALS if abi() >= SCOPE_ABI else 0)
     ruleset = kernel.syscall("landlock_create_ruleset", attributes, len(attributes), 0)

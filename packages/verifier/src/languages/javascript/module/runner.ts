@@ -152,7 +152,6 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
         yield* layOut(directory, [...support, { source: asset("node"), name: HARNESS, text: "" }], {
           "package.json": JSON.stringify(isModule || awaits ? { type: "module" } : {}),
           ...(decorators && { "tsconfig.json": decoratorConfig(all, usersConfig) }),
-          [`${HARNESS}/package.json`]: "{}",
           [settings.tests]: marked,
           [solution]: source
         })

@@ -56,17 +56,30 @@ export const arrange = (
   return { node, mountAt: child(path, mountPoint), readable }
 }
 
-const outerModules = (folder: string): string | undefined => {
+/** The nearest entry of this name in the folders above. */
+const above = (folder: string, name: string, is: (found: Fs.Stats) => boolean): string | undefined => {
   const parent = Path.dirname(folder)
   if (parent === folder) return undefined
-  const modules = Path.join(parent, "node_modules")
-  return lstat(modules)?.isDirectory() ? modules : outerModules(parent)
+  const path = Path.join(parent, name)
+  const found = lstat(path)
+  return found && is(found) ? path : above(parent, name, is)
 }
 
-/** Node also looks above the project. Without a mount, a link from there into the project would reach the original. */
-export const surround = ({ root, mounted, top }: Site): ReadonlyArray<string> => {
-  const outer = outerModules(root)
+/** Without a mount, a link from a `node_modules` above the project into the project would reach the original. */
+const outerModules = ({ root, mounted, top }: Site): ReadonlyArray<string> => {
+  const outer = above(root, "node_modules", (found) => found.isDirectory())
   if (outer === undefined || (!mounted && linkedNames(root, outer).length > 0)) return []
   if (!mounted) Fs.symlinkSync(outer, Path.join(top, "..", "node_modules"))
   return [outer]
 }
+
+/** A `package.json` above the temporary folder is not the project's, and newer Nodes throw if they may not read it. */
+const endOfPackageSearch = ({ mounted, top }: Site): ReadonlyArray<string> => {
+  if (mounted || above(top, "package.json", () => true) === undefined) return []
+  const empty = Path.join(top, "..", "package.json")
+  Fs.writeFileSync(empty, "{}")
+  return [empty]
+}
+
+/** Node also looks above the project. */
+export const surround = (site: Site): ReadonlyArray<string> => [...outerModules(site), ...endOfPackageSearch(site)]
