@@ -7,7 +7,7 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { join } from "shlex"
 import { diagnose } from "./internal/testing/command/broken.js"
-import { collect, merge } from "./internal/testing/command/collect.js"
+import { collect, crashIn, merge } from "./internal/testing/command/collect.js"
 import { findingsIn } from "./internal/testing/command/findings.js"
 import * as Hooks from "./internal/testing/command/hooks.js"
 import { readTraces, tracing } from "./internal/testing/command/trace.js"
@@ -49,7 +49,8 @@ export interface Finding {
 }
 
 /** The ways in which a command can be unable to work. */
-export type Breakage = "no-tests" | "missing-program" | "not-executable" | "bad-arguments" | "missing-dependency"
+export type Breakage =
+  "no-tests" | "missing-program" | "not-executable" | "bad-arguments" | "missing-dependency" | "reporter-crashed"
 
 /** The lines of one function that a traced test ran. */
 export interface Executed {
@@ -127,7 +128,7 @@ export const run = (
 
     const ended = { argv, outcome, directory: copy.directory, seenAt }
     const runs = yield* attempt("read the test reports", () => collect(ended, folders.reports, started))
-    const diagnosis = diagnose(ended, runs)
+    const diagnosis = diagnose(ended, runs, crashIn(folders.reports))
     const tests = merge(runs, outcome, diagnosis !== undefined)?.map((test) => ({
       ...test,
       file: test.file && (Path.relative(seenAt, Path.resolve(seenAt, test.file)) || "."),

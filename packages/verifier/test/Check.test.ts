@@ -51,6 +51,32 @@ describe("pytest", () => {
     Makefile: "test:\n\tPYTHONPATH=. python3 -m pytest -q\n"
   }
 
+  scenario("names and selects tests from the working folder, with its config above that", needs, () =>
+    Effect.gen(function* () {
+      const files = { "pytest.ini": "", "app/calc.py": project["calc.py"], "app/test_calc.py": project["test_calc.py"] }
+      const copy = yield* (yield* Workspace.snapshot(folder(files))).copy()
+      const argv = ["sh", "-c", "cd app && pytest"]
+      const all = yield* Check.run(copy, argv, { timeout: "4 minutes" })
+      expect(statuses(all)).toMatchObject({ "test_calc.py::test_zero": "passed", "test_calc.py::test_add": "failed" })
+      const only = all.tests?.filter(({ status }) => status === "failed")
+      const some = yield* Check.run(copy, argv, { timeout: "4 minutes", only })
+      expect(statuses(some)).toEqual({ "test_calc.py::test_add": "failed" })
+    })
+  )
+
+  scenario("owns up to a crash of coder's plugin, and to no other", needs, () =>
+    Effect.gen(function* () {
+      const run = (conftest: string) =>
+        Effect.flatMap(Workspace.snapshot(folder({ ...project, "conftest.py": conftest })), (it) => check(it, "pytest"))
+      expect(yield* run("import coder_report\ncoder_report.Report.place = None\n")).toMatchObject({
+        breakage: "reporter-crashed",
+        broken: expect.stringContaining("coder's own test reporter crashed: TypeError")
+      })
+      const theirs = yield* run("def pytest_collection_finish(): raise KeyError\n")
+      expect(theirs.breakage).not.toBe("reporter-crashed")
+    })
+  )
+
   scenario("reports each test however it is started, beside a file that does not load", needs, () =>
     Effect.gen(function* () {
       const snapshot = yield* Workspace.snapshot(folder(project))

@@ -17,7 +17,7 @@ const describe = (error) => {
 
 const place = (test) => ({ id: test.titlePath().join(" > "), file: test.file ?? undefined })
 
-const listen = (runner, emit) => {
+const listen = (runner, { grep, invert }, emit) => {
   const ended = new Set()
   const failedHooks = []
   let current
@@ -33,7 +33,7 @@ const listen = (runner, emit) => {
   const blame = ({ hook, message }) => {
     const keptBack = []
     hook.parent?.eachTest?.((test) => {
-      const isChosen = (test.fullTitle().search(runner._grep) !== -1) !== Boolean(runner._invert)
+      const isChosen = !grep || (test.fullTitle().search(grep) !== -1) !== Boolean(invert)
       if (isChosen && !test.isPending() && !ended.has(name(test))) keptBack.push(test)
     })
     for (const test of keptBack) end(test, "failed", message)
@@ -91,7 +91,7 @@ const observe = ({ prototype }) => {
     const isReported = (outermost ??= this) === this && open() !== undefined
     if (isReported && files.length > 0) prune(this.suite, files)
     const runner = run.apply(this, args)
-    if (isReported) listen(runner, emit)
+    if (isReported) listen(runner, this.options, emit)
     return runner
   }
 }

@@ -105,5 +105,14 @@ const detect = () => {
   return isOwnScript && /(from |require\()["']node:test["']/.test(fs.readFileSync(file, "utf8")) ? nodeTest : undefined
 }
 
-if (isMainThread && isWanted()) detect()?.()
-else if (isMainThread && process.env.CODER_EXITS && !process.execArgv.includes("--test")) watchForEarlyExit()
+/** Leaves word of an error in coder's own code, which would otherwise be blamed on the project. */
+const watchForOurCrash = (reports) =>
+  process.on("uncaughtExceptionMonitor", (error) => {
+    const frame = String(error?.stack).match(/^ +at (?!.*\bnode:).*:\d+\)?$/m)?.[0]
+    if (frame?.includes(path.dirname(__dirname))) fs.writeFileSync(path.join(reports, "crash"), String(error))
+  })
+
+if (isMainThread && isWanted()) {
+  watchForOurCrash(process.env.CODER_REPORTS)
+  detect()?.()
+} else if (isMainThread && process.env.CODER_EXITS && !process.execArgv.includes("--test")) watchForEarlyExit()

@@ -81,7 +81,7 @@ class Driver:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
         # Formatting a traceback takes longer than a whole run, and `explain` does without it.
-        item._repr_failure_py = lambda excinfo, style=None: excinfo.typename
+        item.repr_failure = lambda excinfo, style=None: excinfo.typename
         report = (yield).get_result()
         report.coder_error = [None if call.excinfo is None else call.excinfo.value]
 
@@ -134,7 +134,7 @@ class Driver:
         cases = [(case, item) for case, item in collected if run.wants(case, item)]
         for (case, item), following in zip(cases, [*(item for _, item in cases[1:]), None]):
             if not run.wants(case, item):
-                _tear_down(session, following)
+                _tear_down(item, following)
                 continue
             run.begin_case(case)
             try:
@@ -142,14 +142,16 @@ class Driver:
             except BaseException as error:
                 # pytest lets KeyboardInterrupt and pytest.exit() end the session. Here they end one test.
                 run.record(Ending("failed", error))
-                _tear_down(session, None)
+                _tear_down(item, None)
             run.end_case(case, item)
         run.finish()
 
 
-def _tear_down(session: pytest.Session, following: pytest.Item | None) -> None:
+def _tear_down(item: Any, following: pytest.Item | None) -> None:
+    """Calls the hook of pytest's runner alone, since other plugins expect that the item was set up."""
+    tear_down = item.config.pluginmanager.get_plugin("runner").pytest_runtest_teardown
     with suppress(BaseException):
-        session._setupstate.teardown_exact(following)
+        tear_down(item=item, nextitem=following)
 
 
 def run_job(job: Job, started: tuple[Driver, pytest.Session] | None = None) -> NoReturn:

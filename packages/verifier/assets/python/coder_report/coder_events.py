@@ -8,14 +8,30 @@ import os
 import re
 import sysconfig
 import traceback
+from contextlib import contextmanager, suppress
 from time import time_ns
+from typing import Iterator
 
 KEPT_CHARACTERS = 20_000
 TEST_CODE = re.compile(r"(^|[\\/_.])(tests?|testing|testutils?|conftest|fixtures?|pytest)([\\/_.]|$)")
 INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")
 STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+# Read now, because a run takes it out of the environment.
+REPORTS = os.environ.get("CODER_REPORTS")
 
 serial = itertools.count()
+
+
+@contextmanager
+def our_work() -> Iterator[None]:
+    """Leaves word of an error in coder's own code, which would otherwise be blamed on the project. Also a decorator."""
+    try:
+        yield
+    except Exception as error:
+        if REPORTS is not None:
+            with suppress(OSError), open(os.path.join(REPORTS, "crash"), "w", encoding="utf-8") as file:
+                file.write(f"{type(error).__name__}: {error}")
+        raise
 
 
 class Events:

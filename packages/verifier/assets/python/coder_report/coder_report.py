@@ -13,7 +13,7 @@ import unittest
 from typing import Any, Generator, Iterable
 
 import pytest
-from coder_events import Events, bounded, project_traceback, raised_in, skip_fault
+from coder_events import Events, bounded, our_work, project_traceback, raised_in, skip_fault
 
 INTERRUPTED = 2
 NO_TESTS = 5
@@ -24,7 +24,15 @@ def root_of(config: Any) -> str:
     return str(getattr(config, "rootpath", None) or config.rootdir)
 
 
+def shown_id(config: Any, node: str) -> str:
+    """A node's id as pytest prints it: its path counts from the working folder, and not from pytest's root."""
+    path, separator, names = node.partition("::")
+    root, start = root_of(config), str(config.invocation_params.dir)
+    return node if start == root else os.path.relpath(os.path.join(root, path), start) + separator + names
+
+
 class Report:
+    @our_work()
     def __init__(self, folder: str, early_config: Any) -> None:
         self.emit = Events(folder, "pytest").emit
         self.config = early_config
@@ -36,7 +44,7 @@ class Report:
         atexit.register(self.emit, "note", name="exit")
 
     def place(self, node: str) -> dict[str, str]:
-        return {"id": self.config.cwd_relative_nodeid(node) or ".", "file": self.root + os.sep + node.split("::")[0]}
+        return {"id": shown_id(self.config, node) or ".", "file": self.root + os.sep + node.split("::")[0]}
 
     def test(self, node: str, status: str, message: str = "") -> None:
         self.running.discard(node)
@@ -47,12 +55,14 @@ class Report:
             for place in map(self.place, nodes):
                 self.emit("plan", ids=[place["id"]], file=place["file"])
 
+    @our_work()
     def pytest_configure(self, config: Any) -> None:
         self.config = config
         self.stops_at_load_errors = not config.option.continue_on_collection_errors
         config.option.continue_on_collection_errors = True
         self.emit("ready")
 
+    @our_work()
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
             self.test(report.nodeid, "load-error", report.longreprtext)
@@ -62,16 +72,20 @@ class Report:
             fault = None if own else skip_fault(origin, self.root)
             self.test(report.nodeid, "load-error" if fault else "skipped", fault or "")
 
+    @our_work()
     def pytest_collection_finish(self, session: Any) -> None:
         self.expect(item.nodeid for item in session.items)
 
     @pytest.hookimpl(optionalhook=True)
+    @our_work()
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
         self.expect(ids)
 
+    @our_work()
     def pytest_runtestloop(self, session: Any) -> None:
         self.would_have_stopped = self.stops_at_load_errors and session.testsfailed > 0
 
+    @our_work()
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.outcomes.pop(nodeid, None)
         # A plugin that repeats a test starts it again without an outcome in between.
@@ -79,6 +93,7 @@ class Report:
             self.running.add(nodeid)
             self.emit("start", **self.place(nodeid))
 
+    @our_work()
     def pytest_runtest_logreport(self, report: Any) -> None:
         node = report.nodeid
         fault = getattr(report, "coder_fault", None)
@@ -90,11 +105,13 @@ class Report:
         elif report.skipped or (report.passed and report.when == "call"):
             self.outcomes[node] = (report.outcome, "")
 
+    @our_work()
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         status, _ = self.outcomes.pop(nodeid, ("failed", ""))
         if status != "failed":
             self.test(nodeid, status)
 
+    @our_work()
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         self.emit("note", name="listed" if self.config.option.collectonly else "status", value=str(int(exitstatus)))
         # The other tests ran only for the report, so the exit code stays that of the plain command.
@@ -111,6 +128,7 @@ class Report:
 class Selection:
     """Leaves out the tests that the file of `CODER_ONLY` does not list."""
 
+    @our_work()
     def __init__(self, path: str) -> None:
         with open(path, encoding="utf-8") as file:
             wanted = [test for test in json.load(file) if "file" in test]
@@ -133,8 +151,9 @@ class Selection:
             return self.is_ignored(str(collection_path))
 
     @pytest.hookimpl(trylast=True)
+    @our_work()
     def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> None:
-        ids = [config.cwd_relative_nodeid(item.nodeid) for item in items]
+        ids = [shown_id(config, item.nodeid) for item in items]
         # A parameter that holds a time has another id by now, so all the cases of its function run.
         functions = {gone.split("[")[0] for gone in self.ids.difference(ids)}
         items[:] = [
@@ -145,6 +164,7 @@ class Selection:
             or self.is_whole(os.path.join(root_of(config), item.nodeid.split("::")[0]))
         ]
 
+    @our_work()
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         # A script may go on to another run, which holds the wanted tests.
         if exitstatus == NO_TESTS:

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Any, Callable, Iterator
 
-from coder_events import Events, bounded, project_frames, project_traceback, raised_in, skip_fault
+from coder_events import Events, bounded, our_work, project_frames, project_traceback, raised_in, skip_fault
 
 # unittest leaves the frames of a module with this name out of its tracebacks.
 __unittest = True
@@ -57,15 +57,21 @@ def leaves(suite: Any) -> Iterator[Any]:
         yield suite
 
 
+def method_of(test: Any) -> str:
+    """What follows the class in a test's id. It has dots if the test stands for a module."""
+    return str(test.id()).rpartition(f"{type(test).__qualname__}.")[2]
+
+
 def place(test: Any) -> dict[str, Any]:
     if stands_for_module(test):
-        name = vars(test).get("coder_name", test._testMethodName)
+        name = vars(test).get("coder_name", method_of(test))
         return {"id": name, "file": file_of(name)}
     module = sys.modules.get(type(test).__module__)
     file = test._dt_test.filename if hasattr(test, "_dt_test") else getattr(module, "__file__", None)
     return {"id": qualified(test.id()), "file": file and os.path.abspath(file)}
 
 
+@our_work()
 def prune(suite: Any, wanted: list[dict[str, str]]) -> None:
     """Leaves out the tests that are not wanted, in place, since a parallel suite holds its parts by other names too."""
 
@@ -92,7 +98,8 @@ def describe(test: Any, error: Any) -> str:
 def describe_subtest(test: Any, error: Any) -> str:
     """Its traceback starts at `with subTest`. If that is in a helper, only the stack has the test's own line."""
     stack = traceback.extract_stack()
-    start = next((at for at, frame in enumerate(stack) if frame.name == test._testMethodName), len(stack))
+    method = method_of(test)
+    start = next((at for at, frame in enumerate(stack) if frame.name == method), len(stack))
     callers = "".join(traceback.format_list(project_frames(stack[start:])[:-1]))
     causes, heading, rest = describe(test, error).rpartition(TRACEBACK)
     return causes + heading + callers + rest
@@ -101,6 +108,7 @@ def describe_subtest(test: Any, error: Any) -> str:
 class Observer:
     """Hears what a result hears. A test has one outcome, however many subtests it has."""
 
+    @our_work()
     def __init__(self, events: Events, suite: Any) -> None:
         self.emit = events.emit
         self.root = os.getcwd()
@@ -188,7 +196,8 @@ class Observer:
                 depth -= 1
             # A result may pass one event on to another of its methods.
             if depth == 0:
-                own(*arguments, *options.values())
+                with our_work():
+                    own(*arguments, *options.values())
             return answer
 
         names = [name for name in vars(Observer) if name.startswith(("add", "start", "stop")) and hasattr(result, name)]

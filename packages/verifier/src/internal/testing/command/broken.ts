@@ -14,7 +14,8 @@ const CURES: Readonly<Record<Breakage, string>> = {
   "missing-program": "Install it, or correct the command.",
   "not-executable": "Make it executable, or correct the command.",
   "bad-arguments": "Correct the command.",
-  "missing-dependency": "Commands have no network, so fetch the project's dependencies first."
+  "missing-dependency": "Commands have no network, so fetch the project's dependencies first.",
+  "reporter-crashed": "That is a fault in coder, so please report it. Another version of the test runner may avoid it."
 }
 
 /** What the shell and make say. */
@@ -36,7 +37,9 @@ const quoted = (line: string, kind: Breakage, cure = CURES[kind]): Diagnosis => 
 
 const NO_TESTS = quoted("It found no tests", "no-tests")
 
-export const diagnose = ({ argv, outcome }: Ended, runs: ReadonlyArray<Run>): Diagnosis | undefined => {
+export const diagnose = ({ argv, outcome }: Ended, runs: ReadonlyArray<Run>, crash = ""): Diagnosis | undefined => {
+  if (crash !== "" && outcome.exitCode !== 0)
+    return quoted(`coder's own test reporter crashed: ${crash}`, "reporter-crashed")
   const languages = projects.map(({ commands }) => commands)
   const tests = runs.flatMap((run) => (run.mayNotHaveStarted ? [] : (run.tests ?? [])))
   if (outcome.timedOut || tests.some(({ status }) => status !== "load-error")) return undefined

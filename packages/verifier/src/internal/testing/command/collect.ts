@@ -59,6 +59,9 @@ const hookedRuns = (reports: string, command: Ended): ReadonlyArray<Run> =>
       )
     )
 
+/** The error that one of our own reporters died of, or nothing. */
+export const crashIn = (reports: string): string => text(Path.join(reports, "crash"))
+
 const xmlFiles = (directory: string): Array<string> =>
   entriesIfAny(directory).flatMap((entry) => {
     const path = `${directory}/${entry.name}`
