@@ -3,7 +3,8 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import { describe, expect, it } from "vitest"
-import { project } from "./harness.js"
+import { RIGHT, TESTS } from "./add.js"
+import { endpoint, fenced, onTerminal, project } from "./harness.js"
 
 const pretence = (platform: NodeJS.Platform, release: string) => `
 import os from "node:os"
@@ -18,9 +19,64 @@ const on = (platform: NodeJS.Platform, files: Readonly<Record<string, string>>, 
   const home = project(files)
   const machine = project({ "pretence.mjs": pretence(platform, release) })
   const NODE_OPTIONS = `--import=${pathToFileURL(join(machine.dir, "pretence.mjs")).href}`
-  const coder = (args: ReadonlyArray<string>, env: object = {}) => home.coder(args, { env: { NODE_OPTIONS, ...env } })
-  return { machine, coder }
+  Object.assign(home.env, { NODE_OPTIONS })
+  const coder = (args: ReadonlyArray<string>, env: object = {}) =>
+    home.coder(args, { env: { CODER_ISOLATION: "process", ...env } })
+  return { home, machine, coder }
 }
+
+describe("with no sandbox", () => {
+  const REFUSAL = /no sandbox here.*CODER_ISOLATION=process/
+  const files = {
+    "solution.py": RIGHT,
+    "test_add.py": TESTS,
+    "add.test.js": 'import { add } from "./add.js"\ntest("adds", () => expect(add(1, 2)).toBe(3))\n',
+    "tasks.jsonl": `${JSON.stringify({ id: "add", task: "Add.", tests: TESTS })}\n`
+  }
+
+  it.each([
+    ["solve", "Add.", "--tests", "add.test.js"],
+    ["solve", "Add.", "--draft-tests", "--yes"],
+    ["fix", "Add.", "--verify", "false"],
+    ["fix", "Add.", "--draft-tests", "--yes", "--verify", "pytest"],
+    ["eval", "tasks.jsonl", "--out", "rows.jsonl"]
+  ])("refuses %s %s %s before it spends or downloads", async (command, ...args) => {
+    const { home, machine } = on("darwin", files)
+    const model = await endpoint([fenced(RIGHT)])
+    const cache = join(machine.dir, "cache")
+    const run = await home.coder([command, ...model.flags, ...args], { env: { CODER_CACHE_DIR: cache } })
+    expect([run.code, run.stderr, model.requests]).toEqual([2, expect.stringMatching(REFUSAL), []])
+    expect(existsSync(cache)).toBe(false)
+  })
+
+  it("refuses in check, verify, the hook and the MCP server", async () => {
+    const { home, machine } = on("darwin", files)
+    const touch = `touch '${join(machine.dir, "ran")}'`
+    for (const args of [["check", "solution.py", "--tests", "test_add.py"], ["verify", touch], ["mcp"]]) {
+      expect(await home.coder(args)).toMatchObject({ code: 2, stderr: expect.stringMatching(REFUSAL) })
+    }
+    expect((await home.coder(["verify", "--hook", touch], { stdin: "{}" })).json.systemMessage).toMatch(REFUSAL)
+    expect(existsSync(join(machine.dir, "ran"))).toBe(false)
+  })
+
+  it("asks on a terminal, and remembers only a yes", async () => {
+    const { home } = on("darwin", files)
+    expect((await onTerminal(home, "coder verify true", [["from now on?", "n\n"]])).code).toBe(2)
+    expect((await home.coder(["verify", "true"])).code).toBe(2)
+    expect((await onTerminal(home, "coder doctor; coder verify true", [["from now on?", "y\n"]])).code).toBe(0)
+    expect((await home.coder(["verify", "true"])).code).toBe(0)
+  })
+
+  it("takes a repository's consent only once its config is trusted", async () => {
+    const { home } = on("darwin", { "coder.yaml": "sandbox: { require: process }\n" })
+    expect(await home.coder(["verify", "true"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("coder trust")
+    })
+    await home.coder(["trust"])
+    expect((await home.coder(["verify", "true"])).code).toBe(0)
+  })
+})
 
 describe("on macOS", () => {
   it("holds a Python module to the memory limit", async () => {

@@ -30,8 +30,10 @@ export interface Options {
   readonly maxFileMb?: number | undefined
   /** How much of the end of a command's output is kept. Default: 256. */
   readonly maxOutputKb?: number | undefined
-  /** The weakest level to accept. */
+  /** The weakest level to accept. `process` confines nothing, so it is refused unless named here or otherwise accepted. */
   readonly require?: Isolation | undefined
+  /** Asks a person to accept the `process` level, given the danger in words. A yes is remembered for this user. */
+  readonly ask?: ((danger: string) => Effect.Effect<boolean>) | undefined
   /** The strongest level to try. The variable `CODER_ISOLATION` caps it too. */
   readonly isolation?: Isolation | undefined
 }
@@ -78,7 +80,7 @@ export interface Outcome {
 /** The operations of a sandbox. */
 export interface Service {
   readonly options: Options
-  /** The level in use, probed once. Fails if it is weaker than `require`. */
+  /** The level in use, probed once. Fails if it is weaker than `require`, or is `process` and not accepted. */
   readonly isolation: Effect.Effect<Isolation, VerifierError>
   /** Runs a command to its end. When it returns or is interrupted, none of the command's processes is left. */
   readonly run: (command: Command) => Effect.Effect<Outcome, VerifierError>

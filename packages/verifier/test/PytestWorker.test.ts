@@ -94,7 +94,7 @@ layer(NodeContext.layer, { excludeTestServices: true })("the warm worker", (it) 
 
       for (const isolation of ["namespaces", "landlock", "process"] as const) {
         const both = Effect.all([passes(candidate), passes(candidate, { support })])
-        expect(yield* Effect.provide(both, Sandbox.layer({ isolation }))).toEqual([true, true])
+        expect(yield* Effect.provide(both, Sandbox.layer({ isolation, require: "process" }))).toEqual([true, true])
       }
       expect(yield* Effect.provide(passes(candidate), Sandbox.layer({ env: ["CODER_CANARY"] }))).toBe(false)
     }).pipe(Effect.provide(Pytest.layer))

@@ -63,10 +63,12 @@ const WEAK = warning({
     "process: tested code has limits, but your access to files and the network. For more, use Linux with python3, or a container."
 })
 
-const isolation = Effect.flatMap(Sandbox.Sandbox, (sandbox) => sandbox.isolation).pipe(
-  Effect.match({ onFailure: fault, onSuccess: (level) => (level === "process" ? WEAK : ok(level)) }),
-  Logger.withMinimumLogLevel(LogLevel.Error)
-)
+const isolation = (settings: Settings.Settings) =>
+  Effect.flatMap(Sandbox.Sandbox, (sandbox) => sandbox.isolation).pipe(
+    Effect.provide(Settings.layer(settings)),
+    Effect.map((level) => (level === "process" ? WEAK : ok(level))),
+    Logger.withMinimumLogLevel(LogLevel.Error)
+  )
 
 const named = <R>(name: string, status: Effect.Effect<Status, never, R>): Effect.Effect<Finding, never, R> =>
   Effect.map(status, (found) => ({ name, ...found }))
@@ -85,20 +87,22 @@ export const doctor = (flags: SharedFlags): Handler =>
       ? fault(choice.left)
       : ok(settings.file?.path ?? "no coder.yaml, so the defaults hold")
     const chosen = Either.isLeft(choice) ? [] : inUse(choice.right)
+    const level = yield* Effect.either(isolation(settings))
 
     const checks = yield* Effect.all(
       [
         named("config", Effect.succeed(config)),
         ...chosen.map((one) => named("delegate", delegate(one))),
-        named("isolation", isolation),
+        named("isolation", Effect.succeed(Either.getOrElse(level, fault))),
         ...LANGUAGES.map((language) => named(language, toolchain(language, settings.python))),
         named("git", git)
       ],
       { concurrency: "unbounded" }
-    ).pipe(Effect.provide(Settings.layer(settings)))
+    ).pipe(Effect.provide(Sandbox.layer(settings.sandbox)))
 
     const healthy = checks.every((check) => check.level !== "fault")
-    const unhealthy = config.level === "fault" ? Exit.input : Exit.unusable
+    const isRefused = Either.isLeft(level) && level.left.reason === "config"
+    const unhealthy = config.level === "fault" || isRefused ? Exit.input : Exit.unusable
     return {
       json: { version: 1, ok: healthy, checks },
       text: checks.map(line).join(""),

@@ -2,7 +2,7 @@ import { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Worker from "@coder/temporal/Worker"
 import * as Pytest from "@coder/verifier/Pytest"
-import { Sandbox } from "@coder/verifier/Sandbox"
+import * as Sandbox from "@coder/verifier/Sandbox"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Delegates from "../config/delegates.js"
@@ -20,10 +20,12 @@ const UNCONFINED =
 export const worker = (flags: FlagsOf<typeof usage.worker>): Handler =>
   Effect.gen(function* () {
     const settings = yield* Settings.load(flags)
+    // A yes on a terminal was given to the user's own tasks, and not to those of whoever reaches the server.
+    if (settings.sandbox.require === undefined) {
+      const atBest = yield* Effect.provide(Sandbox.Sandbox, Sandbox.layer({ ...settings.sandbox, require: "process" }))
+      if ((yield* atBest.isolation) === "process") return yield* Errors.config(UNCONFINED)
+    }
     const serve = Effect.gen(function* () {
-      const { isolation, options } = yield* Sandbox
-      const isAccepted = options.require === "process" || options.isolation === "process"
-      if ((yield* isolation) === "process" && !isAccepted) return yield* Errors.config(UNCONFINED)
       const delegates = yield* Delegates.open(flags, settings, namingDefaults())
       return yield* Worker.run({
         address: flags.temporal,

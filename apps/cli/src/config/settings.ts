@@ -1,5 +1,5 @@
 /** The settings of one run as plain data: flags over the config file over the defaults. */
-import type { JobError } from "@coder/jobs/JobError"
+import { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { argvs } from "@coder/jobs/unstable/Inputs"
 import * as Search from "@coder/jobs/unstable/Search"
@@ -8,10 +8,14 @@ import * as Sandbox from "@coder/verifier/Sandbox"
 import * as Timeout from "@coder/verifier/Timeout"
 import type { Commit } from "@coder/verifier/unstable/Commits"
 import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { SharedFlags } from "../flags.js"
+import { plain } from "../render/style.js"
+import { confirm, type Terminal, terminal } from "../terminal.js"
 import { type ConfigFile, find, resolvePath } from "./file.js"
 import * as Trust from "./trust.js"
 
@@ -26,6 +30,8 @@ export interface Settings {
   /** Seconds for each command of a repository. */
   readonly verifyTimeout: number | undefined
   readonly sandbox: Sandbox.Options
+  /** `-` if the task came on stdin, so that answers cannot. */
+  readonly taskFile?: string | undefined
 }
 
 const sandboxOptions = (file: ConfigFile | undefined): Sandbox.Options => {
@@ -43,7 +49,7 @@ const sandboxOptions = (file: ConfigFile | undefined): Sandbox.Options => {
 }
 
 /** Merges flags with a config that is absent or already trusted. */
-export const merge = (flags: SharedFlags, file: ConfigFile | undefined): Settings => {
+export const merge = (flags: SharedFlags & Pick<Settings, "taskFile">, file: ConfigFile | undefined): Settings => {
   const { coder = {}, verify = {} } = file?.config ?? {}
   return {
     file,
@@ -64,7 +70,8 @@ export const merge = (flags: SharedFlags, file: ConfigFile | undefined): Setting
     solutionName: coder.solution_name,
     python: flags.python,
     verifyTimeout: flags.testTimeout ?? verify.timeout,
-    sandbox: sandboxOptions(file)
+    sandbox: sandboxOptions(file),
+    taskFile: flags.taskFile
   }
 }
 
@@ -95,9 +102,19 @@ export const commands = (
     )
   )
 
-/** The sandbox and time limits that the settings ask for. Provide it once around all of a command's jobs. */
-export const layer = (settings: Settings): Layer.Layer<Sandbox.Sandbox | Timeout.Timeout> =>
-  Layer.merge(
-    Sandbox.layer(settings.sandbox),
-    Timeout.layer({ verify: seconds(settings.testTimeout), test: seconds(settings.perTestTimeout) })
+const askOn = (user: Terminal) => (danger: string) =>
+  confirm(user, `${plain(danger)}\nRun it anyway, now and from now on?`)
+
+/**
+ * The sandbox and time limits that the settings ask for. Provide it once around all of a command's jobs. The level is
+ * settled at once, so a machine with no sandbox is asked about, or refused, before any job starts.
+ */
+export const layer = (settings: Settings): Layer.Layer<Sandbox.Sandbox | Timeout.Timeout, JobError> =>
+  Layer.suspend(() => {
+    const ask = Option.getOrUndefined(Option.map(terminal(settings.taskFile), askOn))
+    return Sandbox.layer({ ...settings.sandbox, ask })
+  }).pipe(
+    Layer.tap((services) => Context.get(services, Sandbox.Sandbox).isolation),
+    Layer.mapError(({ reason, message }) => new JobError({ reason, message })),
+    Layer.merge(Timeout.layer({ verify: seconds(settings.testTimeout), test: seconds(settings.perTestTimeout) }))
   )

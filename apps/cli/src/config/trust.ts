@@ -34,6 +34,7 @@ export const sandboxRisks = ({ config: { sandbox = {} } }: ConfigFile): Readonly
     ...readable.map((path) => `let tested code read ${show(path)}`),
     ...env.map((name) => `show tested code the variable ${show(name)}`),
     ...(isolation === "namespaces" ? [] : [`weaken isolation to ${isolation}`]),
+    ...(sandbox.require === "process" ? ["run tested code with no sandbox, on a machine that has none"] : []),
     ...limits.filter(([key, usual]) => (sandbox[key] ?? 0) > usual).map(([key]) => `raise ${key} to ${sandbox[key]}`)
   ]
 }

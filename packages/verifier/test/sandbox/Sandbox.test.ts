@@ -54,6 +54,19 @@ describe("the level", () => {
     })
   )
 
+  it.live("is not `process` until that is accepted, and a yes is remembered", () =>
+    Effect.gen(function* () {
+      vi.stubEnv("XDG_STATE_HOME", Path.join(root, "state"))
+      for (const ask of [undefined, () => Effect.succeed(false)]) {
+        const error = yield* Effect.flip(run(["touch", "ran"], {}, { isolation: "process", ask }))
+        expect(error).toMatchObject({ reason: "config", message: expect.stringContaining("require: process") })
+      }
+      expect(Fs.existsSync(Path.join(cwd, "ran"))).toBe(false)
+      expect(yield* isolationWith({ isolation: "process", ask: () => Effect.succeed(true) })).toBe("process")
+      expect(yield* isolationWith({ isolation: "process" })).toBe("process")
+    })
+  )
+
   it.live("names a setting that cannot work", () =>
     Effect.gen(function* () {
       expect((yield* Effect.flip(isolationWith({ memoryMb: 0 }))).message).toContain("memoryMb is 0")
@@ -102,7 +115,10 @@ describe("run", () => {
       // A killed supervisor cannot remove its private folder.
       vi.stubEnv("TMPDIR", root)
       const argv = ["sh", "-c", "(sleep 120; :) & kill -9 $PPID; wait", token]
-      expect(yield* run(argv, {}, { isolation: "process" })).toMatchObject({ exitCode: -1, timedOut: false })
+      expect(yield* run(argv, {}, { isolation: "process", require: "process" })).toMatchObject({
+        exitCode: -1,
+        timedOut: false
+      })
       expect(running(token)).toEqual([])
     })
   )

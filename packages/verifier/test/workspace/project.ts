@@ -97,7 +97,7 @@ export const scenario = <E>(
       yield* body()
       return true
     })
-    const sandbox = Sandbox.layer({ isolation: needs.isolation, readable: needs.readable })
+    const sandbox = Sandbox.layer({ isolation: needs.isolation, require: "process", readable: needs.readable })
     const ran = await Effect.runPromise(test.pipe(Effect.scoped, Effect.provide([NodeContext.layer, sandbox])))
     if (!ran) context.skip(`this machine does not allow ${needs.isolation}`)
   })

@@ -5,6 +5,7 @@ import type { Isolation, Options } from "../../Sandbox.js"
 import { VerifierError } from "../../Verifier.js"
 import { once } from "../once.js"
 import { setting } from "../setting.js"
+import * as Consent from "./consent.js"
 import * as Jail from "./jail.js"
 import * as Limits from "./limits.js"
 import * as Python from "./python.js"
@@ -67,6 +68,7 @@ export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =
           continue
         }
         if (level === "process") {
+          yield* Consent.ensure(options, reasons.join("; "))
           yield* Effect.logWarning(
             `Code under test runs with limits only, and can reach your files and the network: ${reasons.join("; ")}.`
           )

@@ -23,14 +23,16 @@ const asVerifierError = Effect.mapError((error: Effect.Effect.Error<ScopedStep<n
 export const moduleVerifier = (module: Module, options: Options): Verifier<string, FileSystem> => {
   const { prepare, fingerprint } = module
   const tests = withoutBom(options.tests)
-  const prepared = once(Effect.suspend(() => prepare({ ...options, tests })))
+  const level = Effect.flatMap(Sandbox, (sandbox) => sandbox.isolation)
+  // The level comes first, since preparing may download a runner.
+  const prepared = once(Effect.flatMap(level, () => prepare({ ...options, tests })))
   const review = moduleReviewer(module, { ...options, tests })
   const traced = (step: string) => Effect.withSpan(`${module.spanPrefix ?? "Language"}.${step}`)
 
   const verify = (candidate: string): ScopedStep<Verdict> =>
     Effect.gen(function* () {
       const runner = yield* prepared
-      const isolation = yield* (yield* Sandbox).isolation
+      const isolation = yield* level
       const { results, warnings, concerns = [] } = yield* runner.run(withoutBom(candidate))
       const showsSomething = results.some((result) => isRed(result) || result.status === "passed")
       const guard = { ...runner.nothingPassed, status: "failed", kind: "guard" } as const
