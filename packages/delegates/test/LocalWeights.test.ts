@@ -65,6 +65,18 @@ test("downloads once for any number of callers, with progress and the token", ()
     expect(readdirSync(join(cache, "downloads"))).toEqual([])
   }))
 
+test("uses the token that `hf auth login` stored, unless told not to", () =>
+  Effect.gen(function* () {
+    const { seen, cache } = yield* hub(file(content))
+    yield* (yield* FileSystem.FileSystem).writeFileString(join(cache, "token"), "hf_stored\n")
+    vi.stubEnv("HF_TOKEN", "").stubEnv("HF_TOKEN_PATH", "").stubEnv("HF_HOME", cache)
+    yield* obtain(NAME)
+    expect(seen.at(-1)?.headers.authorization).toBe("Bearer hf_stored")
+    vi.stubEnv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+    yield* obtain("hf:o/other/m.gguf")
+    expect(seen.at(-1)?.headers.authorization).toBeUndefined()
+  }))
+
 test("takes the hash from the hub's redirect, and keeps the token from the storage", () =>
   Effect.gen(function* () {
     const storage = yield* serve(file(Buffer.from(content).reverse()), file(content, "0".repeat(64)))

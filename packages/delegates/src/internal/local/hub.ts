@@ -1,6 +1,8 @@
 /** Downloads from a Hugging Face hub. */
 import { setting } from "@coder/verifier/unstable/Effects"
 import { createHash } from "node:crypto"
+import { readFile } from "node:fs/promises"
+import { homedir } from "node:os"
 import { join, posix } from "node:path"
 import type { PlatformError } from "@effect/platform/Error"
 import * as FileSystem from "@effect/platform/FileSystem"
@@ -43,12 +45,22 @@ const retried = <A, R>(effect: Effect.Effect<A, HubError | PlatformError, R>) =>
     while: (error) => error._tag === "HubError" && error.kind === "broken"
   })
 
+/** `HF_TOKEN`, else what `hf auth login` stored, looked for as that program does. */
+const token = Effect.gen(function* () {
+  const given = (yield* setting("HF_TOKEN")).trim()
+  if (given !== "" || /^(1|on|yes|true)$/i.test(yield* setting("HF_HUB_DISABLE_IMPLICIT_TOKEN"))) return given
+  const home = (yield* setting("HF_HOME")) || join((yield* setting("XDG_CACHE_HOME")) || "~/.cache", "huggingface")
+  const path = ((yield* setting("HF_TOKEN_PATH")) || join(home, "token")).replace(/^~(?=[\\/])/, homedir)
+  return (yield* Effect.promise(() => readFile(path, "utf8").catch(() => ""))).trim()
+})
+
 /** The request lasts for the scope. `fetch` drops the token when a redirect leaves the hub. */
 const request = (url: URL, method: "HEAD" | "GET", extra: Record<string, string> = {}) =>
   Effect.gen(function* () {
-    const secret = (yield* setting("HF_TOKEN")).trim()
+    const secret = yield* token
     if (/[^ -~]/.test(secret)) {
-      return yield* new HubError({ kind: "unusable", message: "HF_TOKEN is not a token. Copy it again, or unset it" })
+      const message = "HF_TOKEN, or what `hf auth login` stored, is not a token. Copy it again, or remove it"
+      return yield* new HubError({ kind: "unusable", message })
     }
     const { signal } = yield* Effect.acquireRelease(
       Effect.sync(() => new AbortController()),

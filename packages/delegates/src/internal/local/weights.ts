@@ -164,7 +164,9 @@ const firstGiven = (
     if (error._tag !== "HubError") return cacheFault(error)
     if (error.kind !== "refused") return rejected(error.message)
     if (next === undefined) {
-      return rejected(`${error.message}. Check the name, set HF_TOKEN if the model is gated, or name a GGUF file`)
+      return rejected(
+        `${error.message}. Check the name, run \`hf auth login\` or set HF_TOKEN if the model is gated, or name a GGUF file`
+      )
     }
     const notice = Effect.logWarning(`${error.message}. Converting the same model from ${next.repository} instead`)
     return Effect.zipRight(notice, firstGiven(next, rest, report))
