@@ -1,4 +1,5 @@
 import { inspect } from "node:util"
+import * as Budget from "@coder/ladder/Budget"
 import { afterEach, describe, expect, it, vi } from "@effect/vitest"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -6,6 +7,8 @@ import * as Fiber from "effect/Fiber"
 import * as Redacted from "effect/Redacted"
 import type { Request } from "../src/Model.js"
 import * as OpenAi from "../src/OpenAi.js"
+import * as Source from "../src/Source.js"
+import { draft } from "./agentProject.js"
 import { delta, event, failure, fine, type Handler, json, logged, serve, SSE, stream, usage } from "./loopback.js"
 
 const KEY = "sk-test-0123456789abcdef"
@@ -162,13 +165,37 @@ describe("replies", () => {
     })
   )
 
-  it.scopedLive("warns once when the server's count shows a cut prompt", () =>
+  it.scopedLive("takes the count of a cut prompt as the window, and asks again within it", () =>
     Effect.gen(function* () {
-      const counting = (tokens: number) => stream(delta({ content: "ok" }, "stop"), usage(tokens))
-      const { model } = yield* setUp([counting(12_000), counting(2048)])
-      const call = model.complete({ messages: [{ role: "user", content: "assert add(1, 2) == 3\n".repeat(2000) }] })
-      expect((yield* logged(call))[1]).toEqual([])
-      expect((yield* logged(Effect.all([call, call])))[1]).toEqual([expect.stringContaining("cut the prompt")])
+      const sizeOf = (body: object) => Math.ceil(JSON.stringify(body).length / 4)
+      const { model, seen } = yield* setUp(
+        [
+          (response, request) =>
+            stream(
+              delta({ content: "```python\ndef add(a, b): pass\n```" }, "stop"),
+              usage(Math.min(2048, sizeOf(request.body)))
+            )(response, request)
+        ],
+        { contextTokens: 64_000 }
+      )
+      const tests = `from solution import add\n${"assert add(1, 2) == 3\n".repeat(2000)}`
+      const propose = Effect.provide(Source.proposer({ model, tests }).propose(draft), Budget.layer({}))
+      const [, lines] = yield* logged(Effect.all([propose, propose]))
+      expect(seen.map(({ body }) => sizeOf(body) > 2048)).toEqual([true, false, false])
+      expect(lines).toEqual([expect.stringContaining("cut the prompt at 2048 tokens")])
+    })
+  )
+
+  it.scopedLive.each<[string, number, string]>([
+    ["invalid_prompt", 1, "unavailable"],
+    ["bio_policy", 1, "unavailable"],
+    ["data_residency_mismatch", 1, "rejected"],
+    ["server_error", 4, "unavailable"]
+  ])("retries response.failed with %s only if that may pass", ([code, tries, reason]) =>
+    Effect.gen(function* () {
+      const response = { status: "failed", error: { code, message: "No. Try again in 1ms" } }
+      const { model, seen } = yield* setUp([stream({ type: "response.failed", response })], { api: "responses" })
+      expect([(yield* Effect.flip(model.complete(hello))).reason, seen.length]).toEqual([reason, tries])
     })
   )
 })

@@ -156,9 +156,28 @@ it.scopedLive("a server that takes no limit is named beforehand, and hung up on"
   })
 )
 
-it.scopedLive("a cap on money with no price is named before anything is spent", () =>
+it.scopedLive("a cap on money stops after the first call that has no price", () =>
   Effect.gen(function* () {
-    const { call } = yield* asking([failure(401, "no")], { costUsd: 1 }, { price: undefined })
-    expect((yield* logged(Effect.flip(call)))[1]).toEqual([expect.stringContaining("has no price")])
+    const { origin, seen } = yield* serve(fine)
+    const call = ask(OpenAi.model({ url: origin, model: "m", contextTokens: 4096 }), hello)
+    const twice = Effect.zipRight(
+      call,
+      Effect.flatMap(Budget.Budget, ({ reserve }) => reserve(1))
+    )
+    const [granted, lines] = yield* logged(Effect.provide(twice, Budget.layer({ costUsd: 1 })))
+    expect([granted, seen.length, lines]).toEqual([0, 1, [expect.stringContaining("Give it a price")]])
   })
+)
+
+it.scopedLive.each([
+  [undefined, 300 * 2 + 100 * 1 + 600 * 2.5],
+  [4, 300 * 2 + 100 * 1 + 600 * 4]
+] as const)("tokens written to a cache are charged, at %s", ([cacheWrite, expected]) =>
+  Effect.gen(function* () {
+    const prompt_tokens_details = { cached_tokens: 100, cache_write_tokens: 600 }
+    const usage = { prompt_tokens: 1000, completion_tokens: 0, prompt_tokens_details }
+    const { origin } = yield* serve(stream({ ...delta({ content: "ok" }, "stop"), usage }))
+    yield* ask(OpenAi.model({ url: origin, model: "m", price: { ...price, cached: 1, cacheWrite } }), hello)
+    expect((yield* (yield* Budget.Budget).usage).costUsd).toBeCloseTo(expected / 1e6, 9)
+  }).pipe(Effect.provide(Budget.layer({})))
 )

@@ -25,6 +25,8 @@ export interface Price {
   readonly output: number
   /** For input that the provider read from its cache. Default: `input`. */
   readonly cached?: number | undefined
+  /** For input that the provider says it wrote to its cache. Default: 1.25 times `input`. */
+  readonly cacheWrite?: number | undefined
 }
 
 /** The size of one call to a model. */
@@ -40,6 +42,8 @@ export interface Charge {
   readonly outputTokens?: number | undefined
   /** The part of `inputTokens` that the provider read from its cache. */
   readonly cachedTokens?: number | undefined
+  /** The part of `inputTokens` that it wrote to its cache. */
+  readonly cacheWriteTokens?: number | undefined
   readonly price?: Price | undefined
   /** The cost, when the provider states it. It takes the place of `price`. */
   readonly costUsd?: number | undefined

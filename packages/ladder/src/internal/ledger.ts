@@ -44,12 +44,19 @@ const left = (accounts: ReadonlyArray<Account>, now: number): Remaining => ({
 
 const tokensOf = (call: Call): number => call.inputTokens + call.outputTokens
 
-const costOf = ({ inputTokens, outputTokens, price }: Call, cachedTokens = 0): number => {
+/** What OpenAI and Anthropic ask for writing to a cache, as a multiple of the price of input. */
+const CACHE_WRITE = 1.25
+
+const costOf = ({ inputTokens, outputTokens, price }: Call, used: Charge = {}): number => {
   if (price === undefined) return 0
-  const cached = Math.min(cachedTokens, inputTokens)
-  const input = (inputTokens - cached) * price.input + cached * (price.cached ?? price.input)
-  return (input + outputTokens * price.output) / 1e6
+  const read = Math.min(used.cachedTokens ?? 0, inputTokens)
+  const written = Math.min(used.cacheWriteTokens ?? 0, inputTokens - read)
+  const cache = read * (price.cached ?? price.input) + written * (price.cacheWrite ?? price.input * CACHE_WRITE)
+  return ((inputTokens - read - written) * price.input + cache + outputTokens * price.output) / 1e6
 }
+
+/** Any call may turn out to have written its whole prompt to a cache. */
+const mostCostOf = (call: Call): number => Math.max(costOf(call), costOf(call, { cacheWriteTokens: call.inputTokens }))
 
 export const remaining = (chain: Chain): Effect.Effect<Remaining> =>
   Effect.zipWith(STM.commit(read(chain)), Clock.currentTimeMillis, left)
@@ -71,7 +78,7 @@ export const reserve = (chain: Chain, wanted: number): Effect.Effect<number> =>
 const affordable = (account: Account, call: Call, holds: ReadonlyArray<Call>): number => {
   const committed = [...holds, { ...call, outputTokens: 0 }]
   const tokens = committed.reduce((rest, held) => rest - tokensOf(held), account.tokens)
-  const money = committed.reduce((rest, held) => rest - costOf(held), account.costUsd)
+  const money = committed.reduce((rest, held) => rest - mostCostOf(held), account.costUsd)
   const perToken = (call.price?.output ?? 0) / 1e6
   const byMoney = money < 0 ? 0 : perToken === 0 ? Infinity : money / perToken
   return Math.floor(Math.min(call.outputTokens, tokens, byMoney))
@@ -102,7 +109,7 @@ const plus = (sum: number | null, more: number | undefined): number | null =>
 
 export const charge = (chain: Chain, used: Charge): Effect.Effect<void> => {
   const call = { inputTokens: used.inputTokens ?? 0, outputTokens: used.outputTokens ?? 0, price: used.price }
-  const cost = used.costUsd ?? (used.price === undefined ? undefined : costOf(call, used.cachedTokens))
+  const cost = used.costUsd ?? (used.price === undefined ? undefined : costOf(call, used))
   const add = (sum: Usage): Usage => ({
     inputTokens: plus(sum.inputTokens, used.inputTokens),
     outputTokens: plus(sum.outputTokens, used.outputTokens),

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Random from "effect/Random"
 import type { Reply, Request } from "../../Model.js"
+import { forfeit } from "../../unstable/Uncounted.js"
 import { promptTokens } from "../ask.js"
 import { rejected, unavailable } from "../errors.js"
 import { Meter } from "../meter.js"
@@ -35,9 +36,6 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
   Effect.gen(function* () {
     const { url, options } = endpoint
     const meter = yield* Meter
-    if (meter.unpriced) {
-      yield* warnOnce(memory, "price", `${options.model} has no price, so a cap on money cannot limit its calls`)
-    }
     let request = asked
     let fillsWindow = false
     let retries = 0
@@ -45,7 +43,13 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
       const { api } = memory
       const body = Body.make(options, memory, fillsWindow ? { ...request, maxTokens: undefined } : request)
       const result = yield* Effect.either(inTurn(memory, send(endpoint, memory, request, body)))
-      if (Either.isRight(result)) return delivered(endpoint, request, result.right)
+      if (Either.isRight(result)) {
+        if (meter.unpriced && result.right.usage?.costUsd === undefined) {
+          yield* forfeit(options.model, { tokens: true, cost: false }, "Give it a price.")
+        }
+        yield* ContextWindow.refuseIfCut(endpoint, memory, request, result.right)
+        return delivered(endpoint, request, result.right)
+      }
       const { kind, message, complaint, retryAfterMs } = result.left
 
       // Another call may have changed the API since this one was sent.

@@ -1,10 +1,13 @@
 /** Finds out how many tokens a server takes. */
+import type { ProposerError } from "@coder/ladder/Proposer"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type { Reply, Request } from "../../Model.js"
+import { unavailable } from "../errors.js"
 import type { Endpoint } from "./endpoint.js"
 import * as Listing from "./listing.js"
-import type { Memory } from "./memory.js"
+import { type Memory, warnOnce } from "./memory.js"
 import { textOf } from "./wire.js"
 
 /** What vLLM, OpenRouter, Groq, Anthropic and Mistral call it in `/models`. */
@@ -12,6 +15,8 @@ const LISTED_AS = ["max_model_len", "context_length", "context_window", "max_inp
 const PATIENCE = "10 seconds"
 /** No server's is smaller, so a lower number means something else. */
 const SMALLEST = 512
+/** A lower count of a long prompt is more likely a wrong count than a window. */
+const SMALLEST_CUT = 1024
 
 const Size = Schema.Int.pipe(Schema.greaterThanOrEqualTo(SMALLEST))
 const Properties = Schema.Struct({ default_generation_settings: Schema.Struct({ n_ctx: Size }) })
@@ -80,3 +85,27 @@ export const statedIn = (complaint: string): number | undefined => {
 export const shrink = (memory: Memory, tokens: number): void => {
   if (tokens >= SMALLEST) memory.contextTokens = Math.min(memory.contextTokens ?? Infinity, Math.floor(tokens))
 }
+
+/** Errs low: runs of one character, such as indentation, are nearly free, and other text runs at about four a token. */
+const fewestTokens = (request: Request): number =>
+  request.messages.reduce((sum, { content }) => sum + content.replace(/(.)\1+/gs, "$1").length, 0) / 7
+
+/** A server that counts far fewer tokens than it was sent has cut the prompt, and what it counted is its window. */
+export const refuseIfCut = (
+  { url }: Endpoint,
+  memory: Memory,
+  request: Request,
+  { usage }: Reply
+): Effect.Effect<void, ProposerError> =>
+  Effect.gen(function* () {
+    const fewest = fewestTokens(request)
+    // A server that leaves cached tokens out of its count has read those too.
+    const read = (usage?.inputTokens ?? 0) + (usage?.cachedTokens ?? 0)
+    if (usage === undefined || fewest < 1000 || read >= fewest || usage.inputTokens < SMALLEST_CUT) return
+    shrink(memory, usage.inputTokens)
+    const message =
+      `${url} cut the prompt at ${usage.inputTokens} tokens, so prompts are now fitted to that. ` +
+      "Give the model a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"
+    yield* warnOnce(memory, "cut", message)
+    return yield* unavailable(message)
+  })

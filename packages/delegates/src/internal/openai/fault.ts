@@ -48,6 +48,9 @@ const CROWDED = /context size has been exceeded/i
 const NO_MODEL =
   /model_not_found|(unknown|invalid|no such) model|not a valid model|\bmodel\b[^{}]{0,120}(not found|not exist)/i
 
+/** Codes that come in place of a status, as in `response.failed`, and say that the same request would fail again. */
+const REFUSED_CODE = /^invalid_|_policy$|image/
+
 const field = (value: unknown, name: string): unknown => (Predicate.hasProperty(value, name) ? value[name] : undefined)
 
 const retryAfter = (headers: unknown): number | undefined => {
@@ -118,6 +121,13 @@ const ofAnswer = (endpoint: Endpoint, error: Error): Fault => {
   if (status === 413 || TOO_LONG.test(complaint)) {
     const cure = "Shorten the task or tests, or give the model a larger context"
     return fault("context", "says that the prompt is too long for the model's context", cure)
+  }
+  const code = Number.isNaN(status) ? String(field(body, "code") ?? field(body, "type")) : ""
+  if (code === "data_residency_mismatch") {
+    return fault("path", "does not serve this project's region", "Set the url to that of its region")
+  }
+  if (REFUSED_CODE.test(code)) {
+    return fault("request", "refused the request", "Reword the task, or check the delegate's settings")
   }
   if (status >= 400 && status < 500 && ![408, 409, 425, 429].includes(status)) {
     return fault("request", "refused the request", "Check the delegate's settings")

@@ -10,27 +10,13 @@ import type { Endpoint } from "./endpoint.js"
 import { diagnose, type Fault } from "./fault.js"
 import { type Memory, warnOnce } from "./memory.js"
 
-/** Errs low: runs of one character, such as indentation, are nearly free, and other text runs at about four a token. */
-const fewestTokens = (request: Request): number =>
-  request.messages.reduce((sum, { content }) => sum + content.replace(/(.)\1+/gs, "$1").length, 0) / 7
-
-const study = ({ url }: Endpoint, memory: Memory, request: Request, reply: Reply): Effect.Effect<void> =>
-  Effect.gen(function* () {
-    const { usage } = reply
-    if (usage === undefined) return
-    memory.unseenTokens = Math.max(memory.unseenTokens, usage.outputTokens - replyTokens(reply))
-    // Some servers count a few tokens of their own beyond the limit.
-    if (usage.outputTokens > (request.maxTokens ?? Infinity) + 32) memory.ignoresLimit = true
-    const fewest = fewestTokens(request)
-    // No server's context is so small that it cuts a short prompt.
-    if (fewest < 1000 || usage.inputTokens >= fewest) return
-    yield* warnOnce(
-      memory,
-      "cut",
-      `${url} counted ${usage.inputTokens} tokens in a prompt of more than ${Math.floor(fewest)}, so it probably cut ` +
-        "the prompt. Set context_tokens, or give the model a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"
-    )
-  })
+const study = (memory: Memory, request: Request, reply: Reply): void => {
+  const { usage } = reply
+  if (usage === undefined) return
+  memory.unseenTokens = Math.max(memory.unseenTokens, usage.outputTokens - replyTokens(reply))
+  // Some servers count a few tokens of their own beyond the limit.
+  if (usage.outputTokens > (request.maxTokens ?? Infinity) + 32) memory.ignoresLimit = true
+}
 
 export const send = (endpoint: Endpoint, memory: Memory, request: Request, body: Body): Effect.Effect<Reply, Fault> =>
   Effect.gen(function* () {
@@ -74,7 +60,7 @@ export const send = (endpoint: Endpoint, memory: Memory, request: Request, body:
       catch: (error) => (outcome = diagnose(endpoint, error, answered))
     })
     const reply = yield* (yield* Meter).attempt(exchange, served)
-    yield* study(endpoint, memory, request, reply)
+    study(memory, request, reply)
     // Through the Responses API, llama.cpp's server calls a reply complete although the limit cut it.
     const atLimit = api.limits.some((name) => name in body && body[name] === reply.usage?.outputTokens)
     return atLimit ? { ...reply, truncated: true } : reply

@@ -1,6 +1,7 @@
 /** All that coder knows of one type of delegate. A type imports its client on use, since reading a config loads them all. */
 import type { Progress } from "@coder/delegates/Local"
 import type { Model, Settings, Status } from "@coder/delegates/Model"
+import type { Price } from "@coder/ladder/Budget"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
@@ -37,11 +38,21 @@ export interface DelegateType<Config> {
 
 export const naming = { name: Text, description: Schema.optional(Text) }
 
+const PriceKeys = Schema.Struct({
+  input: Rate,
+  output: Rate,
+  cached: Schema.optional(Rate),
+  cache_write: Schema.optional(Rate)
+})
+
+export const priceOf = (keys: typeof PriceKeys.Type | undefined): Price | undefined =>
+  keys && { input: keys.input, output: keys.output, cached: keys.cached, cacheWrite: keys.cache_write }
+
 export const modelKeys = {
   system_prompt: Schema.optional(Text),
   max_tokens: Schema.optional(count(1)),
   temperature: Schema.optional(Rate),
-  price: Schema.optional(Schema.Struct({ input: Rate, output: Rate, cached: Schema.optional(Rate) })),
+  price: Schema.optional(PriceKeys),
   agent: Schema.optional(Flag)
 }
 
@@ -59,7 +70,7 @@ export const modelSettings = (config: ModelConfig): Settings & { readonly name: 
   systemPrompt: config.system_prompt,
   temperature: config.temperature,
   maxTokens: config.max_tokens,
-  price: config.price
+  price: priceOf(config.price)
 })
 
 export const modelIdentity = ({ type, model, system_prompt, temperature, max_tokens }: ModelConfig): object => ({
