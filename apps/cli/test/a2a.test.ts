@@ -128,6 +128,21 @@ it("fixes with a bare message and an inline file, under an API key", async () =>
   expect(headers[0]?.["x-api-key"]).toBe(TOKEN)
 })
 
+it("reads code from a data part", async () => {
+  const { run } = await peer([done({ data: { files: [{ path: "solution.mjs", content: `// Adds.\n${RIGHT}` }] } })])
+  expect((await run(...SOLVE)).json).toMatchObject({ passed: true, solution: expect.stringContaining(RIGHT) })
+})
+
+it.each([
+  ["--max-cost-usd", "0.01"],
+  ["--max-tokens", "100000"]
+])("stops after one task under %s, which cannot count it", async (...cap) => {
+  const { run, prompts } = await peer([{ message: "No idea." }, { message: "No idea." }])
+  const { stderr } = await run(...SOLVE, ...cap)
+  expect(stderr).toContain("cannot count what peer spent")
+  expect(prompts).toHaveLength(1)
+})
+
 it("goes on after a task that fails, asks, runs late or says too much, and cancels those left open", async () => {
   const { run, methods } = await peer(
     [

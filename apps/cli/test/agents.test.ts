@@ -75,3 +75,25 @@ it("a cap on money is said not to hold an ACP agent, and only one run can overru
   expect(stderr.match(/cannot hold the agent a/g)).toHaveLength(1)
   expect(json).toMatchObject({ gens_spent: 2, usage: { cost_usd: 0.6 } })
 })
+
+const withAgent = (keys: object) => {
+  const { coder, write, dir } = project(files)
+  const script = JSON.stringify({ journal: `${dir}/../journal`, steps: [] })
+  const delegate = { name: "a", type: "acp", command: process.execPath, args: [AGENT, script], ...keys }
+  write("../agent.yaml", JSON.stringify({ delegates: [delegate], coder: { delegate: "a" } }))
+  return (...flags: Array<string>) => coder([...FIX, "--config", "../agent.yaml", ...flags])
+}
+
+it("a cap on money stops after the first run that it cannot count", async () => {
+  const { json, stderr } = await withAgent({})("--max-cost-usd", "0.01")
+  expect(json).toMatchObject({ gens_spent: 1, usage: { cost_usd: null } })
+  expect(stderr).toContain("cannot count what a spent")
+})
+
+it.each([
+  [{ deny_kinds: ["exec"] }, "no kind of tool call"],
+  [{ confirm: true }, "cannot ask before each run"]
+])("a limit that would not hold is refused: %j", async (keys, message) => {
+  const { code, json } = await withAgent(keys)()
+  expect([code, json.error.message]).toEqual([2, expect.stringContaining(message)])
+})

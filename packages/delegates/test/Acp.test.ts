@@ -1,13 +1,13 @@
 import * as Budget from "@coder/ladder/Budget"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as NodeContext from "@effect/platform-node/NodeContext"
-import { describe, expect, it } from "@effect/vitest"
+import { afterEach, describe, expect, it, vi } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Schedule from "effect/Schedule"
 import type * as Scope from "effect/Scope"
 import { spawnSync } from "node:child_process"
-import { existsSync, readFileSync } from "node:fs"
+import { existsSync, readFileSync, symlinkSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import * as Acp from "../src/Acp.js"
 import { briefing, draft, pathsOf, project, repairOf } from "./agentProject.js"
@@ -100,25 +100,117 @@ describe("proposer", () => {
 })
 
 describe("permissions", () => {
+  const locations = [{ path: "solution.py" }]
+  const answers = (steps: ReadonlyArray<object>, settings: Partial<Acp.Agent>) =>
+    Effect.gen(function* () {
+      const { propose, recorded } = yield* scripted({ steps: [...steps, solve] }, settings)
+      yield* propose
+      return recorded("chose")
+        .map((kind) => ({ allow_once: "y", reject_once: "n" })[kind])
+        .join("")
+    })
   const steps = [
-    ...["read", "edit", "execute", undefined].map((kind) => ({ ask: { kind } })),
+    ...["read", "edit", "execute", undefined].map((kind) => ({ ask: { kind, locations } })),
     { update: { sessionUpdate: "tool_call", toolCallId: "rm", title: "rm", kind: "delete" } },
-    { ask: { toolCallId: "rm" } },
-    { ask: { kind: "edit", locations: [{ path: "../elsewhere.py" }] } },
-    solve
+    { update: { sessionUpdate: "tool_call_update", toolCallId: "rm", locations } },
+    { ask: { toolCallId: "rm" } }
   ]
   const cases: ReadonlyArray<[Partial<Acp.Agent>, string]> = [
-    [{}, "yyyyyn"],
-    [{ permissions: "allowlist" }, "yynynn"],
-    [{ permissions: "allowlist", denyKinds: ["edit"] }, "ynyyyn"],
-    [{ permissions: "readonly" }, "ynnnnn"]
+    [{}, "yynnn"],
+    [{ denyKinds: ["edit"] }, "ynnnn"],
+    [{ allowKinds: ["read", "execute"] }, "ynynn"],
+    [{ permissions: "auto" }, "yyyyy"],
+    [{ permissions: "auto", denyKinds: ["execute"] }, "yynyy"],
+    [{ permissions: "auto", allowKinds: ["edit"] }, "nynnn"],
+    [{ permissions: "readonly", allowKinds: ["read", "edit"] }, "ynnnn"]
   ]
   for (const [settings, expected] of cases) {
     test(`answers every request under ${JSON.stringify(settings)}`, () =>
+      Effect.map(answers(steps, settings), (given) => expect(given).toBe(expected)))
+  }
+
+  test("grants nothing that names a path outside the folder, even under auto", () =>
+    Effect.gen(function* () {
+      const run = (command: unknown) => ({ kind: "execute", rawInput: { command } })
+      const outside = [
+        { kind: "edit", locations: [{ path: "../elsewhere.py" }] },
+        { kind: "read", locations: [{ path: FIXTURE }] },
+        { kind: "search", rawInput: { path: "~/notes" } },
+        { kind: "delete" },
+        { kind: "execute", title: `rm ${FIXTURE}` },
+        ...[`rm "${FIXTURE}"`, "cd .. && rm x", "rm $HOME/x", ["rm", FIXTURE]].map(run)
+      ]
+      const inside = ["/bin/sh -c 'pytest -q 2>/dev/null'", "sed -i /pattern/d b.py"].map(run)
+      const asks = [...outside, ...inside].map((ask) => ({ ask }))
+      expect(yield* answers(asks, { permissions: "auto" })).toBe(`${"n".repeat(outside.length)}yy`)
+    }))
+
+  test("retires an agent that does what is forbidden without asking, and drops its work", () =>
+    Effect.gen(function* () {
+      const update = { sessionUpdate: "tool_call", toolCallId: "1", title: "Write", kind: "edit", status: "completed" }
+      const { propose } = yield* scripted({ steps: [solve, { update }] }, { permissions: "readonly" })
+      expect(yield* Effect.flip(propose)).toMatchObject({
+        reason: "rejected",
+        message: expect.stringContaining("did not ask")
+      })
+    }))
+})
+
+describe("modes", () => {
+  const modes = (...ids: Array<string>) => ({
+    modes: { currentModeId: ids[0], availableModes: ids.map((id) => ({ id, name: id })) }
+  })
+  const codex = modes("agent", "read-only", "workspace-write")
+  const options = ["yolo", "default"].map((value) => ({ value, name: value }))
+  const configOptions = [{ id: "m", name: "Mode", category: "mode", type: "select", currentValue: "yolo", options }]
+  const cases: ReadonlyArray<[string, object, Partial<Acp.Agent>, Array<string>]> = [
+    ["Claude ask", modes("auto", "default", "plan"), {}, ["default"]],
+    ["Codex ask", codex, { permissions: "readonly" }, ["read-only"]],
+    ["Codex keep its commands to the folder", codex, { permissions: "auto" }, ["workspace-write"]],
+    ["an agent ask through a config option", { configOptions }, {}, ["default"]],
+    ["an agent take the mode that the user names", modes("build", "careful"), { mode: "careful" }, ["careful"]],
+    ["no change under auto to unknown modes", modes("build"), { permissions: "auto" }, []]
+  ]
+  for (const [name, session, settings, expected] of cases) {
+    test(`makes ${name}`, () =>
       Effect.gen(function* () {
-        const { propose, recorded } = yield* scripted({ steps }, settings)
+        const { propose, recorded } = yield* scripted({ session, steps: [solve] }, settings)
         yield* propose
-        expect(recorded("chose")).toEqual(expected.split("").map((yes) => (yes === "y" ? "allow_once" : "reject_once")))
+        expect(recorded("mode")).toEqual(expected)
+      }))
+  }
+
+  test("sends no prompt to an agent with no mode that is known to ask", () =>
+    Effect.gen(function* () {
+      const { propose, recorded } = yield* scripted({ session: modes("build", "plan"), steps: [solve] })
+      expect(yield* Effect.flip(propose)).toMatchObject({
+        reason: "rejected",
+        message: expect.stringContaining('"build"')
+      })
+      expect(recorded("prompt")).toEqual([])
+    }))
+})
+
+describe("environment", () => {
+  afterEach(() => vi.unstubAllEnvs())
+  const names = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "DEPLOY_TOKEN", "DATABASE_URL", "ACME_KEY", "https_proxy"]
+  const cases: ReadonlyArray<[string, Partial<Acp.Agent>, Array<string>]> = [
+    ["unknown", {}, ["https_proxy"]],
+    ["claude-agent-acp", {}, ["ANTHROPIC_API_KEY", "https_proxy"]],
+    ["codex-acp", { envPass: ["ACME_"] }, ["OPENAI_API_KEY", "ACME_KEY", "https_proxy"]],
+    ["codex-acp", { envRemove: ["OPENAI_", "https_proxy"], env: { DEPLOY_TOKEN: "own" } }, ["DEPLOY_TOKEN"]]
+  ]
+  for (const [program, settings, expected] of cases) {
+    test(`of ${program} under ${JSON.stringify(settings)}`, () =>
+      Effect.gen(function* () {
+        for (const name of names) vi.stubEnv(name, "ours")
+        const command = `${yield* (yield* FileSystem).makeTempDirectoryScoped()}/${program}`
+        symlinkSync(process.execPath, command)
+        const { propose, recorded } = yield* scripted({ steps: [{ env: 1 }, solve] }, { ...settings, command })
+        yield* propose
+        const given = Object.keys(recorded("env")[0] ?? {})
+        expect(names.filter((name) => given.includes(name))).toEqual(expected)
+        expect(given).toContain("PATH")
       }))
   }
 })
@@ -217,12 +309,12 @@ describe("usage", () => {
   const within = { inputTokens: 1000, outputTokens: 20, cachedReadTokens: 800, thoughtTokens: 30, totalTokens: 1050 }
   const quota = { token_count: { input_tokens: 1000, output_tokens: 50 } }
   const reports: ReadonlyArray<[string, object, ReadonlyArray<object>, number]> = [
-    ["cached tokens beside the input", { usage: cached }, [], 0.33],
+    ["cached tokens beside the input", { usage: cached }, [], 0.355],
     ["cached tokens within the input, and thinking in the total", { usage: within }, [], 0.33],
     ["a quota", { meta: { quota } }, [], 1.05],
     ["its own cost over the price", { usage: cached }, [cost(3.1)], 3.1],
     ["its own cost over tokens that were priced already", { usage: cached }, [used(900), cost(0.5)], 0.5],
-    ["the price over a cost of 0", { usage: cached }, [cost(0)], 0.33]
+    ["the price over a cost of 0", { usage: cached }, [cost(0)], 0.355]
   ]
   for (const [name, script, steps, costUsd] of reports) {
     test(`reads ${name}`, () =>
@@ -234,12 +326,31 @@ describe("usage", () => {
       }))
   }
 
-  test("says when a cap counted nothing", () =>
-    Effect.gen(function* () {
-      const { propose } = yield* scripted({ steps: [used(10), solve] })
-      const [, lines] = yield* logged(Effect.provide(propose, Budget.layer({ tokens: 500, costUsd: 1 })))
-      expect(lines).toEqual(["fake reported no cost, so the cap on money did not count its run. Give it a price."])
-    }))
+  const call = (size: number) => ({ update: { sessionUpdate: "usage_update", used: size, size: 999 } })
+  const tool = { update: { sessionUpdate: "tool_call", toolCallId: "1", title: "Read" } }
+  const runs: ReadonlyArray<[string, Budget.Limits, ReadonlyArray<object>, number]> = [
+    ["has no price", { costUsd: 1 }, [used(10)], 0],
+    ["says that it cost 0", { costUsd: 1 }, [used(10), cost(0)], 0],
+    ["reports no tokens", { tokens: 500 }, [cost(0.25)], 0],
+    ["crashes before it reports", { tokens: 500 }, [{ exit: 1 }], 0],
+    ["reports only its last call", { tokens: 500 }, [call(50), tool, call(105), used(100)], 0],
+    ["reports all its calls", { tokens: 500 }, [call(50), tool, call(105), used(150)], 1],
+    ["reports its cost", { costUsd: 1 }, [cost(0.25)], 1],
+    ["is under no cap", {}, [], 1]
+  ]
+  for (const [name, limits, steps, more] of runs) {
+    test(`${more ? "goes on" : "stops"} after an agent that ${name}`, () =>
+      Effect.gen(function* () {
+        const { propose } = yield* scripted({ steps: [...steps, solve] })
+        const next = Effect.zipRight(
+          Effect.ignore(propose),
+          Effect.flatMap(Budget.Budget, ({ reserve }) => reserve(1))
+        )
+        const [granted, lines] = yield* logged(Effect.provide(next, Budget.layer(limits)))
+        expect(granted).toBe(more)
+        expect(lines).toEqual(more ? [] : [expect.stringContaining("cannot count what fake spent")])
+      }))
+  }
 
   test("has unknown tokens when only a cost is reported", () =>
     Effect.gen(function* () {

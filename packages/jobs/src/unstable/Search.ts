@@ -110,7 +110,7 @@ const underCap = <C, R>(
     if (!warned.has(delegate)) {
       warned.add(delegate)
       yield* Effect.logWarning(
-        `a cap on tokens or money cannot hold the agent ${proposer.name}, which reports what it spent afterwards or never. Caps on generations and seconds do.`
+        `a cap on tokens or money cannot hold the agent ${proposer.name}, which reports what it spent afterwards or never, so one run may overrun it. Caps on generations and seconds do hold.`
       )
     }
     return { ...proposer, concurrency: 1 }

@@ -4,10 +4,11 @@ import { ProposerError } from "@coder/ladder/Proposer"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import * as Record from "effect/Record"
 import * as Runtime from "effect/Runtime"
 import type * as Scope from "effect/Scope"
 import type { Agent } from "../../Acp.js"
-import { locate } from "../agent/paths.js"
 import { rejected } from "../errors.js"
 import * as Login from "./login.js"
 import * as Permission from "./permission.js"
@@ -23,18 +24,13 @@ export interface Connection {
   readonly fault: (reason: string, what: string) => ProposerError
   /** The kinds of tool call that were refused. */
   readonly refused: ReadonlySet<string>
+  /** Fails if this call is of a forbidden kind, and the agent made it without asking. */
+  readonly audit: (toolCallId: string) => Effect.Effect<void, ProposerError>
 }
 
 const AUTH_REQUIRED = -32000
 const LOGIN = "login"
 const HANDSHAKE = "60 seconds"
-
-const allows = (rules: Agent, directory: string, kind: string, call: ToolCallUpdate) => {
-  if (!Permission.permits(rules, kind)) return Effect.succeed(false)
-  const diffs = (call.content ?? []).filter((content) => content.type === "diff")
-  const written = Permission.WRITING.includes(kind) ? [...(call.locations ?? []), ...diffs] : []
-  return Effect.every(written, ({ path }) => Effect.isSuccess(locate(directory, path)))
-}
 
 export const open = (
   settings: Agent,
@@ -47,18 +43,32 @@ export const open = (
     const announced = new Map<string, ToolCallUpdate>()
     const refused = new Set<string>()
 
+    const asked = new Set<string>()
+
+    /** A call is described piece by piece, and a request may carry only its id. */
+    const describe = (piece: ToolCallUpdate): ToolCallUpdate => {
+      const { toolCallId } = piece
+      const whole = {
+        ...announced.get(toolCallId),
+        ...Record.filter<string, unknown>(piece, Predicate.isNotNullable),
+        toolCallId
+      }
+      announced.set(toolCallId, whole)
+      return whole
+    }
     const permit = async ({ toolCall, options }: RequestPermissionRequest) => {
-      // A request may carry only the id of a call that was described before.
-      const known = announced.get(toolCall.toolCallId)
-      const kind = toolCall.kind ?? known?.kind ?? "other"
-      const allow = await Runtime.runPromise(runtime, allows(settings, directory, kind, { ...known, ...toolCall }))
-      if (!allow) refused.add(kind)
+      asked.add(toolCall.toolCallId)
+      const whole = describe(toolCall)
+      const kind = whole.kind ?? "other"
+      const permitted = Permission.permits(settings, kind)
+      const allow = permitted && (await Runtime.runPromise(runtime, Permission.staysIn(directory, whole)))
+      if (!allow) refused.add(permitted ? `${kind} outside its folder` : kind)
       return Permission.answer(options, allow)
     }
     const client = sdk
       .client({ name: "coder" })
       .onNotification(sdk.methods.client.session.update, ({ params: { update } }) => {
-        if (update.sessionUpdate === "tool_call") announced.set(update.toolCallId, update)
+        if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") describe(update)
       })
       .onRequest(sdk.methods.client.session.requestPermission, ({ params }) => permit(params))
     const connection = yield* Effect.acquireRelease(
@@ -102,7 +112,7 @@ export const open = (
       return yield* fault("rejected", `speaks ACP ${hello.protocolVersion}, and coder speaks ${sdk.PROTOCOL_VERSION}`)
     }
 
-    const methodId = yield* Login.methodId(settings, hello.authMethods ?? [])
+    const methodId = Login.methodId(settings, hello.authMethods ?? [])
     const logIn = (demand: ProposerError) =>
       methodId === undefined
         ? Effect.fail(demand)
@@ -114,10 +124,19 @@ export const open = (
       step.pipe(
         Effect.catchIf(isLogin, (demand) => Effect.zipRight(logIn(demand), step)),
         Effect.catchIf(isLogin, ({ message }) => {
-          const cure = `Run ${settings.command} yourself once to log in, or give it a key in its env.`
+          const cure = `Run ${settings.command} yourself once to log in, or name the variable that holds its key in env_pass.`
           return rejected(`${message}\n${cure}`)
         })
       )
 
-    return { agent, call, loggedIn, fault, refused }
+    const audit: Connection["audit"] = (id) => {
+      const kind = announced.get(id)?.kind ?? "other"
+      if (announced.get(id)?.status !== "completed" || asked.has(id) || !Permission.forbids(settings, kind))
+        return Effect.void
+      return rejected(
+        `${settings.name} did not ask before a call of the kind "${kind}", which its permissions forbid. Make it ask, or permit that kind.`
+      )
+    }
+
+    return { agent, call, loggedIn, fault, refused, audit }
   })

@@ -1,9 +1,8 @@
 /** Which of an agent's ways to log in to take. */
 import type { AuthMethod } from "@agentclientprotocol/sdk"
-import { setting } from "@coder/verifier/unstable/Effects"
-import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Agent } from "../../Acp.js"
+import { environmentOf } from "./environment.js"
 
 const namesVariables = Schema.is(Schema.Struct({ vars: Schema.Array(Schema.Struct({ name: Schema.String })) }))
 
@@ -16,10 +15,9 @@ const variablesOf = (method: AuthMethod): ReadonlyArray<string> =>
   namesVariables(method) ? method.vars.map(({ name }) => name) : [method.id.toUpperCase().replaceAll("-", "_")]
 
 /** A key that is set comes first. Agents list the browser before it, where nobody is waiting. */
-export const methodId = (agent: Agent, offered: ReadonlyArray<AuthMethod>): Effect.Effect<string | undefined> =>
-  Effect.gen(function* () {
-    const isSet = (name: string) => Effect.map(setting(name), (ours) => (agent.env?.[name] ?? ours).trim() !== "")
-    const usable = offered.filter((method) => !needsTerminal(method))
-    const keyed = yield* Effect.filter(usable, (method) => Effect.exists(variablesOf(method), isSet))
-    return agent.authMethod ?? (keyed[0] ?? usable[0])?.id
-  })
+export const methodId = (agent: Agent, offered: ReadonlyArray<AuthMethod>): string | undefined => {
+  const environment = environmentOf(agent)
+  const usable = offered.filter((method) => !needsTerminal(method))
+  const keyed = usable.find((method) => variablesOf(method).some((name) => environment[name]?.trim()))
+  return agent.authMethod ?? (keyed ?? usable[0])?.id
+}

@@ -4,6 +4,7 @@ import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Host from "@coder/verifier/Host"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
@@ -11,6 +12,7 @@ import { createInterface } from "node:readline"
 import { stripVTControlCharacters } from "node:util"
 import type { Agent } from "../../Acp.js"
 import { rejected } from "../errors.js"
+import { environmentOf } from "./environment.js"
 
 export interface Process {
   readonly stream: Stream
@@ -30,14 +32,13 @@ const decodeMessage = Schema.decodeOption(
 
 export const start = (program: Agent, directory: string): Effect.Effect<Process, ProposerError, Scope.Scope> =>
   Effect.gen(function* () {
-    const { name, command, args = [], env } = program
+    const { name, command, args = [] } = program
     // A relative command means what it meant where the user wrote it, not in the agent's folder.
     const executable = Path.basename(command) === command ? command : Path.resolve(command)
     const child = yield* Host.spawn({
       argv: [executable, ...args],
       cwd: directory,
-      // Inherited from a git hook, these would point the agent's git at the user's repository.
-      env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, ...env, PWD: directory }
+      env: { ...Record.map({ ...process.env }, () => undefined), ...environmentOf(program), PWD: directory }
     }).pipe(Effect.mapError(({ message }) => rejected(`${name} could not be started: ${message}`)))
 
     let log = ""

@@ -10,8 +10,11 @@ import * as Fiber from "effect/Fiber"
 import type { Agent } from "../../Acp.js"
 import { Interceptor } from "../../unstable/Interceptor.js"
 import { unavailable, unusable } from "../errors.js"
+import { sections } from "../prompts/sections.js"
 import * as Connection from "./connection.js"
 import * as Meter from "./meter.js"
+import * as Mode from "./mode.js"
+import * as Permission from "./permission.js"
 
 /** How a turn went. Whatever ended it, the agent may have left work that is worth verifying. */
 export interface Turn {
@@ -28,13 +31,17 @@ const TEXT_CHARS = 1_000_000
 const QUOTED_CHARS = 300
 
 const converse = (
-  { agent, call, loggedIn, fault }: Connection.Connection,
+  settings: Agent,
+  connection: Connection.Connection,
   options: { directory: string; prompt: string; meter: Meter.Meter; onText: (text: string) => void }
 ): Effect.Effect<StopReason, ProposerError> =>
   Effect.gen(function* () {
+    const { agent, call, loggedIn, fault, audit } = connection
     const { directory, prompt, meter, onText } = options
     const { remark } = yield* Interceptor
-    const session = yield* loggedIn(call("rejected", () => agent.buildSession(directory).start()))
+    const request = { cwd: directory, mcpServers: [], _meta: Mode.metaOf(settings) }
+    const session = yield* loggedIn(call("rejected", () => agent.buildSession(request).start()))
+    yield* Mode.set(settings, connection, session.newSessionResponse)
 
     // The SDK gives each update to one waiter, so a wait that was interrupted must be taken up again.
     let waiting: Promise<ActiveSessionMessage> | undefined
@@ -42,7 +49,7 @@ const converse = (
 
     const cancel = Effect.gen(function* () {
       yield* call("unavailable", () => agent.notify("session/cancel", { sessionId: session.sessionId }))
-      yield* Effect.repeat(Effect.tap(next, meter), { until: (message) => message.kind === "stop" })
+      yield* Effect.repeat(Effect.tap(next, meter.read), { until: (message) => message.kind === "stop" })
     }).pipe(Effect.interruptible, Effect.timeout(GRACE), Effect.ignore)
 
     const listen = Effect.gen(function* () {
@@ -50,7 +57,7 @@ const converse = (
       session.prompt(prompt).catch(() => {})
       while (true) {
         const message = yield* next
-        const affordable = yield* meter(message)
+        const affordable = yield* meter.read(message)
         if (message.kind === "stop") return message.stopReason
         const { update } = message
         if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text")
@@ -60,11 +67,14 @@ const converse = (
           onText("\n")
           yield* remark({ role: "tool", content: update.title })
         }
+        if ("toolCallId" in update && update.toolCallId) yield* audit(update.toolCallId)
         if (!affordable) return yield* Effect.zipRight(cancel, fault("unusable", "was stopped: the budget ran out"))
       }
     })
     // In a fiber of its own, because this one is being interrupted and could not wait.
-    return yield* loggedIn(Effect.onInterrupt(listen, () => Effect.flatMap(Effect.forkDaemon(cancel), Fiber.await)))
+    return yield* loggedIn(
+      Effect.onInterrupt(listen, () => Effect.flatMap(Effect.forkDaemon(cancel), Fiber.await))
+    ).pipe(Effect.ensuring(meter.settle))
   })
 
 const idle = (name: string, stopReason: StopReason, refused: ReadonlySet<string>, text: string): ProposerError => {
@@ -74,14 +84,15 @@ const idle = (name: string, stopReason: StopReason, refused: ReadonlySet<string>
   return unusable(parts.join(" "))
 }
 
-/** When this returns or is interrupted, the agent's whole process tree is gone. */
+/** It fails if the agent cannot be used at all. However it ends, the agent's whole process tree is gone. */
 export const take = (
   settings: Agent,
   directory: string,
-  prompt: string
-): Effect.Effect<Turn, never, Budget | FileSystem> =>
+  assignment: string
+): Effect.Effect<Turn, ProposerError, Budget | FileSystem> =>
   Effect.gen(function* () {
     const { name, timeout = "10 minutes" } = settings
+    const prompt = sections(assignment, Permission.notice(settings))
     const meter = yield* Meter.make(settings)
     const { remark } = yield* Interceptor
     yield* remark({ role: "user", content: prompt })
@@ -97,9 +108,10 @@ export const take = (
     }
     const outcome = yield* Effect.gen(function* () {
       connection = yield* Connection.open(settings, directory)
-      const stopReason = yield* converse(connection, { directory, prompt, meter, onText })
+      const stopReason = yield* converse(settings, connection, { directory, prompt, meter, onText })
       return idle(name, stopReason, connection.refused, text)
     }).pipe(Effect.scoped, Effect.timeoutFail({ duration: timeout, onTimeout }), Effect.either)
     yield* remark({ role: "assistant", content: text })
+    if (Either.isLeft(outcome) && outcome.left.reason === "rejected") return yield* outcome.left
     return { text, ended: Either.isRight(outcome), noWork: Either.merge(outcome) }
   }).pipe(Effect.withSpan("coder.acp", { attributes: { agent: settings.name } }))

@@ -1,8 +1,11 @@
 /** A remote agent that speaks A2A 1.0 over JSON-RPC. It cannot see our files, so it is prompted as a model is. */
 import type { Message, Model, Status } from "@coder/delegates/Model"
 import { patientFetch, rejected, rootCause, unavailable, unusable } from "@coder/delegates/unstable/Calls"
+import { CAP_OTHERWISE, forfeit } from "@coder/delegates/unstable/Uncounted"
 import { ProposerError } from "@coder/ladder/Proposer"
+import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
@@ -35,6 +38,7 @@ type Config = typeof schema.Type
 const Part = Schema.Struct({
   text: maybe(Schema.String),
   raw: maybe(Schema.String),
+  data: maybe(Schema.Unknown),
   filename: maybe(Schema.String)
 })
 const Content = Schema.Struct({ parts: maybe(Schema.Array(Part)) })
@@ -113,24 +117,42 @@ const connect = ({ name, url, auth }: Config, token: string | undefined) => {
   return { call, masked, quoted }
 }
 
-const partText = ({ text, raw, filename = "" }: typeof Part.Type): string => {
-  if (raw === undefined) return text ?? ""
+const fenced = (content: string): string => {
   const fence = "`".repeat(6)
-  return `\n${filename}\n${fence}\n${Buffer.from(raw, "base64").toString().replace(/\n$/, "")}\n${fence}\n`
+  return `${fence}\n${content.replace(/\n$/, "")}\n${fence}\n`
+}
+
+/** Data has no agreed shape, so its values are read in order. One of several lines is a file, unless it has fences. */
+const dataText = (data: unknown): string => {
+  if (Predicate.isObject(data)) return Object.values(data).map(dataText).join("")
+  const text = Predicate.isString(data) ? data : JSON.stringify(data)
+  return text.includes("\n") && !/^```/m.test(text) ? fenced(text) : `${text}\n`
+}
+
+const partText = ({ text, raw, data, filename = "" }: typeof Part.Type): string => {
+  if (raw !== undefined) return `\n${filename}\n${fenced(Buffer.from(raw, "base64").toString())}`
+  return text ?? (data === undefined ? "" : `\n${filename}\n${dataText(data)}`)
 }
 
 const messageText = (message: typeof Content.Type | undefined): string =>
   (message?.parts ?? []).map(partText).join("\n")
 
 /** The parts of an artifact are the chunks that it was streamed in, which may end in the middle of a word. */
-const taskText = ({ artifacts = [], status }: Task): string =>
-  artifacts.map(({ parts = [] }) => parts.map(partText).join("")).join("\n\n") || messageText(status.message)
+const taskText = ({ artifacts = [], status }: Task): string => {
+  const texts = artifacts.map(({ parts = [] }) => parts.map(partText).join(""))
+  // Data alone may only describe an answer that is in the message.
+  const answered = artifacts.some(({ parts = [] }) => parts.some(({ text, raw }) => text || raw))
+  return (answered ? texts : [...texts, messageText(status.message)]).join("\n\n")
+}
 
 const transcript = (messages: ReadonlyArray<Message>): string =>
   [
     ...messages.map(({ role, content }) => (role === "assistant" ? `You replied:\n${content}` : content)),
     "Only the text of your reply reaches us, and nobody can answer questions."
   ].join("\n\n")
+
+const wasTurnedAway = (exit: Exit.Exit<unknown, ProposerError>): boolean =>
+  Exit.isFailure(exit) && Option.exists(Cause.failureOption(exit.cause), ({ reason }) => reason === "rejected")
 
 const model = (config: Config, token: string | undefined): Model => {
   const { name, poll_timeout_s: limit = USUAL_TIMEOUT_S } = config
@@ -174,7 +196,11 @@ const model = (config: Config, token: string | undefined): Model => {
       ask(transcript(messages)).pipe(
         Effect.timeoutFail({ duration: `${limit} seconds`, onTimeout }),
         Effect.mapError((error) => (error.reason === NO_SUCH_TASK ? unavailable(error.message) : error)),
-        Effect.map((text) => ({ text: masked(text) }))
+        Effect.map((text) => ({ text: masked(text) })),
+        // A2A reports no usage, and the size of an answer says nothing of the work behind it.
+        Effect.onExit((exit) =>
+          wasTurnedAway(exit) ? Effect.void : forfeit(name, { tokens: false, cost: false }, CAP_OTHERWISE)
+        )
       )
   }
 }
