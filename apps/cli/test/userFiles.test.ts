@@ -103,6 +103,24 @@ describe("an edit during the run", PATIENCE, () => {
   })
 
   it.each([
+    ["OFFSET = 0  # A note.\n", 0],
+    ["OFFSET = 1\n", 3]
+  ])("checks drafted tests again when an imported module becomes %j", async (edit, code) => {
+    const source = "from base import OFFSET\n\ndef add(a, b):\n    return a - b + OFFSET\n"
+    const old = "import calc\n\ndef test_loads():\n    assert calc.add\n"
+    const home = project({ "calc.py": source, "base.py": "OFFSET = 0\n", "test_old.py": old })
+    const draft = "from calc import add\n\ndef test_add():\n    assert add(1, 2) == 3\n"
+    const model = await endpoint(() => {
+      if (model.requests.length === 1) return `test_add.py\n\`\`\`\n${draft}\`\`\`\n`
+      home.write("base.py", edit)
+      return `calc.py\n\`\`\`\n${source.replace("-", "+")}\`\`\`\n`
+    })
+    const flags = ["--draft-tests", "--yes", "--apply", "--verify", "python3 -m pytest -q", "--target", "*test_loads"]
+    const run = await home.coder(["fix", "add sums", ...model.flags, "--json", ...flags])
+    expect([run.code, run.json.passed, run.json.applied]).toEqual([code, true, code === 0])
+  })
+
+  it.each([
     ["add.test.mjs", `${TESTS}\n// A note.\n`, 0],
     ["add.test.mjs", TESTS.replace("3))", "4))"), 3],
     ["hidden.test.mjs", TESTS.replace("3))", "4))"), 3]
@@ -134,6 +152,13 @@ describe("resuming an eval", PATIENCE, () => {
     // A row of an earlier release does not say what it ran on.
     home.write("out.jsonl", home.read("out.jsonl").replace(/\+[\da-f]{40}"/, '"'))
     expect((await resume()).code).toBe(0)
+  })
+
+  it("keeps another run's results, which hold the answer, out of the task's copy", async () => {
+    const verify = [GREP[1], "test ! -e other.jsonl"]
+    const home = project({ "calc.py": BROKEN, "tasks.jsonl": jsonl({ ...task, repo: ".", verify }) })
+    await home.coder(["eval", "tasks.jsonl", "--out", "other.jsonl", "--references"])
+    expect((await home.coder([...EVAL, "--references"])).json.solved).toMatchObject({ count: 1 })
   })
 
   it.each(["url", "folder"])("notices that a branch has moved: %s", async (kind) => {

@@ -4,6 +4,7 @@ import type { EvalError } from "@coder/evals/EvalError"
 import * as Job from "@coder/evals/Job"
 import * as Repositories from "@coder/evals/Repositories"
 import * as Results from "@coder/evals/Results"
+import { outputsIn } from "@coder/evals/Revision"
 import type { JobError } from "@coder/jobs/JobError"
 import type * as Errors from "@coder/jobs/unstable/Errors"
 import type * as Replay from "@coder/jobs/unstable/Replay"
@@ -14,6 +15,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
+import * as Path from "node:path"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { DEFAULT_QUEUE } from "../flags.js"
@@ -40,7 +42,8 @@ export const here = (
       plan.kind === "delegates" ? yield* Delegates.open(flags, settings, namingDefaults(flags.out)) : undefined
     const needs = { prices: flags.runMaxCostUsd !== undefined, replies: flags.record !== undefined }
     if (delegates !== undefined) yield* Delegates.ensure(delegates, needs)
-    const hidden = ownFiles(tasks, flags)
+    // Another run's results hold answers too.
+    const hidden = [...ownFiles(tasks, flags), ...(yield* outputsIn(Path.dirname(flags.out)))]
     const machine = { delegates, python: settings.python, repositories: Repositories.make(), hidden }
     const attempt = ({ task, keep }: Batch.Turn) =>
       Effect.gen(function* () {

@@ -9,10 +9,10 @@ import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
 import * as Path from "node:path"
-import * as Page from "../Page.js"
-import * as Recording from "../Recording.js"
-import { tipOf } from "../Repositories.js"
-import { isUrl, type Repository } from "../Task.js"
+import * as Page from "./Page.js"
+import * as Recording from "./Recording.js"
+import { tipOf } from "./Repositories.js"
+import { isUrl, type Repository } from "./Task.js"
 
 export type Place = Pick<Repository, "repo" | "commit">
 
