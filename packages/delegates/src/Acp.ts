@@ -6,6 +6,7 @@ import type { Price } from "@coder/ladder/Budget"
 import type { Proposer } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
 import type { Patch } from "@coder/verifier/Patch"
+import * as Mask from "@coder/verifier/unstable/Mask"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
@@ -87,11 +88,12 @@ export const proposer = ({ agent, snapshot, briefing }: Options): Proposer<Patch
       const start = from === undefined ? snapshot : yield* snapshot.patched(from.diff)
       const copy = yield* start.copy({ fresh: true })
       const prompt = sections(assignment(briefing, request, from !== undefined, PROMPT_TOKENS), INSTRUCTIONS)
-      const turn = yield* Turn.take(agent, copy.directory, prompt)
+      const mask = yield* Mask.forSending(prompt)
+      const turn = yield* Turn.take(agent, copy.directory, yield* mask.hide(prompt))
       const left = yield* copy.snapshot
       if (left.tree === start.tree || left.tree === snapshot.tree) return yield* turn.noWork
       yield* noteTrouble(turn)
-      return yield* snapshot.diff(left)
+      return yield* mask.reveal(yield* snapshot.diff(left))
     }).pipe(Effect.scoped, Effect.catchTag("VerifierError", asUnavailable))
 })
 
@@ -114,14 +116,17 @@ export const sourceProposer = (options: SourceOptions): Proposer<string, FileSys
       Effect.gen(function* () {
         const previous = request.parent?.candidate
         const directory = yield* Effect.mapError(Folder.make(subject, previous), asUnavailable)
-        const turn = yield* Turn.take(agent, directory, Folder.prompt(subject, request, PROMPT_TOKENS))
+        const prompt = Folder.prompt(subject, request, PROMPT_TOKENS)
+        const mask = yield* Mask.forSending(prompt)
+        const turn = yield* Turn.take(agent, directory, yield* mask.hide(prompt))
         const written = yield* locate(directory, subject.file).pipe(
           Effect.flatMap(Files.read),
+          Effect.flatMap(mask.reveal),
           Effect.orElseSucceed(() => "")
         )
         if (written.trim() !== "" && written !== previous) return yield* Effect.as(noteTrouble(turn), written)
         if (!turn.ended) return yield* turn.noWork
-        const answered = extract({ text: turn.text }, { ...subject, task: request.task, previous })
+        const answered = extract({ text: yield* mask.reveal(turn.text) }, { ...subject, task: request.task, previous })
         return yield* Either.mapLeft(answered, () => turn.noWork)
       }).pipe(Effect.scoped)
   }

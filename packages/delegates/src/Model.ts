@@ -62,6 +62,8 @@ export interface Reply {
         readonly outputTokens: number
         /** The part of the input that came from the provider's cache. */
         readonly cachedTokens?: number | undefined
+        /** The part of the input that the provider wrote to its cache. */
+        readonly cacheWriteTokens?: number | undefined
         /** What the provider says that it charged. */
         readonly costUsd?: number | undefined
       }

@@ -95,5 +95,3 @@ export const masked =
         Effect.matchEffect({ onSuccess: mask.redact, onFailure: redacted })
       )
     })
-
-export const secretsIn = Mask.inVariables

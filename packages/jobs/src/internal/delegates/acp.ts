@@ -6,7 +6,6 @@ import * as Schema from "effect/Schema"
 import * as Path from "node:path"
 import * as Errors from "../../unstable/Errors.js"
 import { Amount, oneOf, seconds, Text, Word, Words } from "../../unstable/Values.js"
-import { secretsIn } from "../secrets.js"
 import { type DelegateType, ignored, modelKeys, naming, priceOf } from "./definition.js"
 
 const schema = Schema.Struct({
@@ -76,7 +75,11 @@ export const acp: DelegateType<typeof schema.Type> & { readonly schema: typeof s
   },
   describe: ({ name }) => `the agent ${name}`,
   identity: ({ type, command, permissions }) => ({ type, command, permissions }),
-  secrets: ({ env = {} }) => Effect.succeed(secretsIn(env)),
+  secrets: ({ env = {} }) =>
+    Effect.map(
+      Effect.promise(() => import("@coder/verifier/unstable/Mask")),
+      (Mask) => Mask.inVariables(env)
+    ),
   status: ({ command }) =>
     Effect.map(
       Host.which(command),

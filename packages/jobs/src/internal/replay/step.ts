@@ -19,7 +19,13 @@ export const Reply = Schema.Struct({
   opaque: Opaque,
   truncated: maybe(Schema.Boolean),
   usage: maybe(
-    Schema.Struct({ inputTokens: Schema.Number, outputTokens: Schema.Number, cachedTokens: Count, costUsd: Count })
+    Schema.Struct({
+      inputTokens: Schema.Number,
+      outputTokens: Schema.Number,
+      cachedTokens: Count,
+      cacheWriteTokens: Count,
+      costUsd: Count
+    })
   )
 })
 
@@ -27,7 +33,8 @@ const Charge = Schema.Struct({
   inputTokens: Count,
   outputTokens: Count,
   cachedTokens: Count,
-  price: maybe(Schema.Struct({ input: Schema.Number, output: Schema.Number, cached: Count })),
+  cacheWriteTokens: Count,
+  price: maybe(Schema.Struct({ input: Schema.Number, output: Schema.Number, cached: Count, cacheWrite: Count })),
   costUsd: Count,
   estimated: maybe(Schema.Boolean)
 })

@@ -1,7 +1,8 @@
 /** Secrets that can be told by their form alone: providers' keys, and the password in a URL. */
 import { rules } from "@secretlint/secretlint-rule-preset-recommend"
-import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types"
 import { captures } from "../text.js"
+
+type Rule = (typeof rules)[number]
 
 /** These rules know a few schemes, and report the whole URL. */
 const URL_RULES = /basicauth|connection-string/
@@ -17,14 +18,16 @@ const keysOf = (reported: string): ReadonlyArray<string> => {
 /** The keys that secretlint's recommended rules find. Its engine is left out, since a comment in the text can turn that off. */
 export const keysIn = (content: string): ReadonlyArray<string> => {
   const found: Array<string> = []
-  const context: SecretLintRuleContext = {
+  const context: Parameters<Rule["create"]>[0] = {
     sharedOptions: {},
     createTranslator: () => (messageId) => ({ message: "", messageId: String(messageId), data: undefined }),
     report: ({ range }) => void found.push(...keysOf(content.slice(...range))),
     ignore: () => {}
   }
   // For plain text the rules read only these fields, and finish at once.
-  const source = { content, ext: "", contentType: "text" } as SecretLintSourceCode
+  const source = { content, ext: "", contentType: "text" } as Parameters<
+    NonNullable<ReturnType<Rule["create"]>["file"]>
+  >[0]
   for (const rule of KEY_RULES) void rule.create(context, {}).file?.(source)
   return found
 }
