@@ -78,4 +78,6 @@ const main = Effect.gen(function* () {
   }
 })
 
-NodeRuntime.runMain(Effect.provide(main, [NodeContext.layer, Pytest.layer, Sandbox.layer({ isolation: level })]))
+NodeRuntime.runMain(
+  Effect.provide(main, [NodeContext.layer, Pytest.layer, Sandbox.layer({ isolation: level, require: level })])
+)

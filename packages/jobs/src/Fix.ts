@@ -83,7 +83,7 @@ const saveProof = (
   report: FixReport,
   folder: string,
   proof: Proof.Proof
-): Effect.Effect<FixReport, never, FileSystem> =>
+): Effect.Effect<FixReport, never, Mask | FileSystem> =>
   Effect.match(writeProof(folder, proof), {
     onSuccess: () => report,
     onFailure: (error) => ({ ...report, error: report.error ?? describe(error) })
@@ -104,8 +104,7 @@ const carryOut = (
 
     const { result, proof } = outcome.right
     if (job.apply === true && result.status === "passed") report = yield* apply(report, work, result)
-    if (job.reportFolder !== undefined)
-      report = yield* saveProof(report, job.reportFolder, yield* (yield* Mask).redact(proof))
+    if (job.reportFolder !== undefined) report = yield* saveProof(report, job.reportFolder, proof)
     return job.includeProof === true ? { ...report, proof } : report
   })
 

@@ -9,6 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { defaultCommand } from "./internal/defaultCommand.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
+import * as Secrets from "./internal/secrets.js"
 import { prepareReportFolder, REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
 import { VerifyReport, verifyReport } from "./internal/verifyReport.js"
 import type { JobError } from "./JobError.js"
@@ -55,13 +56,14 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
     }
     const commit = job.base === undefined ? undefined : yield* Commits.resolve(directory, job.base)
     const snapshot = yield* snapshotWithoutReport(directory, job.reportFolder, Object.values(REPORT_FILES))
+    const masked = Secrets.masked(yield* Secrets.inRepository(snapshot))
     if (commit !== undefined) {
       const { verifyChange } = yield* Effect.promise(() => import("./internal/verifyChange.js"))
-      return yield* verifyChange({ changed: snapshot, commit, commands, python, timeout, allow, strict })
+      return yield* masked(verifyChange({ changed: snapshot, commit, commands, python, timeout, allow, strict }))
     }
     const chosen =
       commands.length > 0 ? commands : [withPython(yield* defaultCommand(snapshot, Errors.nothingToVerify), python)]
-    return verifyReport(yield* Verification.run(snapshot, { commands: chosen, timeout }))
+    return yield* masked(Effect.map(Verification.run(snapshot, { commands: chosen, timeout }), verifyReport))
   }).pipe(Effect.scoped)
 
 /**

@@ -76,7 +76,7 @@ export const solve = (text: string | undefined, flags: Flags): Handler =>
       Effect.provide(Settings.layer(settings))
     )
 
-    const { report, notes } = yield* Outputs.write(flags, solved)
+    const { report, notes } = yield* Outputs.write(flags, { job, settings }, solved)
     return {
       json: report,
       text: forStdout(report.solution ?? ""),

@@ -15,7 +15,7 @@ import * as Path from "node:path"
 import { checkOutput } from "../files.js"
 import type { FlagsOf } from "../flags.js"
 import type * as usage from "../usage.js"
-import { checkAgain } from "./solveAgain.js"
+import { checkAgain, type Run } from "./solveAgain.js"
 
 type Flags = FlagsOf<typeof usage.solve>
 
@@ -68,6 +68,7 @@ const writeTests = (path: string, tests: string) =>
 
 export const write = (
   flags: Flags,
+  run: Run,
   solved: Solve.Result
 ): Effect.Effect<{ readonly report: Solve.Result; readonly notes: ReadonlyArray<string> }, never, FileSystem> =>
   Effect.gen(function* () {
@@ -87,7 +88,7 @@ export const write = (
     if (out !== undefined) {
       const isReady = passed === true && solution !== null
       const writeSolution = (text: string) =>
-        Effect.zipRight(checkAgain(flags, text, drafted), Outputs.replace(out, text))
+        Effect.zipRight(checkAgain(run, text, drafted), Outputs.replace(out, text))
       yield* save(out, isReady ? writeSolution(solution) : undefined)
     }
     return { report: fault === undefined ? solved : { ...solved, error: Errors.describe(fault) }, notes }

@@ -16,7 +16,7 @@ import * as Schema from "effect/Schema"
 import { createHash } from "node:crypto"
 import * as Path from "node:path"
 import type { Handler } from "../launch.js"
-import { plain, plural } from "../render/style.js"
+import { plain, plainJson, plural } from "../render/style.js"
 
 const Event = Schema.Struct({
   session_id: Schema.optional(Schema.String),
@@ -158,5 +158,5 @@ export const stopHook = (
         systemMessage: `coder verify could not run, so nothing was verified: ${plain(message)}`
       })
     ),
-    Effect.map((json) => ({ json, text: `${JSON.stringify(json)}\n`, exitCode: 0 }))
+    Effect.map((json) => ({ json, text: `${plainJson(JSON.stringify(json))}\n`, exitCode: 0 }))
   )

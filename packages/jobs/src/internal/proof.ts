@@ -2,6 +2,7 @@
 import * as Proof from "@coder/patch-units/Proof"
 import * as Verification from "@coder/sentinel/Verification"
 import { describe } from "@coder/verifier/unstable/Concerns"
+import { Mask } from "@coder/verifier/unstable/Mask"
 import { plainLines } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -15,6 +16,7 @@ import * as Errors from "../unstable/Errors.js"
 import { LIMITS, makeFolder, readJson } from "../unstable/Files.js"
 import * as Outputs from "../unstable/Outputs.js"
 import { snapshotWithoutReport } from "./reportFolder.js"
+import * as Secrets from "./secrets.js"
 import { type VerifyReport, verifyReport } from "./verifyReport.js"
 
 const FILES = { json: "proof.json", markdown: "proof.md", patch: "patch.diff" } as const
@@ -49,12 +51,14 @@ export const prepareProofFolder = (folder: string): Effect.Effect<void, JobError
     for (const { path, kind } of Object.values(yield* outputsIn(folder))) yield* Outputs.check(path, kind)
   })
 
-export const writeProof = (folder: string, proof: Proof.Proof): Effect.Effect<void, JobError, FileSystem> =>
+export const writeProof = (folder: string, unmasked: Proof.Proof): Effect.Effect<void, JobError, Mask | FileSystem> =>
   Effect.gen(function* () {
+    const { redact } = yield* Mask
+    const proof = yield* redact(unmasked)
     const { json, markdown, patch } = yield* outputsIn(folder)
     yield* Outputs.write([
       { ...json, text: `${JSON.stringify(proof, null, 2)}\n` },
-      { ...markdown, text: Proof.toMarkdown(proof) },
+      { ...markdown, text: Proof.toMarkdown({ ...proof, patch: yield* redact(proof.patch) }) },
       { ...patch, text: proof.patch }
     ])
     yield* Effect.logInfo(`The proof is in ${folder}.`)
@@ -103,7 +107,8 @@ export const rerunProof = (job: ProofJob): Effect.Effect<VerifyReport, JobError 
     ])
     const report = yield* Proof.rerun(proof, { snapshot, timeout: job.timeout, strict: job.strict }).pipe(
       Effect.catchTag("UnitError", invalid),
-      Effect.map(rerunReport)
+      Effect.map(rerunReport),
+      Secrets.masked(yield* Secrets.inRepository(snapshot))
     )
     const drafted = proof.drafted === undefined ? [] : ["The tests of this proof were drafted by a model"]
     return { ...report, warnings: [...report.warnings, ...drafted] }
