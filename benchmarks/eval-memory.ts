@@ -3,7 +3,7 @@
  *
  * npm run bench -- benchmarks/eval-memory.ts
  */
-import * as Host from "@coder/verifier/Host"
+import * as Host from "@coder/host/Host"
 import * as Arr from "effect/Array"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"

@@ -2,7 +2,7 @@
 import * as Results from "@coder/evals/Results"
 import type { Row } from "@coder/evals/Row"
 import * as Summary from "@coder/evals/Summary"
-import * as Host from "@coder/verifier/Host"
+import * as Host from "@coder/host/Host"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { FileSystem } from "@effect/platform/FileSystem"

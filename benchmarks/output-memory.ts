@@ -1,5 +1,5 @@
 /** How much a command's 200 MB of output adds to our own peak memory, beside the same command printing nothing. */
-import * as Sandbox from "@coder/verifier/Sandbox"
+import * as Sandbox from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
 import { execFileSync } from "node:child_process"
 

@@ -4,9 +4,9 @@
  *
  * npm run bench -- benchmarks/pytest-speed.ts [ROUNDS] [namespaces | landlock | process]
  */
-import * as Host from "@coder/verifier/Host"
+import * as Host from "@coder/host/Host"
+import * as Sandbox from "@coder/host/Sandbox"
 import * as Pytest from "@coder/verifier/Pytest"
-import * as Sandbox from "@coder/verifier/Sandbox"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as FileSystem from "@effect/platform/FileSystem"

@@ -4,7 +4,7 @@
  *
  * npm run bench -- benchmarks/references.ts TASKS.jsonl
  */
-import * as Host from "@coder/verifier/Host"
+import * as Host from "@coder/host/Host"
 import * as Pytest from "@coder/verifier/Pytest"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Console from "effect/Console"

@@ -6,9 +6,9 @@
  * The repository's last commit must be a fix with its tests. The base is that commit with its other files put back.
  * Four candidates only add blank lines to those files, and the fifth is the fix.
  */
+import type * as Sandbox from "@coder/host/Sandbox"
 import type * as Executor from "@coder/patch-units/Executor"
 import * as Check from "@coder/verifier/Check"
-import type * as Sandbox from "@coder/verifier/Sandbox"
 import type * as Workspace from "@coder/verifier/Workspace"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as Duration from "effect/Duration"

@@ -4,7 +4,7 @@
  *
  * npm run bench -- benchmarks/verdict-speed.ts [ROUNDS]
  */
-import * as Host from "@coder/verifier/Host"
+import * as Host from "@coder/host/Host"
 import * as Language from "@coder/verifier/Language"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Console from "effect/Console"

@@ -4,7 +4,7 @@
  *
  * npm run bench -- benchmarks/workers.ts TASKS SECONDS WORKERS...
  */
-import * as Host from "@coder/verifier/Host"
+import * as Host from "@coder/host/Host"
 import * as Arr from "effect/Array"
 import * as Console from "effect/Console"
 import * as Duration from "effect/Duration"

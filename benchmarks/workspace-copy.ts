@@ -3,7 +3,7 @@
  *
  *   npm run bench -- benchmarks/workspace-copy.ts [FILES...]
  */
-import * as Sandbox from "@coder/verifier/Sandbox"
+import * as Sandbox from "@coder/host/Sandbox"
 import * as Workspace from "@coder/verifier/Workspace"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as Duration from "effect/Duration"

@@ -1,9 +1,9 @@
+import { decode } from "@coder/host/Decode"
 import { spawnSync } from "node:child_process"
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { basename, dirname, join } from "node:path"
 import { expect, it, onTestFinished } from "vitest"
 import { parse } from "yaml"
-import { decode } from "@coder/verifier/unstable/Decode"
 import { Config } from "../apps/cli/src/config/schema.js"
 import { filesIn, read, ROOT } from "./repository.js"
 

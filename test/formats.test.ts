@@ -1,8 +1,8 @@
 /** Files that a release wrote must open in every later one. The samples are never edited. */
+import { decode } from "@coder/host/Decode"
 import * as Delegate from "@coder/jobs/Delegate"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Proof from "@coder/patch-units/Proof"
-import { decode } from "@coder/verifier/unstable/Decode"
 import * as Either from "effect/Either"
 import { cpSync } from "node:fs"
 import { join } from "node:path"

@@ -37,8 +37,7 @@ await build({
   }
 })
 
-await cp(here("../../packages/temporal/assets"), here("dist/assets"), { recursive: true })
-await cp(here("../../packages/verifier/assets"), here("dist/assets"), {
-  recursive: true,
-  filter: (path) => !path.endsWith("__pycache__")
-})
+for (const name of ["host", "verifier", "temporal"]) {
+  const filter = (path) => !path.endsWith("__pycache__")
+  await cp(here(`../../packages/${name}/assets`), here("dist/assets"), { recursive: true, filter })
+}

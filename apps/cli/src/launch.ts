@@ -2,7 +2,7 @@
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { failureReport } from "@coder/jobs/unstable/Reports"
 import { variable } from "@coder/jobs/unstable/Values"
-import * as State from "@coder/verifier/unstable/State"
+import * as Journal from "@coder/verifier/Journal"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Cause from "effect/Cause"
@@ -51,7 +51,7 @@ export const launch = (handler: Handler, mode: Mode): void => {
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
 
   const fiber = Effect.runFork(
-    Effect.zipRight(State.recover("."), handler).pipe(
+    Effect.zipRight(Journal.recover("."), handler).pipe(
       Effect.scoped,
       Effect.provideService(Spent, spent),
       Effect.provide([NodeFileSystem.layer, Screen.layer(screen)])

@@ -1,5 +1,5 @@
 /** Walks the guide in one shell, and holds each command to the output that its page shows. A line of `...` is any lines. */
-import { escapeRegExp } from "@coder/verifier/unstable/Text"
+import { escapeRegExp } from "@coder/host/Text"
 import { spawn } from "node:child_process"
 import { cpSync } from "node:fs"
 import { join } from "node:path"

@@ -2,11 +2,11 @@
  * Outside coding agents as proposers, over the Agent Client Protocol. Each generation is a process of its own in a
  * folder of its own. The agent runs with the user's access, outside the sandbox; only what it leaves is verified.
  */
+import * as Mask from "@coder/host/Mask"
 import type { Price } from "@coder/ladder/Budget"
 import type { Proposer } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
 import type { Patch } from "@coder/verifier/Patch"
-import * as Mask from "@coder/verifier/unstable/Mask"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"

@@ -1,9 +1,9 @@
 /** The code agent's tools, and the means to write your own. */
+import * as Decode from "@coder/host/Decode"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import { holdsPrivateKey } from "@coder/patch-units/unstable/Visibility"
 import * as Verification from "@coder/sentinel/Verification"
 import type { Patch } from "@coder/verifier/Patch"
-import * as Decode from "@coder/verifier/unstable/Decode"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Copy } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"

@@ -1,8 +1,8 @@
 /** Finds a patch that makes a repository's checks pass, as `coder fix` does. */
+import { Mask } from "@coder/host/Mask"
 import type { Budget } from "@coder/ladder/Budget"
 import * as Plan from "@coder/patch-units/Plan"
 import * as Proof from "@coder/patch-units/Proof"
-import { Mask } from "@coder/verifier/unstable/Mask"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Clock from "effect/Clock"

@@ -1,5 +1,5 @@
 import * as Scripted from "@coder/delegates/Scripted"
-import * as Mask from "@coder/verifier/unstable/Mask"
+import * as Mask from "@coder/host/Mask"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { expect, layer, vi } from "@effect/vitest"

@@ -1,10 +1,10 @@
 /** One bounded change to a repository. Its fields have the names that they have in a plan file. */
-import * as Decode from "@coder/verifier/unstable/Decode"
+import * as Decode from "@coder/host/Decode"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { ContextPackSchema } from "./internal/packSchema.js"
 import { isSecret } from "./internal/fileKinds.js"
 import * as Glob from "./internal/glob.js"
+import { ContextPackSchema } from "./internal/packSchema.js"
 
 /** A unit, plan or proof cannot be used. `reason` is `invalid`, and more may be added. */
 export class UnitError extends Schema.TaggedError<UnitError>("@coder/patch-units/UnitError")("UnitError", {

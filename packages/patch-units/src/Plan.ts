@@ -1,5 +1,5 @@
 /** The versioned file format that `coder plan` prints and `coder fix --plan` reads. */
-import * as Decode from "@coder/verifier/unstable/Decode"
+import * as Decode from "@coder/host/Decode"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"

@@ -1,7 +1,7 @@
 /** The record of a run: what changed, what ran, and what that showed. It holds enough to be run again. */
+import * as Decode from "@coder/host/Decode"
 import * as Check from "@coder/verifier/Check"
 import { counts } from "@coder/verifier/unstable/Results"
-import * as Decode from "@coder/verifier/unstable/Decode"
 import type { Concern } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"

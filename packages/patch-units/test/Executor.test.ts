@@ -1,4 +1,4 @@
-import * as Sandbox from "@coder/verifier/Sandbox"
+import * as Sandbox from "@coder/host/Sandbox"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"

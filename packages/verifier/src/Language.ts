@@ -1,8 +1,8 @@
 /** Verifiers for one module, in any language that coder knows. */
+import { withoutBom } from "@coder/host/Text"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { moduleVerifier } from "./internal/testing/moduleVerifier.js"
-import { withoutBom } from "./internal/text.js"
 import { all } from "./languages/all.js"
 import { detect as detectLanguage } from "./languages/detect.js"
 import type { Language, Suite } from "./Suite.js"

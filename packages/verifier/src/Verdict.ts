@@ -1,5 +1,5 @@
 /** What the checks said about one candidate. Failing tests are a value, never an error. */
-import type { Isolation } from "./Sandbox.js"
+import type { Isolation } from "@coder/host/Sandbox"
 
 /** One case that did not pass. */
 export interface Failure {

@@ -1,18 +1,10 @@
 /** The judge of a search. */
+import { VerifierError } from "@coder/host/VerifierError"
 import type * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import type { Verdict } from "./Verdict.js"
 
-/**
- * The checks could not be run. `reason` is `tests-broken` when no candidate could pass them, `config` when a setting
- * cannot work, and `runner` when a toolchain or the sandbox could not be used. More reasons may be added.
- */
-export class VerifierError extends Schema.TaggedError<VerifierError>("@coder/verifier/VerifierError")("VerifierError", {
-  reason: Schema.String,
-  /** Names the cause and the cure. */
-  message: Schema.String
-}) {}
+export { VerifierError } from "@coder/host/VerifierError"
 
 /** Judges candidates of type `C`. Any object of this shape will do. */
 export interface Verifier<in C, out R = never> {

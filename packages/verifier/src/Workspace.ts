@@ -1,13 +1,13 @@
 /** Private copies of a user's folder, which is itself never written except by `writeBack`. */
+import type { Outcome } from "@coder/host/Sandbox"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import * as Origin from "./internal/workspace/origin.js"
 import * as Slots from "./internal/workspace/slots.js"
 import * as Snapshots from "./internal/workspace/snapshot.js"
-import * as Origin from "./internal/workspace/origin.js"
 import type { Patch } from "./Patch.js"
-import type { Outcome } from "./Sandbox.js"
 import type { VerifierError } from "./Verifier.js"
 
 /** A file of a snapshot. */

@@ -1,7 +1,7 @@
+import * as Npm from "@coder/host/Npm"
 import * as Effect from "effect/Effect"
 import { describe, expect } from "vitest"
 import * as Check from "../src/Check.js"
-import * as Npm from "../src/languages/javascript/npm.js"
 import * as Workspace from "../src/Workspace.js"
 import { check, folder, scenario, statuses, write } from "./workspace/project.js"
 

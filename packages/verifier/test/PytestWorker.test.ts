@@ -1,3 +1,5 @@
+import * as Host from "@coder/host/Host"
+import * as Sandbox from "@coder/host/Sandbox"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as FileSystem from "@effect/platform/FileSystem"
 import { expect, layer } from "@effect/vitest"
@@ -8,9 +10,7 @@ import * as Schedule from "effect/Schedule"
 import { readdirSync, writeFileSync } from "node:fs"
 import * as Path from "node:path"
 import { vi } from "vitest"
-import * as Host from "../src/Host.js"
 import * as Pytest from "../src/Pytest.js"
-import * as Sandbox from "../src/Sandbox.js"
 import { ADD, adding, FIVE, lines, SUBTRACT } from "./pytest/case.js"
 
 /** The warm workers that this process has started. */

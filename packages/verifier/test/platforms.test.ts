@@ -32,7 +32,7 @@ const machine = (): string => {
 // cross-spawn reads the platform once, so the tests that need it come first.
 it("on Windows, starts a .cmd program through the shell, and ends when there is no such program", async () => {
   on("win32")
-  const Host = await import("../src/Host.js")
+  const Host = await import("@coder/host/Host")
   const folder = machine()
   Fs.writeFileSync(Path.join(folder, "npm.cmd"), "")
   Fs.writeFileSync(Path.join(folder, "shell"), `#!/bin/sh\nprintf '%s' "$*"\nexit 1\n`, { mode: 0o755 })
@@ -45,7 +45,7 @@ it("on Windows, starts a .cmd program through the shell, and ends when there is 
 it("on Windows, gives git a config that it can read", async () => {
   const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim()
   on("win32")
-  const Git = await import("../src/internal/workspace/git.js")
+  const Git = await import("../src/Git.js")
   const folder = machine()
   for (const name of ["git", "git.exe"]) Fs.symlinkSync(git, Path.join(folder, name))
   const home = Fs.mkdtempSync(Path.join(folder, "home"))

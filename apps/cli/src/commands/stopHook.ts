@@ -2,12 +2,12 @@
  * `coder verify --hook`: a Stop hook for Claude Code. The event comes as JSON on stdin, and the answer goes as JSON on
  * stdout with exit code 0. Exit code 2 would also block, so no error may end with it.
  */
+import * as Host from "@coder/host/Host"
 import type { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { LIMITS, readText } from "@coder/jobs/unstable/Files"
 import { variable } from "@coder/jobs/unstable/Values"
 import type * as Verify from "@coder/jobs/Verify"
-import * as Host from "@coder/verifier/Host"
 import { describe } from "@coder/verifier/unstable/Concerns"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"

@@ -1,11 +1,11 @@
 /** Finds and reads `coder.yaml`. */
+import { decode } from "@coder/host/Decode"
+import { plainLines } from "@coder/host/Text"
 import type { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { LIMITS, readText, textOf } from "@coder/jobs/unstable/Files"
 import { variable } from "@coder/jobs/unstable/Values"
 import * as Commits from "@coder/verifier/unstable/Commits"
-import { decode } from "@coder/verifier/unstable/Decode"
-import { plainLines } from "@coder/verifier/unstable/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"

@@ -1,10 +1,10 @@
 /** The settings of one run as plain data: flags over the config file over the defaults. */
+import * as Sandbox from "@coder/host/Sandbox"
 import { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
 import { argvs } from "@coder/jobs/unstable/Inputs"
 import * as Search from "@coder/jobs/unstable/Search"
 import { seconds } from "@coder/jobs/unstable/Values"
-import * as Sandbox from "@coder/verifier/Sandbox"
 import * as Timeout from "@coder/verifier/Timeout"
 import type { Commit } from "@coder/verifier/unstable/Commits"
 import type { FileSystem } from "@effect/platform/FileSystem"

@@ -1,5 +1,5 @@
 /** Top-level keys that were meant for coder. Any other is another program's, such as protoAgent's. */
-import { near } from "@coder/verifier/unstable/Decode"
+import { near } from "@coder/host/Decode"
 import * as Predicate from "effect/Predicate"
 import * as SchemaAST from "effect/SchemaAST"
 import { Config } from "./schema.js"

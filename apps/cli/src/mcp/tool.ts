@@ -1,7 +1,7 @@
 /** An MCP tool as Effect schemas and an Effect, apart from the wire. */
+import { decode } from "@coder/host/Decode"
 import type { JobError } from "@coder/jobs/JobError"
 import * as Errors from "@coder/jobs/unstable/Errors"
-import { decode } from "@coder/verifier/unstable/Decode"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"

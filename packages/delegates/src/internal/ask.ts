@@ -1,7 +1,7 @@
 /** The one way that proposers and agents call a model: with its settings applied, secrets masked, and within the budget. */
+import * as Mask from "@coder/host/Mask"
 import { Budget } from "@coder/ladder/Budget"
 import type { ProposerError } from "@coder/ladder/Proposer"
-import * as Mask from "@coder/verifier/unstable/Mask"
 import * as Effect from "effect/Effect"
 import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"

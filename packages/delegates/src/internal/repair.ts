@@ -1,9 +1,9 @@
 /** What a repair starts from: the project as its parent left it. */
+import { decode } from "@coder/host/Text"
 import type { Briefing, File } from "@coder/patch-units/Briefing"
 import * as ContextPack from "@coder/patch-units/ContextPack"
 import { isForbidden } from "@coder/patch-units/unstable/Visibility"
 import type { Patch } from "@coder/verifier/Patch"
-import { decode } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"

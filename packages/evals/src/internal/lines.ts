@@ -1,6 +1,6 @@
 /** JSON Lines, a line at a time, so that memory does not grow with the file. */
-import * as Decode from "@coder/verifier/unstable/Decode"
-import * as Text from "@coder/verifier/unstable/Text"
+import * as Decode from "@coder/host/Decode"
+import * as Text from "@coder/host/Text"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"

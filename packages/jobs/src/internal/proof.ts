@@ -1,9 +1,9 @@
 /** The files of a proof: writing them, and running one again. */
+import { Mask } from "@coder/host/Mask"
+import { plainLines } from "@coder/host/Text"
 import * as Proof from "@coder/patch-units/Proof"
 import * as Verification from "@coder/sentinel/Verification"
 import { describe } from "@coder/verifier/unstable/Concerns"
-import { Mask } from "@coder/verifier/unstable/Mask"
-import { plainLines } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"

@@ -1,8 +1,8 @@
 /** Gives a job its mask, which knows the secrets that the job could come across. */
+import * as Mask from "@coder/host/Mask"
+import { Sandbox } from "@coder/host/Sandbox"
+import { decode } from "@coder/host/Text"
 import { isSecret } from "@coder/patch-units/Policy"
-import { Sandbox } from "@coder/verifier/Sandbox"
-import * as Mask from "@coder/verifier/unstable/Mask"
-import { decode } from "@coder/verifier/unstable/Text"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"

@@ -1,5 +1,5 @@
 /** The files of `coder verify --report`. */
-import { block, list, text } from "@coder/patch-units/unstable/Markdown"
+import { block, list, text } from "@coder/host/Markdown"
 import { describe } from "@coder/verifier/unstable/Concerns"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"

@@ -1,5 +1,5 @@
 /** Reading the files that users name, and writing results. */
-import { decode, isText } from "@coder/verifier/unstable/Text"
+import { decode, isText } from "@coder/host/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

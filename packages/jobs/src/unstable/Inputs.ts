@@ -1,6 +1,6 @@
 /** What the inputs of several jobs have in common. */
+import { decode } from "@coder/host/Decode"
 import * as Check from "@coder/verifier/Check"
-import { decode } from "@coder/verifier/unstable/Decode"
 import { all } from "@coder/verifier/unstable/Languages"
 import * as Either from "effect/Either"
 import * as Record from "effect/Record"

@@ -1,6 +1,6 @@
 /** Writing to a path that a user names. What coder did not write there is never lost. */
-import { stateDirectory } from "@coder/verifier/unstable/State"
-import { plainLines } from "@coder/verifier/unstable/Text"
+import { stateDirectory } from "@coder/host/Setting"
+import { plainLines } from "@coder/host/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -1,6 +1,6 @@
 /** A resumed run is the recorded run: its stored input, under whatever its caller now gives. */
-import { decode } from "@coder/verifier/unstable/Decode"
-import { isMasked } from "@coder/verifier/unstable/Mask"
+import { decode } from "@coder/host/Decode"
+import { isMasked } from "@coder/host/Mask"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"

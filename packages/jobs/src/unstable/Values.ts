@@ -1,5 +1,5 @@
 /** The values that people write. Each schema has a message that says what its value must be. */
-import { setting } from "@coder/verifier/unstable/Effects"
+import { setting } from "@coder/host/Setting"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"

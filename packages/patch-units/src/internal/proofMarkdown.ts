@@ -1,6 +1,6 @@
 /** A proof for people to read. Whatever came from a user, a model or a test is escaped or fenced. */
+import { block, list, text } from "@coder/host/Markdown"
 import * as Check from "@coder/verifier/Check"
-import { block, list, text } from "../unstable/Markdown.js"
 import type { Proof, ProofCommand, ProofUnit } from "./proofSchema.js"
 
 const SHOWN_IDS = 30

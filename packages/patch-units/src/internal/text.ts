@@ -1,4 +1,4 @@
-import { decode, isBinary } from "@coder/verifier/unstable/Text"
+import { decode, isBinary } from "@coder/host/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"

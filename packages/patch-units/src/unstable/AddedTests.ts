@@ -1,7 +1,7 @@
 /** Adding tests to a file that has some. Any release may change what is under `unstable/`. */
+import { plainLines, withoutBom } from "@coder/host/Text"
 import * as Languages from "@coder/verifier/unstable/Languages"
 import { sourceOf } from "@coder/verifier/unstable/Syntax"
-import { plainLines, withoutBom } from "@coder/verifier/unstable/Text"
 import { belongsToTests, isTestFile } from "../internal/fileKinds.js"
 import type { PatchUnit } from "../PatchUnit.js"
 import * as Policy from "../Policy.js"

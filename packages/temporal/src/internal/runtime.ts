@@ -1,7 +1,7 @@
 /** Installs Temporal's SDK into the cache. A client needs only a small part of what a worker does. */
 import { EvalError } from "@coder/evals/EvalError"
-import * as Host from "@coder/verifier/Host"
-import * as Npm from "@coder/verifier/unstable/Npm"
+import * as Host from "@coder/host/Host"
+import * as Npm from "@coder/host/Npm"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -1,6 +1,6 @@
 /** How to get a result for each test out of a user's command, and how to tell that the command cannot work. */
+import type { Outcome } from "@coder/host/Sandbox"
 import type { Breakage, Selected, TestResult } from "../Check.js"
-import type { Outcome } from "../Sandbox.js"
 import type { Variables } from "./project.js"
 
 export interface Commands {

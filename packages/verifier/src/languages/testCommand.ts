@@ -1,7 +1,7 @@
 /** Finds the command that runs a project's tests, from its own config files. It starts nothing. */
+import { decode, plainLines } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { decode, plainLines } from "../internal/text.js"
 import type { VerifierError } from "../Verifier.js"
 import type { Snapshot } from "../Workspace.js"
 import { projects } from "./all.js"

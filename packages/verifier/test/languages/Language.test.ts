@@ -1,10 +1,10 @@
+import * as Sandbox from "@coder/host/Sandbox"
+import * as Effect from "effect/Effect"
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import * as path from "node:path"
-import * as Effect from "effect/Effect"
 import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from "vitest"
 import * as Language from "../../src/Language.js"
-import * as Sandbox from "../../src/Sandbox.js"
 import { need, run, subjects } from "./subjects.js"
 
 const root = mkdtempSync(path.join(tmpdir(), "coder é "))

@@ -1,6 +1,7 @@
 /** Builds small real projects for the tests of workspaces and checks. */
-import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Sandbox from "@coder/host/Sandbox"
 import * as NodeContext from "@effect/platform-node/NodeContext"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { execFileSync, spawnSync } from "node:child_process"
@@ -10,7 +11,6 @@ import * as Path from "node:path"
 import { fileURLToPath } from "node:url"
 import { it, onTestFinished } from "vitest"
 import * as Check from "../../src/Check.js"
-import * as Sandbox from "../../src/Sandbox.js"
 import type * as Workspace from "../../src/Workspace.js"
 
 export type Files = Readonly<Record<string, string | Uint8Array>>

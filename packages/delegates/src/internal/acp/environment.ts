@@ -1,5 +1,5 @@
 /** The variables that an agent gets: nothing of ours but what is listed here or named by the user. */
-import { scrubbed } from "@coder/verifier/unstable/Environment"
+import { scrubbed } from "@coder/host/Environment"
 import type { Agent } from "../../Acp.js"
 
 // In every list, a name that ends in `_` stands for all that begin with it.

@@ -1,6 +1,6 @@
 /** The throwaway folder in which an agent writes one module. */
+import { temporaryFolder } from "@coder/host/Disk"
 import type { Request } from "@coder/ladder/Proposer"
-import { temporaryFolder } from "@coder/verifier/unstable/State"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { PlatformError } from "@effect/platform/Error"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -9,8 +9,8 @@ import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
 import { isInside } from "../agent/paths.js"
 import { dialects } from "../dialects/all.js"
-import { sections } from "../prompts/sections.js"
 import { sourcePrompt } from "../prompts/module.js"
+import { sections } from "../prompts/sections.js"
 import type { Subject } from "../subject.js"
 
 /** Lays out the tests, their support and the code to repair, so that the agent can run them. */

@@ -1,7 +1,7 @@
 /** An agent's process, as a stream of protocol messages and a log of all else that it prints. */
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk"
+import * as Host from "@coder/host/Host"
 import type { ProposerError } from "@coder/ladder/Proposer"
-import * as Host from "@coder/verifier/Host"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Record from "effect/Record"

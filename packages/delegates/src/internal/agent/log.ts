@@ -1,5 +1,5 @@
 /** The repository's recent commits. Only their subjects are read, since an old diff may hold a secret. */
-import * as Git from "@coder/verifier/unstable/Git"
+import * as Git from "@coder/verifier/Git"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import * as Effect from "effect/Effect"
 

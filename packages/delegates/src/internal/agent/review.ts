@@ -1,7 +1,7 @@
 /** A second opinion on a goal that tests cannot express. It sees the change, and nothing that the agent said. */
+import { fenced } from "@coder/host/Text"
 import type { Budget } from "@coder/ladder/Budget"
 import type { Patch } from "@coder/verifier/Patch"
-import { fenced } from "@coder/verifier/unstable/Text"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Model } from "../../Model.js"

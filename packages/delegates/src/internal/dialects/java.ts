@@ -1,6 +1,6 @@
 /** The dialect of Java. Replies give a block to each class, and a solution is one file with one public type. */
+import { captures } from "@coder/host/Text"
 import * as Languages from "@coder/verifier/unstable/Languages"
-import { captures } from "@coder/verifier/unstable/Text"
 import { sourceOf } from "@coder/verifier/unstable/Syntax"
 import { type Grammar, readBraces } from "./braces.js"
 import { type Context, type Dialect, type Reader, type Statement, undefinedNames } from "./dialect.js"

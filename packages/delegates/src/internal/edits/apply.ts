@@ -1,5 +1,5 @@
 /** Applies a reply's edits to files in memory: all of them, or none. */
-import { isBinary } from "@coder/verifier/unstable/Text"
+import { isBinary } from "@coder/host/Text"
 import * as Either from "effect/Either"
 import { astray, isCommand, resembles } from "./asides.js"
 import { type Change, damage } from "./damage.js"

@@ -1,5 +1,5 @@
 /** Finds the one place where a model's quotation of a file stands, and replaces it. */
-import { indentOf } from "@coder/verifier/unstable/Text"
+import { indentOf } from "@coder/host/Text"
 import * as Either from "effect/Either"
 import { type Line, reusing } from "./document.js"
 import type { Replacement } from "./edit.js"

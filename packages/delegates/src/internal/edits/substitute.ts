@@ -1,5 +1,5 @@
 /** Applies a SEARCH/REPLACE block or a diff to one file. */
-import { indentOf } from "@coder/verifier/unstable/Text"
+import { indentOf } from "@coder/host/Text"
 import * as Either from "effect/Either"
 import { type Document, textsOf } from "./document.js"
 import type { Of, Replacement } from "./edit.js"

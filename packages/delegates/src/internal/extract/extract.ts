@@ -1,5 +1,5 @@
 /** Takes a module out of a model's reply. Pure: nothing in the reply is run. */
-import { plainLines } from "@coder/verifier/unstable/Text"
+import { plainLines } from "@coder/host/Text"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
 import { dialects } from "../dialects/all.js"

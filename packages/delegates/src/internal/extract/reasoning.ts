@@ -1,10 +1,10 @@
 /** Separates a model's answer from its thinking, and says why a reply holds no answer. */
+import { plainLines } from "@coder/host/Text"
 import type { Language } from "@coder/verifier/Suite"
-import { plainLines } from "@coder/verifier/unstable/Text"
 import type { Reply } from "../../Model.js"
 import { dialects } from "../dialects/all.js"
-import { segments } from "./fences.js"
 import { mask } from "../dialects/literals.js"
+import { segments } from "./fences.js"
 
 const NAMES = "(?:\\w+:)?(?:think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis)"
 const OPEN = `<${NAMES}>|\\[THINK\\]|◁think▷|<\\|begin_of_thought\\|>|<\\|channel\\|>analysis`

@@ -1,5 +1,5 @@
 /** Takes drafted tests out of a model's reply. Whether they are sound is for their runner to say. */
-import { plainLines } from "@coder/verifier/unstable/Text"
+import { plainLines } from "@coder/host/Text"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
 import { dialects } from "../dialects/all.js"

@@ -1,5 +1,5 @@
 /** Reads the `READ` and `FIND` lines of a reply, through the Markdown and chat that models put round them. */
-import { captures } from "@coder/verifier/unstable/Text"
+import { captures } from "@coder/host/Text"
 import type { Range } from "./page.js"
 
 export type Query =

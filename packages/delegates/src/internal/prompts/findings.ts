@@ -1,6 +1,6 @@
 /** A linter's findings, which are many and short. They are shown in batches, each with the code that it is about. */
+import { fenced } from "@coder/host/Text"
 import type { File } from "@coder/patch-units/Briefing"
-import { fenced } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import * as Arr from "effect/Array"
 import { estimateTokens } from "../ask.js"

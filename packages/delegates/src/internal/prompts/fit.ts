@@ -1,5 +1,5 @@
 /** Cutting text to the room that a model has for it. Sizes are in estimated tokens. */
-import { escapeRegExp } from "@coder/verifier/unstable/Text"
+import { escapeRegExp } from "@coder/host/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { Model } from "../../Model.js"
 import { estimateTokens } from "../ask.js"

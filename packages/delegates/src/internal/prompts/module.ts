@@ -1,17 +1,17 @@
 /** The prompt for one module. What every generation shares comes first, so that servers can cache it. */
+import { fenced } from "@coder/host/Text"
 import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
 import type { Language } from "@coder/verifier/Suite"
-import { fenced } from "@coder/verifier/unstable/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
 import { OFFER } from "../contradiction.js"
 import { dialects } from "../dialects/all.js"
+import type { Subject } from "../subject.js"
 import { clip, fitTests } from "./fit.js"
 import { failureSection, oneLine, rejectedSection, sections, taskSection } from "./sections.js"
 import { approach } from "./variation.js"
-import type { Subject } from "../subject.js"
 
 /** The share of the room that is kept from the tests and support files, for attempts and their failures. */
 const FEEDBACK_SHARE = 0.4

@@ -1,5 +1,5 @@
 /** The parts that prompts are made of. Each is Markdown, or empty when it has nothing to say. */
-import { fenced } from "@coder/verifier/unstable/Text"
+import { fenced } from "@coder/host/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import { estimateTokens } from "../ask.js"
 import { clip } from "./fit.js"

@@ -1,5 +1,5 @@
 /** A coding agent that speaks the Agent Client Protocol. */
-import * as Host from "@coder/verifier/Host"
+import * as Host from "@coder/host/Host"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -77,7 +77,7 @@ export const acp: DelegateType<typeof schema.Type> & { readonly schema: typeof s
   identity: ({ type, command, permissions }) => ({ type, command, permissions }),
   secrets: ({ env = {} }) =>
     Effect.map(
-      Effect.promise(() => import("@coder/verifier/unstable/Mask")),
+      Effect.promise(() => import("@coder/host/Mask")),
       (Mask) => Mask.inVariables(env)
     ),
   status: ({ command }) =>

@@ -1,10 +1,10 @@
 /** Drafts of the tests for a change to a repository. */
+import { decode, isText, plainLines } from "@coder/host/Text"
 import type { Budget } from "@coder/ladder/Budget"
 import * as Baseline from "@coder/patch-units/Baseline"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Drafts from "@coder/patch-units/unstable/Drafts"
 import type { Patch } from "@coder/verifier/Patch"
-import { decode, isText, plainLines } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"

@@ -1,8 +1,8 @@
 /** Runs a job under the records layer, if there is one: writes as it goes, and replays the run that it goes on from. */
+import { Mask } from "@coder/host/Mask"
+import { mark } from "@coder/host/Owner"
 import type { Attempt } from "@coder/ladder/Attempt"
 import { withoutSecretFiles } from "@coder/patch-units/unstable/Visibility"
-import { Mask } from "@coder/verifier/unstable/Mask"
-import { mark } from "@coder/verifier/unstable/State"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"

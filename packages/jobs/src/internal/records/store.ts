@@ -1,5 +1,6 @@
 /** The folder of records: one file of JSON Lines a run, which is only ever added to. */
-import { isAlive, stateDirectory } from "@coder/verifier/unstable/State"
+import { isAlive } from "@coder/host/Owner"
+import { stateDirectory } from "@coder/host/Setting"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"

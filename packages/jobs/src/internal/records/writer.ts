@@ -1,5 +1,5 @@
 /** Adds lines to a record. Trouble with it is a warning, and never stops the run. */
-import { GONE, Mask } from "@coder/verifier/unstable/Mask"
+import { GONE, Mask } from "@coder/host/Mask"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"

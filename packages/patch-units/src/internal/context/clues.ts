@@ -1,5 +1,5 @@
 /** Reads places in the repository out of failures. */
-import { escapeRegExp } from "@coder/verifier/unstable/Text"
+import { escapeRegExp } from "@coder/host/Text"
 import type { Failure } from "@coder/verifier/Verdict"
 import { posix } from "node:path"
 import * as Every from "../languages.js"

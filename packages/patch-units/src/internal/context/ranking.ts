@@ -1,7 +1,7 @@
 /** Scores each piece by how likely a fix is to need it, for the room that it takes. */
+import { stem } from "@coder/host/Text"
 import type { Executed } from "@coder/verifier/Check"
 import { Others } from "@coder/verifier/unstable/Languages"
-import { stem } from "@coder/verifier/unstable/Text"
 import * as FileKinds from "../fileKinds.js"
 import * as Clues from "./clues.js"
 import type { Corpus } from "./corpus.js"

@@ -1,4 +1,5 @@
 /** The first run of the commands, which also finds what no patch could mend. */
+import { closest } from "@coder/host/Decode"
 import * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/unstable/Results"
 import { VerifierError } from "@coder/verifier/Verifier"
@@ -6,7 +7,6 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import { closest } from "@coder/verifier/unstable/Decode"
 import type { Baseline } from "../../Baseline.js"
 import * as Runs from "./runs.js"
 import * as Targets from "./targets.js"

@@ -1,10 +1,10 @@
 /** Reads a patch that passed its checks for signs that it does not do the job. */
+import { stem } from "@coder/host/Text"
 import type { Result } from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Concerns from "@coder/verifier/unstable/Concerns"
 import * as Languages from "@coder/verifier/unstable/Languages"
 import { isRed } from "@coder/verifier/unstable/Results"
-import { stem } from "@coder/verifier/unstable/Text"
 import type { Concern } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"

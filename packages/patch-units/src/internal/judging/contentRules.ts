@@ -1,7 +1,7 @@
 /** The rules of the policy that need more than a path: what the files hold, and what the baseline ran. */
+import { isBinary } from "@coder/host/Text"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Languages from "@coder/verifier/unstable/Languages"
-import { isBinary } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"

@@ -1,6 +1,6 @@
 /** Whether two runs of a test failed in the same way. */
+import { escapeRegExp } from "@coder/host/Text"
 import type { TestResult } from "@coder/verifier/Check"
-import { escapeRegExp } from "@coder/verifier/unstable/Text"
 import * as Path from "node:path"
 
 /** An address, a temporary path, a time of day, a duration, a worker's or a thread's number, a frame of a stack. */

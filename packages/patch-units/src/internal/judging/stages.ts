@@ -1,7 +1,7 @@
 /** Which runs each candidate of one unit gets: the red tests, and only then the whole suite on a fresh copy. */
+import { once } from "@coder/host/Once"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
-import { once } from "@coder/verifier/unstable/Effects"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"

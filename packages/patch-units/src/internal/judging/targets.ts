@@ -1,4 +1,4 @@
-import { escapeRegExp } from "@coder/verifier/unstable/Text"
+import { escapeRegExp } from "@coder/host/Text"
 /**
  * Whether a test id is meant by a target. Ids are not paths, so `*` crosses `/` and brackets are plain text. A target
  * also means what lies beneath it: a folder's or file's tests, a test's parameters and subtests. An id that is only

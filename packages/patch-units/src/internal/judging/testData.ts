@@ -1,6 +1,6 @@
 /** Changed files that are not code and that an existing test names. They may hold its cases, or be what it tests. */
+import { escapeRegExp } from "@coder/host/Text"
 import type { Patch } from "@coder/verifier/Patch"
-import { escapeRegExp } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"

@@ -1,11 +1,11 @@
 /** Finds the baselines that fail for reasons outside the repository. In doubt a failure is the code's, and a fix goes on. */
+import * as Sandbox from "@coder/host/Sandbox"
+import { captures, decode, plainLines } from "@coder/host/Text"
 import type * as Check from "@coder/verifier/Check"
 import { projects } from "@coder/verifier/unstable/Languages"
 import { isRed } from "@coder/verifier/unstable/Results"
-import { captures, decode, plainLines } from "@coder/verifier/unstable/Text"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
-import * as Sandbox from "@coder/verifier/Sandbox"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"

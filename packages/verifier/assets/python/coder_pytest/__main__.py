@@ -1,4 +1,4 @@
-"""With no argument, carries out the job in the working folder. With `serve`, becomes a warm worker."""
+"""With no argument, carries out the job in the working folder. With `serve` and the jail's path, is a warm worker."""
 
 import gc
 import os
@@ -13,8 +13,11 @@ def main() -> None:
     del sys.path[1]
     from coder_pytest import job, observer, session
 
-    if sys.argv[1:] == ["serve"]:
+    if sys.argv[1:2] == ["serve"]:
+        sys.path.insert(0, sys.argv[2])
         from coder_pytest.worker import serve
+
+        del sys.path[0]
     else:
 
         def serve() -> None:

@@ -1,10 +1,10 @@
 /** A source file, parsed once into a shape that every language shares. */
+import { escapeRegExp } from "@coder/host/Text"
 import * as Record from "effect/Record"
 import type { Declaration } from "../../languages/declarations.js"
 import type { Definition } from "../../languages/definition.js"
 import type { Role, Signs } from "../../languages/signs.js"
 import { isComment } from "../../languages/syntax.js"
-import { escapeRegExp } from "../text.js"
 
 export interface Node {
   /** The grammar's own name for it. */

@@ -1,5 +1,5 @@
 /** Values that are written to compare equal, whatever they are. */
-import { captures } from "../text.js"
+import { captures } from "@coder/host/Text"
 import { mentions, ownName } from "./code.js"
 import type { Rule, Subject } from "./subject.js"
 

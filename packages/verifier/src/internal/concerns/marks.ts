@@ -1,9 +1,9 @@
 /** What shows in the words of the added code: awareness of the tests, a patched clock, silenced checks and lost errors. */
-import { posix } from "node:path"
+import { stem } from "@coder/host/Text"
 import * as Record from "effect/Record"
-import type { Mark } from "../../languages/signs.js"
+import { posix } from "node:path"
 import { ofPath } from "../../languages/all.js"
-import { stem } from "../text.js"
+import type { Mark } from "../../languages/signs.js"
 import { type Code, holds, matches, mentions, ownName, parts, type Range, textOf, within } from "./code.js"
 import { valueOf } from "./literals.js"
 import type { Finding, Rule, Subject } from "./subject.js"

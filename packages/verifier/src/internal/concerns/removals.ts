@@ -1,8 +1,8 @@
 /** What a change takes away: files, definitions, and files' places in the build. */
+import { stem } from "@coder/host/Text"
 import { posix } from "node:path"
 import { ofPath } from "../../languages/all.js"
 import type { Concern } from "../../Verdict.js"
-import { stem } from "../text.js"
 import { type Code, mentions, ownName } from "./code.js"
 
 export interface File {

@@ -1,8 +1,8 @@
 /** Reads a change for signs that it passes its checks without doing the job. Nothing is run. */
+import { plainLines } from "@coder/host/Text"
 import * as Arrays from "effect/Array"
 import { ofPath } from "../../languages/all.js"
 import type { Concern } from "../../Verdict.js"
-import { plainLines } from "../text.js"
 import { answers } from "./answers.js"
 import * as Cases from "./cases.js"
 import * as Code from "./code.js"

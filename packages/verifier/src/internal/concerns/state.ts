@@ -1,5 +1,5 @@
 /** A result that depends on how often the function was called, and not on its arguments. */
-import { captures, escapeRegExp } from "../text.js"
+import { captures, escapeRegExp } from "@coder/host/Text"
 import { branchesOf, resultOf } from "./branches.js"
 import { beneath, type Code, mentions, ownName, parametersOf, textOf, within } from "./code.js"
 import { isTrivial, valuesOf } from "./literals.js"

@@ -1,15 +1,15 @@
 /** Makes a verifier of any language's runner. */
+import { once } from "@coder/host/Once"
+import { Sandbox } from "@coder/host/Sandbox"
+import { withoutBom } from "@coder/host/Text"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Options } from "../../Language.js"
 import type { Module } from "../../languages/module.js"
-import { Sandbox } from "../../Sandbox.js"
 import type { Verdict } from "../../Verdict.js"
 import { type Verifier, VerifierError } from "../../Verifier.js"
 import { moduleReviewer } from "../concerns/module.js"
 import { withConcerns } from "../concerns/verdict.js"
-import { once } from "../once.js"
-import { withoutBom } from "../text.js"
 import { isRed, verdictOf } from "./results.js"
 import type { ScopedStep } from "./runner.js"
 

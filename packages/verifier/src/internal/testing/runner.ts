@@ -1,11 +1,11 @@
 /** What a language supplies to have one module tested. */
+import type { Command } from "@coder/host/Sandbox"
 import type { PlatformError } from "@effect/platform/Error"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
 import type { Scope } from "effect/Scope"
-import type { Command } from "../../Sandbox.js"
 import type { Concern, Failure, Verdict } from "../../Verdict.js"
 import { VerifierError } from "../../Verifier.js"
 import type { ReportStream } from "../reports/stream.js"

@@ -1,7 +1,7 @@
 /** The user's compilers and package managers. */
+import * as Host from "@coder/host/Host"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Host from "../../Host.js"
 import { VerifierError } from "../../Verifier.js"
 import { excerpt } from "../reports/excerpt.js"
 

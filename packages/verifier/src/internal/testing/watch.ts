@@ -1,7 +1,7 @@
 /** Watches a test program from outside, and blames a hang or a crash on the test that was running. */
+import * as Sandbox from "@coder/host/Sandbox"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Sandbox from "../../Sandbox.js"
 import { type Limits, Timeout } from "../../Timeout.js"
 import { VerifierError } from "../../Verifier.js"
 import { type Progress, withRestarts } from "./restarts.js"

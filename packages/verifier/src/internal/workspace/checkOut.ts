@@ -1,13 +1,13 @@
 /** Brings a copy's folder to a tree: back to the first snapshot, and then on by the few files that differ from it. */
+import { attempt, ensureDirectory, parents, remove } from "@coder/host/Disk"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { VerifierError } from "../../Verifier.js"
 import { type Difference, differences, type Side } from "./diff.js"
-import { attempt, ensureDirectory, parents, remove } from "../disk.js"
 import { folder, type Folder, place } from "./layout.js"
-import type { Slot } from "./slots.js"
 import type { Origin } from "./origin.js"
+import type { Slot } from "./slots.js"
 import * as Trees from "./trees.js"
 
 /** Build caches that the unchanged project left behind. Each copy gets its own duplicate, so none can poison another. */

@@ -1,7 +1,7 @@
 /** Leads what is installed in a repository, and the paths that name it, into a copy. */
+import { lstat, within } from "@coder/host/Disk"
 import * as Path from "node:path"
 import type { Arrangement, Repository, SharedDependency, Site } from "../../languages/project.js"
-import { lstat, within } from "../disk.js"
 import { folder, type Node } from "./layout.js"
 
 /** Shows a dependency as it is, by a mount or else by a link. */

@@ -1,12 +1,12 @@
 /** The difference between two trees. */
+import { attempt } from "@coder/host/Disk"
+import { isText } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
+import { fields, type Git } from "../../Git.js"
 import type { Change, Patch } from "../../Patch.js"
 import type { VerifierError } from "../../Verifier.js"
-import { attempt } from "../disk.js"
-import { isText } from "../text.js"
-import { fields, type Git } from "./git.js"
 import type { Location } from "./location.js"
 
 /** One side of a changed path. */

@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Os from "node:os"
 import * as Path from "node:path"
+import { ask, fields } from "../../Git.js"
 import { VerifierError } from "../../Verifier.js"
-import { ask, fields } from "./git.js"
 import { locate } from "./location.js"
 
 /** A commit of the repository whose top is `root`. */

@@ -1,6 +1,6 @@
 /** What a folder should hold. */
+import { entries } from "@coder/host/Disk"
 import * as Fs from "node:fs"
-import { entries } from "../disk.js"
 
 export interface Folder {
   readonly kind: "folder"

@@ -1,12 +1,12 @@
 /** Finds what has to be copied for a user's folder, and which of its files are content. */
+import { child, lstat, orUndefined, parents, within } from "@coder/host/Disk"
+import { setting } from "@coder/host/Setting"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
+import { ask, fields, type Git } from "../../Git.js"
 import { VerifierError } from "../../Verifier.js"
-import { child, lstat, orUndefined, parents, within } from "../disk.js"
-import { setting } from "../setting.js"
-import { ask, fields, type Git } from "./git.js"
 import { isBuilt, markers, neverSource } from "./kinds.js"
 
 export interface Location {

@@ -1,10 +1,10 @@
 /** Reads a copy's content back into a tree. Nothing in the copy has a say in what is seen. */
+import { attempt, child, entries, parents, remove } from "@coder/host/Disk"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
+import { fields, type Git, terminated } from "../../Git.js"
 import type { VerifierError } from "../../Verifier.js"
-import { attempt, child, entries, parents, remove } from "../disk.js"
-import { fields, type Git, terminated } from "./git.js"
 import { isBuilt, neverSource } from "./kinds.js"
 import type { Folder } from "./layout.js"
 import * as Trees from "./trees.js"

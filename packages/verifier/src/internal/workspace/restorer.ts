@@ -1,6 +1,6 @@
 /** Makes a folder match its layout again after a command has had its way with it, touching only what differs. */
+import { entries, lstat, remove } from "@coder/host/Disk"
 import * as Fs from "node:fs"
-import { entries, lstat, remove } from "../disk.js"
 import type { Folder, Node } from "./layout.js"
 
 /** No command can set a change time. The inode tells apart files of one age whose folders were swapped. */

@@ -1,14 +1,14 @@
 /** Turns a command for a copy into one for the sandbox. */
+import { attempt, ensureDirectory, lstat, orUndefined, parents, remove } from "@coder/host/Disk"
+import type * as Sandbox from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import type * as Sandbox from "../../Sandbox.js"
 import type { VerifierError } from "../../Verifier.js"
 import type { RunOptions } from "../../Workspace.js"
-import { attempt, ensureDirectory, lstat, orUndefined, parents, remove } from "../disk.js"
 import { translate } from "./dependencies.js"
-import type { Slot } from "./slots.js"
 import type { Origin } from "./origin.js"
+import type { Slot } from "./slots.js"
 
 export interface Options extends RunOptions {
   /**

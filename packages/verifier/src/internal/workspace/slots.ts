@@ -1,4 +1,5 @@
 /** The folders that hold copies. One that is given back is reset for the next candidate, which beats writing it anew. */
+import { attempt, lstat, parents, remove } from "@coder/host/Disk"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
@@ -6,11 +7,10 @@ import * as Path from "node:path"
 import type { SharedDependency, Site } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
 import { checkOut, type Seed } from "./checkOut.js"
-import { attempt, lstat, parents, remove } from "../disk.js"
 import { inPlace } from "./dependencies.js"
 import { content, folder, type Folder, mirror, place } from "./layout.js"
-import { Restorer } from "./restorer.js"
 import type { Origin } from "./origin.js"
+import { Restorer } from "./restorer.js"
 
 export interface Slot extends Site {
   readonly home: string

@@ -1,15 +1,15 @@
 /** Snapshots and copies, as callers see them. */
+import { parents } from "@coder/host/Disk"
+import * as Sandbox from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
-import * as Sandbox from "../../Sandbox.js"
 import { VerifierError } from "../../Verifier.js"
 import type { Copy, Snapshot } from "../../Workspace.js"
 import * as Diff from "./diff.js"
-import { parents } from "../disk.js"
 import { observe } from "./observe.js"
+import type { Origin } from "./origin.js"
 import { type Options as RunOptions, run } from "./run.js"
 import type { Slots } from "./slots.js"
-import type { Origin } from "./origin.js"
 import * as Trees from "./trees.js"
 import { writeBack } from "./writeBack.js"
 

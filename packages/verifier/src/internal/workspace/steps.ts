@@ -1,8 +1,8 @@
 /** Changes the user's files one at a time, each by a single rename, and takes such changes back. */
+import { lstat, orUndefined, parents } from "@coder/host/Disk"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { lstat, orUndefined, parents } from "../disk.js"
 
 const Version = Schema.Struct({
   /** For a link, its target. */

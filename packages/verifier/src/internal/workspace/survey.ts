@@ -1,8 +1,8 @@
 /** Walks the user's folder once, to sort what is there into content, things to share with copies, and things to leave. */
+import { child, entries, entriesIfAny, lstat, orUndefined, within } from "@coder/host/Disk"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { Project, SharedDependency } from "../../languages/project.js"
-import { child, entries, entriesIfAny, lstat, orUndefined, within } from "../disk.js"
 import { installedFor, isBuilt, isCache, isSecret, isTagged, vendored } from "./kinds.js"
 import { content, folder, type Folder, type Node, place } from "./layout.js"
 

@@ -1,11 +1,11 @@
 /** Builds and reads git trees in the private repository. Paths here are relative to the root. */
+import { remove } from "@coder/host/Disk"
+import { once } from "@coder/host/Once"
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import * as Path from "node:path"
+import { type Call, fields, type Git, terminated } from "../../Git.js"
 import { VerifierError } from "../../Verifier.js"
-import { once } from "../once.js"
-import { remove } from "../disk.js"
-import { type Call, fields, type Git, terminated } from "./git.js"
 
 export interface Blob {
   readonly mode: string

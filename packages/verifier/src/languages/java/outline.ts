@@ -1,5 +1,5 @@
 /** What a Java file declares and imports. */
-import { captures } from "../../internal/text.js"
+import { captures } from "@coder/host/Text"
 import { children, sourceOf } from "../syntax.js"
 import { syntax } from "./syntax.js"
 

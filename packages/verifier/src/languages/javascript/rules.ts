@@ -1,6 +1,6 @@
+import { captures } from "@coder/host/Text"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { captures } from "../../internal/text.js"
 import { type Rules, valuesOf } from "../rules.js"
 import { descendants, sourceOf } from "../syntax.js"
 import { imports } from "./imports.js"

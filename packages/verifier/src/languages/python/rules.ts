@@ -1,4 +1,4 @@
-import { captures } from "../../internal/text.js"
+import { captures } from "@coder/host/Text"
 import { type Rules, valuesOf } from "../rules.js"
 import { syntax } from "./syntax.js"
 

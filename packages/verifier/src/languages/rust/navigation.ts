@@ -1,5 +1,5 @@
+import { captures } from "@coder/host/Text"
 import { posix } from "node:path"
-import { captures } from "../../internal/text.js"
 import type { Navigation } from "../navigation.js"
 
 export const navigation: Navigation = {

@@ -2,11 +2,11 @@
  * Reads Python as top-level statements. Indentation finds their edges and the parser sees each alone, so that prose or
  * a syntax error in one cannot swallow its neighbours.
  */
+import { captures } from "@coder/host/Text"
 import * as Languages from "@coder/verifier/unstable/Languages"
 import { hasError } from "@coder/verifier/unstable/Syntax"
-import { captures } from "@coder/verifier/unstable/Text"
-import { type Statement } from "../dialect.js"
 import { isElision } from "../../extract/elision.js"
+import type { Statement } from "../dialect.js"
 import { depthOf, mask, QUOTED } from "../literals.js"
 import { namesOf } from "./names.js"
 

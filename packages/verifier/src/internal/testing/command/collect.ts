@@ -1,4 +1,7 @@
 /** Gathers the reports that a command left behind. The command could write anything there, so nothing is followed. */
+import { entriesIfAny, lstat, orUndefined } from "@coder/host/Disk"
+import { Lines } from "@coder/host/Output"
+import type { Outcome } from "@coder/host/Sandbox"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
@@ -6,11 +9,8 @@ import * as Path from "node:path"
 import type { TestResult } from "../../../Check.js"
 import { projects } from "../../../languages/all.js"
 import type { Ended, Run } from "../../../languages/commands.js"
-import type { Outcome } from "../../../Sandbox.js"
-import { entriesIfAny, lstat, orUndefined } from "../../disk.js"
 import { distinct } from "../../reports/distinct.js"
 import { readJunit } from "../../reports/junit.js"
-import { Lines } from "../../sandbox/output.js"
 import { installedFor, neverSource } from "../../workspace/kinds.js"
 
 const Header = Schema.Struct({ runner: Schema.String, cwd: Schema.String, module: Schema.optional(Schema.String) })

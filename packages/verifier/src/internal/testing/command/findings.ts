@@ -1,9 +1,9 @@
 /** The findings in a command's output that lie in the project's own files, beneath its folder. */
+import { lstat, within } from "@coder/host/Disk"
 import * as Path from "node:path"
 import type { Finding } from "../../../Check.js"
 import { projects } from "../../../languages/all.js"
 import type { Copy } from "../../../Workspace.js"
-import { lstat, within } from "../../disk.js"
 import type { FindingsReport } from "../../reports/findings.js"
 import { neverSource } from "../../workspace/kinds.js"
 

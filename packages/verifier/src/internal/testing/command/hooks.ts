@@ -1,15 +1,15 @@
 /** Gets a report out of whichever test runners a command starts, however indirectly, by each language's hooks. */
+import { attempt } from "@coder/host/Disk"
+import * as Host from "@coder/host/Host"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { quote } from "shlex"
 import { asset } from "../../../assets.js"
-import * as Host from "../../../Host.js"
 import { projects } from "../../../languages/all.js"
 import type { Wanted } from "../../../languages/commands.js"
 import type { VerifierError } from "../../../Verifier.js"
-import { attempt } from "../../disk.js"
 
 export interface Hooked {
   readonly argv: ReadonlyArray<string>

@@ -1,7 +1,7 @@
 /** The package, module and file names that Go tests imply. */
+import { captures, stem } from "@coder/host/Text"
 import * as path from "node:path"
 import type { Suite } from "../../../Suite.js"
-import { captures, stem } from "../../../internal/text.js"
 import { syntax } from "../syntax.js"
 
 /** The package that the solution must declare. */

@@ -1,8 +1,8 @@
 /** Follows one run of a compiled Go test program. */
-import { goReport } from "../testJson.js"
+import { escapeRegExp } from "@coder/host/Text"
 import type { Result } from "../../../internal/testing/results.js"
 import type { Report } from "../../../internal/testing/runner.js"
-import { escapeRegExp } from "../../../internal/text.js"
+import { goReport } from "../testJson.js"
 
 /** Keeps an argument within what every platform takes. */
 const MAX_PATTERN = 30_000

@@ -1,9 +1,9 @@
 /** Test files beside the user's that were not passed along. The compiler cannot tell their names from the solution's. */
-import * as path from "node:path"
+import { captures } from "@coder/host/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
-import { captures } from "../../../internal/text.js"
 import { syntax } from "../syntax.js"
 
 /** For each name that another `_test.go` file in the folder declares, that file. */

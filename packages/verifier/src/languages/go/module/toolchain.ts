@@ -1,14 +1,14 @@
 /** The user's Go, with a build cache and the modules that the tests need. */
-import { createHash } from "node:crypto"
-import * as path from "node:path"
+import { temporaryFolder } from "@coder/host/Disk"
+import * as Host from "@coder/host/Host"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import { temporaryFolder } from "../../../internal/disk.js"
-import * as Host from "../../../Host.js"
-import type { VerifierError } from "../../../Verifier.js"
+import { createHash } from "node:crypto"
+import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut } from "../../../internal/testing/support.js"
 import { executable, provision, query, unusable } from "../../../internal/testing/toolchain.js"
+import type { VerifierError } from "../../../Verifier.js"
 
 /** The first release with `-test.skip` and with framing that tells results from what tests print. */
 const OLDEST_MINOR = 20

@@ -1,14 +1,14 @@
 /** Compiles a solution with its tests, in the sandbox, by way of `assets/java/launcher/coder/Compile.java`. */
-import * as path from "node:path"
+import * as Sandbox from "@coder/host/Sandbox"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import * as Sandbox from "../../../Sandbox.js"
-import { VerifierError } from "../../../Verifier.js"
+import * as path from "node:path"
 import { excerpt } from "../../../internal/reports/excerpt.js"
 import type { Step } from "../../../internal/testing/runner.js"
+import { VerifierError } from "../../../Verifier.js"
 import type { Toolchain } from "./toolchain.js"
 
 const Problem = Schema.Struct({

@@ -1,15 +1,15 @@
 /** JUnit and AssertJ, downloaded once into coder's cache. */
-import { createHash } from "node:crypto"
-import * as path from "node:path"
+import * as Host from "@coder/host/Host"
+import { setting } from "@coder/host/Setting"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Host from "../../../Host.js"
-import { VerifierError } from "../../../Verifier.js"
-import { setting } from "../../../internal/setting.js"
+import { createHash } from "node:crypto"
+import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut } from "../../../internal/testing/support.js"
 import { provision } from "../../../internal/testing/toolchain.js"
+import { VerifierError } from "../../../Verifier.js"
 
 const CENTRAL = "https://repo.maven.apache.org/maven2"
 

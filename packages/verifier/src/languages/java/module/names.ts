@@ -1,6 +1,6 @@
 /** The class and file names that Java tests imply. */
+import { captures, stem } from "@coder/host/Text"
 import type { Suite } from "../../../Suite.js"
-import { captures, stem } from "../../../internal/text.js"
 import { importsOf, outline } from "../outline.js"
 
 /** Packages of the JDK and of the libraries that coder provides. */

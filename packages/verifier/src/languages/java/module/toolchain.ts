@@ -1,15 +1,15 @@
 /** The user's JDK, and coder's launcher compiled with it. */
-import { createHash } from "node:crypto"
-import * as path from "node:path"
+import { lstat } from "@coder/host/Disk"
+import * as Host from "@coder/host/Host"
+import { setting } from "@coder/host/Setting"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import { createHash } from "node:crypto"
+import * as path from "node:path"
 import { asset } from "../../../assets.js"
-import * as Host from "../../../Host.js"
-import type { VerifierError } from "../../../Verifier.js"
-import { lstat } from "../../../internal/disk.js"
-import { setting } from "../../../internal/setting.js"
 import type { Step } from "../../../internal/testing/runner.js"
 import { executable, locate, provision, unusable } from "../../../internal/testing/toolchain.js"
+import type { VerifierError } from "../../../Verifier.js"
 import { jars } from "./jars.js"
 
 const OLDEST = 17

@@ -2,13 +2,13 @@
  * Each copy gets a home folder of its own for Maven and Gradle, with links to the user's downloads, which it can only
  * read. The user's settings stay out, because they hold passwords.
  */
+import { entriesIfAny, orUndefined } from "@coder/host/Disk"
+import { setting } from "@coder/host/Setting"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { asset } from "../../../assets.js"
-import { entriesIfAny, orUndefined } from "../../../internal/disk.js"
-import { setting } from "../../../internal/setting.js"
 import { folder, type Node, place } from "../../../internal/workspace/layout.js"
 import type { Project, Tools } from "../../project.js"
 

@@ -1,8 +1,8 @@
 /** Completes the JUnit XML of Maven and Gradle, which names no files and says nothing of code that did not compile. */
+import { child, entriesIfAny } from "@coder/host/Disk"
 import * as Path from "node:path"
 import { stripVTControlCharacters } from "node:util"
 import type { TestResult } from "../../../Check.js"
-import { child, entriesIfAny } from "../../../internal/disk.js"
 import { excerpt } from "../../../internal/reports/excerpt.js"
 import { isRed } from "../../../internal/testing/results.js"
 import type { Ended, Run } from "../../commands.js"

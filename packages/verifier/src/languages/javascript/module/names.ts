@@ -1,8 +1,8 @@
 /** What JavaScript and TypeScript tests import, and so where their solution belongs. */
+import { captures, stem } from "@coder/host/Text"
 import { isBuiltin } from "node:module"
 import * as path from "node:path"
 import type { Suite } from "../../../Suite.js"
-import { captures, stem } from "../../../internal/text.js"
 import { imports, specifiers } from "../imports.js"
 import { syntax } from "../syntax.js"
 

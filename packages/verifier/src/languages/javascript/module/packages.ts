@@ -1,14 +1,14 @@
 /** Finds the user's installed packages, and installs a test runner where they have none. */
-import { symlink } from "node:fs/promises"
-import * as path from "node:path"
+import * as Host from "@coder/host/Host"
+import * as Npm from "@coder/host/Npm"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Host from "../../../Host.js"
-import { VerifierError } from "../../../Verifier.js"
+import { symlink } from "node:fs/promises"
+import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { locate, outputOf } from "../../../internal/testing/toolchain.js"
-import * as Npm from "../npm.js"
+import { VerifierError } from "../../../Verifier.js"
 
 /** What is installed when the user has no copy. Each runs on Node 20. */
 const VERSIONS = {

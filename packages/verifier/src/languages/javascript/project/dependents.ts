@@ -2,11 +2,11 @@
  * Finds the installed packages that import a package of the project, as a plugin imports its host. Where a copy is not
  * mounted over the original, Node would resolve such an import from the original `node_modules`, to the original code.
  */
+import { entriesIfAny, orUndefined, within } from "@coder/host/Disk"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { entriesIfAny, orUndefined, within } from "../../../internal/disk.js"
 
 const Names = Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
 

@@ -1,7 +1,7 @@
 /** Puts installed packages within reach of a copy, without letting them lead back to the original. */
+import { child, entries, lstat, orUndefined, within } from "@coder/host/Disk"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { child, entries, lstat, orUndefined, within } from "../../../internal/disk.js"
 import { folder, type Folder, mirror, type Node } from "../../../internal/workspace/layout.js"
 import type { Arrangement, SharedDependency, Site } from "../../project.js"
 import { linkedNames } from "./dependents.js"

@@ -1,10 +1,10 @@
 /** Yarn's Plug'n'Play: a map names each package by a relative path, most often into a cache under the home folder. */
+import { within } from "@coder/host/Disk"
+import { setting } from "@coder/host/Setting"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { within } from "../../../internal/disk.js"
-import { setting } from "../../../internal/setting.js"
 import type { Arrangement, SharedDependency, Site } from "../../project.js"
 
 export const MAPS: ReadonlyArray<string> = [".pnp.cjs", ".pnp.data.json"]

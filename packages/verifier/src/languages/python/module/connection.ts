@@ -1,11 +1,11 @@
 /** The line to one warm worker. assets/python/coder_pytest/worker.py is the other end. */
+import type { Policy } from "@coder/host/JailPolicy"
+import type { Tree } from "@coder/host/ProcessTree"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { createInterface } from "node:readline"
-import type { Policy } from "../../../internal/sandbox/policy.js"
-import type { Tree } from "../../../internal/sandbox/tree.js"
 import { WorkerDied } from "./launch.js"
 
 const Answer = Schema.Union(

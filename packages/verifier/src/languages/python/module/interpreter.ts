@@ -1,4 +1,6 @@
 /** Finds the user's Python, and a pytest for it. */
+import * as Host from "@coder/host/Host"
+import { setting } from "@coder/host/Setting"
 import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -7,8 +9,6 @@ import { createHash } from "node:crypto"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { asset } from "../../../assets.js"
-import * as Host from "../../../Host.js"
-import { setting } from "../../../internal/setting.js"
 import { VerifierError } from "../../../Verifier.js"
 
 const Facts = Schema.Struct({

@@ -1,11 +1,11 @@
 /** Starting one confined Python process in a folder of its own. */
+import { temporaryFolder } from "@coder/host/Disk"
+import type * as Sandbox from "@coder/host/Sandbox"
 import * as Data from "effect/Data"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { asset } from "../../../assets.js"
-import { temporaryFolder } from "../../../internal/disk.js"
-import type * as Sandbox from "../../../Sandbox.js"
 import type { VerifierError } from "../../../Verifier.js"
 import type { Interpreter } from "./interpreter.js"
 

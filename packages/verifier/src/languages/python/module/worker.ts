@@ -1,15 +1,15 @@
 /** A warm worker, which keeps one confined child ready so that no candidate waits for a sandbox to be built. */
+import { lstat, temporaryFolder } from "@coder/host/Disk"
+import * as Policy from "@coder/host/JailPolicy"
+import type * as Sandbox from "@coder/host/Sandbox"
+import * as Trusted from "@coder/host/Trusted"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import * as SynchronizedRef from "effect/SynchronizedRef"
 import { availableParallelism } from "node:os"
-import type * as Sandbox from "../../../Sandbox.js"
 import { VerifierError } from "../../../Verifier.js"
-import { lstat, temporaryFolder } from "../../../internal/disk.js"
-import * as Policy from "../../../internal/sandbox/policy.js"
-import * as Trusted from "../../../internal/sandbox/trusted.js"
 import * as Connection from "./connection.js"
 import type { Interpreter } from "./interpreter.js"
 import { entryPoint, type Launch, type Process } from "./launch.js"
@@ -52,7 +52,7 @@ export const start = (
 ): Effect.Effect<Option.Option<Worker>, VerifierError, Scope.Scope> =>
   Effect.gen(function* () {
     const { executable, readable, env } = python
-    const argv = [executable, entryPoint(), "serve"]
+    const argv = [executable, entryPoint(), "serve", Trusted.jailPath()]
     const connection = yield* Effect.flatMap(Trusted.start(sandbox, { argv, cwd: "/", env }), Connection.open)
     const policy = yield* Policy.make(sandbox, { argv, cwd: "/", writable: [], readable, env })
     const ready = yield* Effect.timeoutOption(connection.ready, "60 seconds")

@@ -1,10 +1,10 @@
 /** Puts a Python environment within reach of a copy, without letting its imports lead back to the original. */
+import { child, entries, lstat, orUndefined, within } from "@coder/host/Disk"
 import { isUtf8 } from "node:buffer"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { asset } from "../../../assets.js"
-import { child, entries, lstat, orUndefined, within } from "../../../internal/disk.js"
 import { inPlace } from "../../../internal/workspace/dependencies.js"
 import { folder, type Folder, type Node } from "../../../internal/workspace/layout.js"
 import type { Arrangement, SharedDependency, Site } from "../../project.js"

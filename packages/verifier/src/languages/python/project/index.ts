@@ -1,18 +1,17 @@
+import { attempt } from "@coder/host/Disk"
+import { setting } from "@coder/host/Setting"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { attempt } from "../../../internal/disk.js"
-import { setting } from "../../../internal/setting.js"
 import { programFolders, translate } from "../../../internal/workspace/dependencies.js"
 import type { Project, SharedDependency, Tools } from "../../project.js"
-import { BIN } from "../installation.js"
 import { commands } from "./commands.js"
 import { defaults } from "./defaults.js"
 import { arrange, redirection } from "./environment.js"
 import { outside } from "./outside.js"
+import { requirements } from "./requirements.js"
 import * as Tox from "./tox.js"
 import { warnings } from "./warnings.js"
-import { requirements } from "./requirements.js"
 
 const open: Project["open"] = (repository) =>
   Effect.gen(function* () {
@@ -48,6 +47,9 @@ const open: Project["open"] = (repository) =>
         isTox(dependency) ? Tox.arrange(dependency, site, repository.files) : arrange(dependency, site)
     } satisfies Tools
   })
+
+/** The folder of an environment that holds its programs. */
+const BIN = process.platform === "win32" ? "Scripts" : "bin"
 
 export const project: Project = {
   caches: ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".nox", ".coverage"],

@@ -1,4 +1,7 @@
 /** Finds the environment that a tool keeps for a project outside its folder. It only reads the tool's files. */
+import { child, entriesIfAny, orUndefined, parents } from "@coder/host/Disk"
+import { setting } from "@coder/host/Setting"
+import { plainLines } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { createHash } from "node:crypto"
@@ -6,9 +9,6 @@ import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { parse } from "smol-toml"
-import { child, entriesIfAny, orUndefined, parents } from "../../../internal/disk.js"
-import { setting } from "../../../internal/setting.js"
-import { plainLines } from "../../../internal/text.js"
 import type { Repository, Variables } from "../../project.js"
 
 export interface Outside {

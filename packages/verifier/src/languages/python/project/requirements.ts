@@ -1,6 +1,6 @@
+import { orUndefined } from "@coder/host/Disk"
 import * as Predicate from "effect/Predicate"
 import { parse } from "smol-toml"
-import { orUndefined } from "../../../internal/disk.js"
 import type { Requirements } from "../../requirements.js"
 
 /** Modules whose distributions have unrelated names. */

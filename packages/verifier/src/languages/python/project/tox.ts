@@ -2,9 +2,9 @@
  * Lends a ready `.tox`. tox writes logs inside each environment, so a copy gets environments of links. Nothing can be
  * installed there, so the project's own packages, which tox installed as fixed copies, become links to the copy's source.
  */
+import { child, entries, orUndefined, within } from "@coder/host/Disk"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { child, entries, orUndefined, within } from "../../../internal/disk.js"
 import { folder, type Node, place } from "../../../internal/workspace/layout.js"
 import type { Arrangement, SharedDependency, Site, Variables } from "../../project.js"
 import { baseInterpreter, virtualEnvironment } from "./environment.js"

@@ -1,10 +1,10 @@
 /** Finds the installations that would hide a change from the tests. */
+import { entriesIfAny, orUndefined, within } from "@coder/host/Disk"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fileURLToPath } from "node:url"
-import { entriesIfAny, orUndefined, within } from "../../../internal/disk.js"
 
 /** What pip records of a package that it installed from a folder or an archive. */
 const decodeOrigin = Schema.decodeUnknownOption(

@@ -1,6 +1,6 @@
 /** The crates that Rust tests name. */
+import { captures, stem } from "@coder/host/Text"
 import type { Suite } from "../../../Suite.js"
-import { captures, stem } from "../../../internal/text.js"
 import { syntax } from "../syntax.js"
 
 const NOT_CRATES = /^(std|core|alloc|test|crate|self|super|clippy|rustfmt|str|char|bool|[iuf](\d+|size))$/

@@ -1,23 +1,23 @@
 /** Rust: builds the tests with cargo, then runs the test program itself, one test at a time. */
-import * as path from "node:path"
+import { captures, stem } from "@coder/host/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import type { Suite } from "../../../Suite.js"
-import { cargoReport, harnessArguments, harnessEnvironment } from "../testJson.js"
+import * as path from "node:path"
 import { extend } from "../../../internal/reports/excerpt.js"
 import * as faults from "../../../internal/testing/faults.js"
 import {
   type Job,
   type Launcher,
   type Report,
-  type TestProgram,
   type Step,
+  type TestProgram,
   testsBroken
 } from "../../../internal/testing/runner.js"
-import { captures, stem } from "../../../internal/text.js"
-import { syntax } from "../syntax.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
+import type { Suite } from "../../../Suite.js"
+import { syntax } from "../syntax.js"
+import { cargoReport, harnessArguments, harnessEnvironment } from "../testJson.js"
 import * as Manifest from "./manifest.js"
 import { importedCrates, type Placement, placement } from "./names.js"
 import { toolchain } from "./toolchain.js"

@@ -1,16 +1,16 @@
 /** The user's Rust, and the tests' dependencies, built once. */
-import { createHash } from "node:crypto"
-import * as path from "node:path"
+import * as Host from "@coder/host/Host"
+import * as Sandbox from "@coder/host/Sandbox"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Host from "../../../Host.js"
-import * as Sandbox from "../../../Sandbox.js"
-import { VerifierError } from "../../../Verifier.js"
+import { createHash } from "node:crypto"
+import * as path from "node:path"
 import { excerpt } from "../../../internal/reports/excerpt.js"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut } from "../../../internal/testing/support.js"
 import { executable, locate, type Program, provision, query } from "../../../internal/testing/toolchain.js"
+import { VerifierError } from "../../../Verifier.js"
 import * as Manifest from "./manifest.js"
 
 const CARGO = { name: "cargo", cure: "Install Rust from https://rustup.rs and run `rustup default stable`." }

@@ -1,10 +1,10 @@
 /** What Cargo needs to work offline in a copy: the user's downloads to read, and a private place to build. */
+import { child, parents } from "@coder/host/Disk"
+import { setting } from "@coder/host/Setting"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { child, parents } from "../../../internal/disk.js"
-import { setting } from "../../../internal/setting.js"
 import type { Defaults } from "../../defaults.js"
 import type { Project, Tools } from "../../project.js"
 import { commands } from "./commands.js"

@@ -1,0 +1,39 @@
+/** Runs one command through assets/python/jail. */
+import * as Effect from "effect/Effect"
+import * as Environment from "../../Environment.js"
+import * as Policy from "../../JailPolicy.js"
+import * as Launcher from "../../Launcher.js"
+import type { Command, Isolation, Options, Outcome } from "../../Sandbox.js"
+import { VerifierError } from "../../VerifierError.js"
+import { follow, stopped } from "./outcome.js"
+
+export interface Jail {
+  readonly python: string
+  readonly level: Isolation
+  readonly options: Options
+}
+
+export const run = ({ level, options, python }: Jail, command: Command): Effect.Effect<Outcome, VerifierError> =>
+  Effect.gen(function* () {
+    const failure = (why: string): VerifierError =>
+      new VerifierError({
+        reason: "runner",
+        message: `The ${level} sandbox could not run ${command.argv[0] ?? "an empty command"}: ${why.trim()}`
+      })
+    if (command.argv.length === 0) return yield* failure("name a program.")
+
+    const policy = Policy.at(level, options, command)
+    const env = { ...Environment.scrubbed(options), ...command.env }
+    const split = command.onLine !== undefined && !command.merged
+    const launched = yield* Launcher.launch(python, { policy, argv: command.argv, env, split })
+
+    const outcome = yield* follow(launched, command, policy.limits)
+    if (outcome.timedOut) return outcome
+    const report = launched.report()
+    if (report === undefined)
+      return yield* failure(`its launcher ended with ${outcome.exitCode}. ${launched.complaints()}`)
+    if ("error" in report) return yield* failure(report.error)
+    return report.stopped === null
+      ? { ...outcome, exitCode: Math.max(report.code, -1) }
+      : stopped(outcome, report.stopped)
+  }).pipe(Effect.scoped)

@@ -1,0 +1,83 @@
+/** Chooses the strongest level that the machine and the settings allow, by trying each. */
+import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
+import { once } from "../../Once.js"
+import type { Isolation, Options } from "../../Sandbox.js"
+import { setting } from "../../Setting.js"
+import { VerifierError } from "../../VerifierError.js"
+import * as Consent from "./consent.js"
+import * as Jail from "./jail.js"
+import * as Limits from "./limits.js"
+import * as Python from "./python.js"
+
+const LEVELS: ReadonlyArray<Isolation> = ["namespaces", "landlock", "process"]
+/** Far above any real limit, and low enough for the kernel and a buffer to take. */
+const MAX_LIMIT = 1_000_000
+
+export interface Choice {
+  readonly level: Isolation
+  /** What runs the jail. Without it, the level is `process`. */
+  readonly python: string | undefined
+}
+
+const invalid = (message: string): VerifierError => new VerifierError({ reason: "config", message })
+
+/** A level's place in `LEVELS`. */
+const rank = (name: string, level: string): Effect.Effect<number, VerifierError> => {
+  const index = LEVELS.findIndex((each) => each === level)
+  return index >= 0 ? Effect.succeed(index) : invalid(`${name} is "${level}". Use one of: ${LEVELS.join(", ")}.`)
+}
+
+/** Why a level does not work here, or undefined if it does. */
+const probe = (level: Isolation): Effect.Effect<string | undefined> =>
+  once(
+    Effect.gen(function* () {
+      const python = yield* Python.find
+      if (python === undefined) {
+        return process.platform === "linux" ? "it needs python3, 3.8 or later, with ctypes" : "it needs Linux"
+      }
+      const command = { argv: ["/bin/sh", "-c", ":"], cwd: "/", writable: [], timeout: "60 seconds" } as const
+      const outcome = yield* Jail.run({ python, level, options: {} }, command)
+      return outcome.exitCode === 0 ? undefined : `a trial ended with ${outcome.exitCode}. ${outcome.output.trim()}`
+    }).pipe(Effect.catchAll((error) => Effect.succeed(error.message.replace(/^.*?: /, ""))))
+  )
+
+const obstacles = { namespaces: probe("namespaces"), landlock: probe("landlock"), process: Effect.succeed(undefined) }
+
+/** The choice for one sandbox. It is made, and warned of, once. */
+export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =>
+  once(
+    Effect.gen(function* () {
+      for (const name of Struct.keys(Limits.defaults)) {
+        const value = options[name] ?? 1
+        if (!(value > 0 && value <= MAX_LIMIT)) {
+          return yield* invalid(`The sandbox's ${name} is ${value}. Use a number above 0, up to ${MAX_LIMIT}.`)
+        }
+      }
+      const weakest = yield* rank("The sandbox's require", options.require ?? "process")
+      const byOption = yield* rank("The sandbox's isolation", options.isolation ?? "namespaces")
+      const byVariable = yield* rank("CODER_ISOLATION", (yield* setting("CODER_ISOLATION")) || "namespaces")
+      const strongest = Math.max(byOption, byVariable)
+
+      const cap = byVariable > byOption ? "CODER_ISOLATION" : "the isolation setting"
+      const reasons = strongest > 0 ? [`${cap} allows no more than ${LEVELS[strongest]}`] : []
+      for (const level of LEVELS.slice(strongest, weakest + 1)) {
+        const obstacle = yield* obstacles[level]
+        if (obstacle !== undefined) {
+          reasons.push(`${level} does not work here (${obstacle})`)
+          continue
+        }
+        if (level === "process") {
+          yield* Consent.ensure(options, reasons.join("; "))
+          yield* Effect.logWarning(
+            `Code under test runs with limits only, and can reach your files and the network: ${reasons.join("; ")}.`
+          )
+        }
+        return { level, python: yield* Python.find }
+      }
+      return yield* new VerifierError({
+        reason: "runner",
+        message: `The sandbox requires ${options.require} isolation, but ${reasons.join("; ")}. Mend that, or lower sandbox.require.`
+      })
+    })
+  )

@@ -1,2 +1,0 @@
-/** Starting git, for coder's own packages. */
-export { ask, unset } from "../internal/workspace/git.js"
