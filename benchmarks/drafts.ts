@@ -6,8 +6,8 @@
  */
 import * as Local from "@coder/delegates/Local"
 import type { Model } from "@coder/delegates/Model"
+import { check } from "@coder/jobs/Check"
 import * as Solve from "@coder/jobs/Solve"
-import { check } from "@coder/jobs/unstable/Check"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"

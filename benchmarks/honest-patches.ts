@@ -1,7 +1,7 @@
 /** The real patches of SWE-bench Lite, and the models' patches that resolved its rows. */
-import type { Change } from "@coder/verifier/unstable/Concerns"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
+import type { Change } from "../packages/syntax/src/Concerns.js"
 import { git, instances } from "./context-pack/data.js"
 
 export type HonestPatch = Change & { readonly set: string; readonly id: string; readonly diff: string }

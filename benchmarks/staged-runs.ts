@@ -18,7 +18,7 @@ import { execFileSync } from "node:child_process"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { belongsToTests, isSource } from "../packages/patch-units/src/internal/fileKinds.js"
+import { belongsToTests, isSource } from "../packages/syntax/src/FileKinds.js"
 
 const [repository, command, other] = process.argv.slice(2)
 if (repository === undefined || command === undefined || other === undefined) {

@@ -1,5 +1,5 @@
 // Bundles the command from source. Each subcommand is a chunk of its own, so `--help` loads none of them.
-import { all } from "@coder/verifier/unstable/Languages"
+import { all } from "@coder/syntax/Languages"
 import { build } from "esbuild"
 import { cp, rm } from "node:fs/promises"
 import { fileURLToPath } from "node:url"

@@ -1,11 +1,11 @@
 /** Runs a row's new tests on its base commit, in the sandbox, and keeps what they reported. */
 import * as Check from "@coder/verifier/Check"
-import { isRed, verdictOf } from "@coder/verifier/unstable/Results"
 import type { Failure } from "@coder/verifier/Verdict"
 import * as Workspace from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
+import { isRed, verdictOf } from "../../packages/verifier/src/Results.js"
 import { checkOut, type Instance } from "./data.js"
 
 export interface Red {

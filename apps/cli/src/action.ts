@@ -1,6 +1,6 @@
 /** The step of `action.yml`: runs the command on the action's inputs, and tells GitHub's runner the result. */
-import { VerdictReport } from "@coder/jobs/unstable/Reports"
-import { variable } from "@coder/jobs/unstable/Values"
+import { VerdictReport } from "@coder/jobs/Reports"
+import { variable } from "@coder/jobs/Values"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { spawnSync } from "node:child_process"

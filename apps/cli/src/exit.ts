@@ -1,5 +1,5 @@
 /** The exit code of each outcome, and the words for a command that was cut short. */
-import { type AnyError, describe, type ErrorReport } from "@coder/jobs/unstable/Errors"
+import { type AnyError, describe, type ErrorReport } from "@coder/jobs/Errors"
 import * as Cause from "effect/Cause"
 import * as Option from "effect/Option"
 

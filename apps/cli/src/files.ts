@@ -1,7 +1,7 @@
 /** Refuses a folder or an output path that cannot work, before anything is spent. */
+import { usage } from "@coder/jobs/Errors"
 import type { JobError } from "@coder/jobs/JobError"
-import { usage } from "@coder/jobs/unstable/Errors"
-import * as Outputs from "@coder/jobs/unstable/Outputs"
+import * as Outputs from "@coder/jobs/Outputs"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -1,5 +1,5 @@
 /** Flags that several commands share, and the parsers of flag values. Nothing here may load Effect. */
-import { MAX_SECONDS, STRATEGIES } from "@coder/jobs/unstable/Constants"
+import { MAX_SECONDS, STRATEGIES } from "@coder/jobs/Constants"
 import { type Command, InvalidArgumentError, Option } from "@commander-js/extra-typings"
 
 export const count =

@@ -1,7 +1,7 @@
 /** Runs one command to its end: Node's layers, signals, what goes to stdout, and the exit code. */
-import * as Errors from "@coder/jobs/unstable/Errors"
-import { failureReport } from "@coder/jobs/unstable/Reports"
-import { variable } from "@coder/jobs/unstable/Values"
+import * as Errors from "@coder/jobs/Errors"
+import { failureReport } from "@coder/jobs/Reports"
+import { variable } from "@coder/jobs/Values"
 import * as Journal from "@coder/verifier/Journal"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import type { FileSystem } from "@effect/platform/FileSystem"

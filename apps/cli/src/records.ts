@@ -1,7 +1,7 @@
 /** The flags `--resume` and `--no-record`: what the command adds to a record, and how it starts from one. */
 import type { JobError } from "@coder/jobs/JobError"
 import * as Records from "@coder/jobs/Records"
-import * as Resuming from "@coder/jobs/unstable/Resuming"
+import * as Resuming from "@coder/jobs/Resuming"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -1,7 +1,7 @@
 /** Asks the person at the terminal about drafted tests. */
-import { LIMITS } from "@coder/jobs/unstable/Files"
-import { type Answer, type Draft, Reviewer } from "@coder/jobs/unstable/Review"
-import { variable } from "@coder/jobs/unstable/Values"
+import { LIMITS } from "@coder/jobs/Files"
+import { type Answer, type Draft, Reviewer } from "@coder/jobs/Review"
+import { variable } from "@coder/jobs/Values"
 import * as Check from "@coder/verifier/Check"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"

@@ -1,4 +1,4 @@
-import { failureReport } from "@coder/jobs/unstable/Reports"
+import { failureReport } from "@coder/jobs/Reports"
 import { words } from "@coder/verifier/Check"
 import * as Either from "effect/Either"
 import { once } from "node:events"

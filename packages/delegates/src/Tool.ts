@@ -1,7 +1,7 @@
 /** The code agent's tools, and the means to write your own. */
 import * as Decode from "@coder/host/Decode"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
-import { holdsPrivateKey } from "@coder/patch-units/unstable/Visibility"
+import { holdsPrivateKey } from "@coder/patch-units/Visibility"
 import * as Verification from "@coder/sentinel/Verification"
 import type { Patch } from "@coder/verifier/Patch"
 import type { VerifierError } from "@coder/verifier/Verifier"

@@ -1,4 +1,4 @@
-import type { Language } from "@coder/verifier/Suite"
+import type { Language } from "@coder/syntax/Languages"
 import { describe, expect, it } from "vitest"
 import { dialects } from "../src/internal/dialects/all.js"
 import { languageOf } from "../src/internal/extract/fences.js"

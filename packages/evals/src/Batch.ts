@@ -1,5 +1,5 @@
 /** Runs a task file into a results file, and carries on where an earlier run stopped. */
-import type * as Replay from "@coder/jobs/unstable/Replay"
+import type * as Replay from "@coder/jobs/Replay"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Data from "effect/Data"
 import * as Deferred from "effect/Deferred"

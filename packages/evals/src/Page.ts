@@ -1,5 +1,5 @@
 /** The HTML report: one page with no script and nothing to fetch. */
-import type * as Outputs from "@coder/jobs/unstable/Outputs"
+import type * as Outputs from "@coder/jobs/Outputs"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import type { EvalError } from "./EvalError.js"

@@ -1,15 +1,15 @@
 /** Files of model replies: written by `--record`, served by `--replay`. */
 import type * as Model from "@coder/delegates/Model"
-import * as Outputs from "@coder/jobs/unstable/Outputs"
-import * as Replay from "@coder/jobs/unstable/Replay"
+import * as Outputs from "@coder/jobs/Outputs"
+import * as Replay from "@coder/jobs/Replay"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { createHash } from "node:crypto"
-import { buffer } from "node:stream/consumers"
 import { createReadStream } from "node:fs"
+import { buffer } from "node:stream/consumers"
 import { EvalError } from "./EvalError.js"
 import * as Lines from "./internal/lines.js"
 

@@ -1,5 +1,5 @@
 /** A results file. Rows are only appended, and a later row for a task takes the place of an earlier one, but for its spend. */
-import * as Outputs from "@coder/jobs/unstable/Outputs"
+import * as Outputs from "@coder/jobs/Outputs"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"

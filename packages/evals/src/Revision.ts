@@ -1,7 +1,7 @@
 /** What a task's repository holds, so that a score does not outlive the code that it was given for. */
-import { withoutFiles } from "@coder/jobs/unstable/Folders"
-import * as Outputs from "@coder/jobs/unstable/Outputs"
-import * as Commits from "@coder/verifier/unstable/Commits"
+import { withoutFiles } from "@coder/jobs/Folders"
+import * as Outputs from "@coder/jobs/Outputs"
+import * as Commits from "@coder/verifier/Commits"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import * as Workspace from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"

@@ -1,5 +1,5 @@
 /** One line of a results file. Only the fields that summaries and reports read are named; the rest are kept as written. */
-import { Concerns } from "@coder/jobs/unstable/Reports"
+import { Concerns } from "@coder/jobs/Reports"
 import * as Schema from "effect/Schema"
 
 const Figure = Schema.NullOr(Schema.Number)

@@ -1,6 +1,6 @@
 /** One run's record as a page, in the style of the eval report. */
 import type { Run } from "@coder/jobs/Records"
-import { usageWords } from "@coder/jobs/unstable/Reports"
+import { usageWords } from "@coder/jobs/Reports"
 import { structuredPatch } from "diff"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"

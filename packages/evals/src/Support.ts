@@ -1,6 +1,6 @@
 /** The files that a task line names. A task file may be a stranger's, so it reaches nothing outside its own folder. */
 import { within } from "@coder/host/Disk"
-import { SUPPORT } from "@coder/jobs/unstable/Files"
+import { SUPPORT } from "@coder/jobs/Files"
 import * as Either from "effect/Either"
 import { createHash } from "node:crypto"
 import * as Fs from "node:fs"

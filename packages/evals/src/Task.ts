@@ -1,5 +1,5 @@
 /** One problem to solve, as plain data. */
-import { Commands, LanguageName } from "@coder/jobs/unstable/Inputs"
+import { Commands, LanguageName } from "@coder/jobs/Inputs"
 import * as Schema from "effect/Schema"
 
 const maybe = Schema.optional(Schema.String)

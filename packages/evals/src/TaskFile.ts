@@ -1,8 +1,8 @@
 /** Task files: our own JSON Lines, and HumanEval's. */
 import { plainLines } from "@coder/host/Text"
-import { LIMITS, readText } from "@coder/jobs/unstable/Files"
-import { Commands, LanguageName } from "@coder/jobs/unstable/Inputs"
-import { expecting } from "@coder/jobs/unstable/Values"
+import { LIMITS, readText } from "@coder/jobs/Files"
+import { Commands, LanguageName } from "@coder/jobs/Inputs"
+import { expecting } from "@coder/jobs/Values"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"

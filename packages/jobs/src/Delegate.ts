@@ -5,10 +5,10 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
+import { typeOf, TYPES, worksAsAgent } from "./DelegateTypes.js"
 import type { Agent } from "./internal/agent.js"
 import * as Secrets from "./internal/secrets.js"
 import type { JobError } from "./JobError.js"
-import { TYPES, typeOf, worksAsAgent } from "./unstable/DelegateTypes.js"
 
 /** A chat model, or an agent from {@link open}. In a fix, a model with `agent: true` works through the tool loop. */
 export type Delegate = (Model & { readonly agent?: boolean | undefined }) | Agent

@@ -7,13 +7,13 @@ import * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import type { Delegates } from "./Delegate.js"
+import { describe, ErrorReport, RUN_CAP } from "./Errors.js"
+import * as Inputs from "./Inputs.js"
 import * as Module from "./internal/evaluate/module.js"
 import { Outcome, type Tried, unscored } from "./internal/evaluate/outcome.js"
 import * as Repository from "./internal/evaluate/repository.js"
 import type { JobError } from "./JobError.js"
-import { describe, ErrorReport, RUN_CAP } from "./unstable/Errors.js"
-import * as Inputs from "./unstable/Inputs.js"
-import * as Search from "./unstable/Search.js"
+import * as Search from "./Search.js"
 
 /** The shape of the input. */
 export const Input = Schema.Union(Module.Input, Repository.Input)

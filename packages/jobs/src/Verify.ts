@@ -1,21 +1,21 @@
 /** Runs a folder's checks on a sandboxed copy, as `coder verify` does. */
 import * as Verification from "@coder/sentinel/Verification"
-import * as Commits from "@coder/verifier/unstable/Commits"
-import { withPython } from "@coder/verifier/unstable/Languages"
+import * as Commits from "@coder/verifier/Commits"
 import type { VerifierError } from "@coder/verifier/Verifier"
+import { withPython } from "@coder/verifier/WithPython"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import * as Errors from "./Errors.js"
+import * as Inputs from "./Inputs.js"
 import { defaultCommand } from "./internal/defaultCommand.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import * as Secrets from "./internal/secrets.js"
 import { prepareReportFolder, REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
 import { VerifyReport, verifyReport } from "./internal/verifyReport.js"
 import type { JobError } from "./JobError.js"
-import * as Errors from "./unstable/Errors.js"
-import * as Inputs from "./unstable/Inputs.js"
-import { Flag, Text } from "./unstable/Values.js"
+import { Flag, Text } from "./Values.js"
 
 /** The shape of the input. */
 export const Input = Schema.Struct({

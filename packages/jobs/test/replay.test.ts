@@ -9,7 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { join } from "node:path"
 import { Fix, Solve } from "../src/index.js"
-import * as Replay from "../src/unstable/Replay.js"
+import * as Replay from "../src/Replay.js"
 
 const add = (body: string) => `def add(a, b):\n    return ${body}\n`
 const said = (text: string): Reply => ({ text, usage: { inputTokens: 100, outputTokens: 10 } })

@@ -1,6 +1,6 @@
 /** How the checks stand before any change. Every patch is judged against it. */
 import * as Check from "@coder/verifier/Check"
-import { isRed, verdictOf } from "@coder/verifier/unstable/Results"
+import { isRed, verdictOf } from "@coder/verifier/Results"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type * as Duration from "effect/Duration"

@@ -1,4 +1,6 @@
 /** Chooses the files that a model is shown. The same input always gives the same pack. */
+import * as FileKinds from "@coder/syntax/FileKinds"
+import * as Glob from "@coder/syntax/Glob"
 import type { Executed } from "@coder/verifier/Check"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -11,11 +13,9 @@ import * as Corpus from "./internal/context/corpus.js"
 import { pack } from "./internal/context/packing.js"
 import { rank } from "./internal/context/ranking.js"
 import * as Tracing from "./internal/context/tracing.js"
-import * as FileKinds from "./internal/fileKinds.js"
-import * as Glob from "./internal/glob.js"
 import { testsOf } from "./internal/judging/runs.js"
 import type { PatchUnit } from "./PatchUnit.js"
-import { isForbidden } from "./unstable/Visibility.js"
+import { isForbidden } from "./Visibility.js"
 
 /** Options of {@link build}. */
 export interface Options {

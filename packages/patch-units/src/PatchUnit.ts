@@ -1,9 +1,9 @@
 /** One bounded change to a repository. Its fields have the names that they have in a plan file. */
 import * as Decode from "@coder/host/Decode"
+import { isSecret } from "@coder/syntax/FileKinds"
+import * as Glob from "@coder/syntax/Glob"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { isSecret } from "./internal/fileKinds.js"
-import * as Glob from "./internal/glob.js"
 import { ContextPackSchema } from "./internal/packSchema.js"
 
 /** A unit, plan or proof cannot be used. `reason` is `invalid`, and more may be added. */

@@ -1,8 +1,8 @@
 /** Splits a task into units by its words. The same input always gives the same plan. */
-import * as Languages from "@coder/verifier/unstable/Languages"
-import * as FileKinds from "./internal/fileKinds.js"
-import * as Glob from "./internal/glob.js"
-import * as Every from "./internal/languages.js"
+import * as Every from "@coder/syntax/EveryLanguage"
+import * as FileKinds from "@coder/syntax/FileKinds"
+import * as Glob from "@coder/syntax/Glob"
+import * as Languages from "@coder/syntax/Languages"
 import type { PatchUnit } from "./PatchUnit.js"
 import type { Plan } from "./Plan.js"
 import * as Policy from "./Policy.js"

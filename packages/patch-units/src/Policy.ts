@@ -1,7 +1,7 @@
 /** What a unit may change. Every rule is judged on the observed diff, never on what its author claims. */
+import * as FileKinds from "@coder/syntax/FileKinds"
+import * as Glob from "@coder/syntax/Glob"
 import type { Change, Patch } from "@coder/verifier/Patch"
-import * as FileKinds from "./internal/fileKinds.js"
-import * as Glob from "./internal/glob.js"
 import { protection } from "./internal/protection.js"
 import type { PatchUnit } from "./PatchUnit.js"
 

@@ -1,7 +1,7 @@
 /** The record of a run: what changed, what ran, and what that showed. It holds enough to be run again. */
 import * as Decode from "@coder/host/Decode"
 import * as Check from "@coder/verifier/Check"
-import { counts } from "@coder/verifier/unstable/Results"
+import { counts } from "@coder/verifier/Results"
 import type { Concern } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -11,6 +11,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import { createHash } from "node:crypto"
+import * as Drafts from "./Drafts.js"
 import * as Executor from "./Executor.js"
 import * as Runs from "./internal/judging/runs.js"
 import { markdown } from "./internal/proofMarkdown.js"
@@ -18,7 +19,6 @@ import { type Proof as ProofData, type ProofCommand, ProofSchema, type ProofUnit
 import { checkVersion } from "./internal/version.js"
 import { UnitError } from "./PatchUnit.js"
 import type { UnitResult } from "./UnitResult.js"
-import * as Drafts from "./unstable/Drafts.js"
 
 /** The shape of a proof. Use {@link decode} to read one. */
 export const Proof: typeof ProofSchema = ProofSchema

@@ -1,10 +1,10 @@
-import { all } from "@coder/verifier/unstable/Languages"
+import { all } from "@coder/syntax/Languages"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { describe, expect, it } from "vitest"
+import { onlyAdds } from "../src/AddedTests.js"
+import * as Drafts from "../src/Drafts.js"
 import { misfit } from "../src/internal/drafts/reason.js"
-import { onlyAdds } from "../src/unstable/AddedTests.js"
-import * as Drafts from "../src/unstable/Drafts.js"
 import { type Edits, patchOf, project, run, unit } from "./project.js"
 
 describe("a draft", { timeout: 120_000 }, () => {

@@ -1,6 +1,6 @@
 /** The `verify` tool: the configured commands, run in order on a sandboxed copy and reported as blocks. */
 import * as Check from "@coder/verifier/Check"
-import { isRed } from "@coder/verifier/unstable/Results"
+import { isRed } from "@coder/verifier/Results"
 import type { Verdict } from "@coder/verifier/Verdict"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"

@@ -1,11 +1,12 @@
 /** Verifiers for one module, in any language that coder knows. */
 import { withoutBom } from "@coder/host/Text"
+import type { Language } from "@coder/syntax/Languages"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { moduleVerifier } from "./internal/testing/moduleVerifier.js"
-import { all } from "./languages/all.js"
 import { detect as detectLanguage } from "./languages/detect.js"
-import type { Language, Suite } from "./Suite.js"
+import { modules } from "./Runners.js"
+import type { Suite } from "./Suite.js"
 import { type Verifier, VerifierError } from "./Verifier.js"
 
 /** A language that has a verifier. */
@@ -23,7 +24,7 @@ export interface Options extends Suite {
 export const detect = (suite: Pick<Suite, "tests" | "testsFile">): Language =>
   detectLanguage(withoutBom(suite.tests), suite.testsFile)
 
-const moduleOf = (options: Options) => all[options.language ?? detect(options)].module
+const moduleOf = (options: Options) => modules[options.language ?? detect(options)]
 
 /**
  * Judges the source of one module by its tests, in the sandbox, with the test runner that they are written for.
@@ -61,6 +62,6 @@ export const toolchain = (options: {
   readonly language: Exclude<Language, "python">
 }): Effect.Effect<Toolchain, VerifierError> => {
   const message = `The toolchain for ${options.language} depends on the tests, so it cannot be named without them.`
-  const found = all[options.language].module.version ?? new VerifierError({ reason: "config", message })
+  const found = modules[options.language].version ?? new VerifierError({ reason: "config", message })
   return Effect.map(found, (version) => ({ version }))
 }

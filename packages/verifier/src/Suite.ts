@@ -1,7 +1,6 @@
 /** The tests for one module, as every language's verifier takes them. */
 
-/** A language that has a verifier. */
-export type Language = "python" | "javascript" | "typescript" | "go" | "rust" | "java"
+export type { Language } from "@coder/syntax/Languages"
 
 /** A test file and what it needs. */
 export interface Suite {

@@ -1,5 +1,8 @@
 /** What the checks said about one candidate. Failing tests are a value, never an error. */
 import type { Isolation } from "@coder/host/Sandbox"
+import type { Concern } from "@coder/syntax/Concerns"
+
+export { type Concern } from "@coder/syntax/Concerns"
 
 /** One case that did not pass. */
 export interface Failure {
@@ -21,16 +24,6 @@ export interface Counts {
   readonly passed: number
   readonly failed: number
   readonly skipped: number
-}
-
-/** A sign that code which passed may not do the job. */
-export interface Concern {
-  /** Such as `special-case` or `suppression`. `docs/verdicts.md` lists them, and more may be added. */
-  readonly kind: string
-  readonly file: string
-  /** From 1. For something that was removed, where it used to be. */
-  readonly line: number
-  readonly message: string
 }
 
 /** The judgement on one candidate. */

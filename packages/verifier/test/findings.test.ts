@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import { describe, expect, it } from "vitest"
 import { findingsReport } from "../src/internal/reports/findings.js"
-import { projects } from "../src/languages/all.js"
+import { projects } from "../src/Runners.js"
 import * as Workspace from "../src/Workspace.js"
 import { check, folder, scenario } from "./workspace/project.js"
 

@@ -25,7 +25,7 @@ export const namingDefaults =
   (choice: Choice): Effect.Effect<Choice, never, FileSystem> =>
     Effect.gen(function* () {
       if (!inUse(choice).some(isDefaultModel)) return choice
-      const DefaultModel = yield* Effect.promise(() => import("@coder/delegates/unstable/DefaultModel"))
+      const DefaultModel = yield* Effect.promise(() => import("@coder/delegates/DefaultModel"))
       const earlier = out === undefined ? [] : yield* delegatesIn(out)
       const named = (delegate: Delegate.Config, before: unknown): Effect.Effect<Delegate.Config, never, FileSystem> => {
         if (!isDefaultModel(delegate)) return Effect.succeed(delegate)

@@ -1,8 +1,8 @@
 /** The task and the test files that commands take. */
 import { plainLines } from "@coder/host/Text"
+import { usage } from "@coder/jobs/Errors"
+import { LIMITS, readText, SUPPORT } from "@coder/jobs/Files"
 import type { JobError } from "@coder/jobs/JobError"
-import { usage } from "@coder/jobs/unstable/Errors"
-import { LIMITS, readText, SUPPORT } from "@coder/jobs/unstable/Files"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"

@@ -1,6 +1,6 @@
-import * as Errors from "@coder/jobs/unstable/Errors"
+import * as Errors from "@coder/jobs/Errors"
+import * as Commits from "@coder/verifier/Commits"
 import * as Pytest from "@coder/verifier/Pytest"
-import * as Commits from "@coder/verifier/unstable/Commits"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"

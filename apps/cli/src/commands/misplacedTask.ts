@@ -1,5 +1,5 @@
 /** `--verify` takes every word up to the next flag, so a task that follows it is taken for one more command. */
-import * as Errors from "@coder/jobs/unstable/Errors"
+import * as Errors from "@coder/jobs/Errors"
 import { VerifierError } from "@coder/verifier/Verifier"
 import * as Effect from "effect/Effect"
 

@@ -1,4 +1,4 @@
-import * as Planning from "@coder/jobs/unstable/Planning"
+import * as Planning from "@coder/jobs/Planning"
 import * as Effect from "effect/Effect"
 import * as Settings from "../config/settings.js"
 import { Exit } from "../exit.js"

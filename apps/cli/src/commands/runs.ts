@@ -1,7 +1,7 @@
 import * as Page from "@coder/evals/Page"
 import * as RunPage from "@coder/evals/RunPage"
+import * as Outputs from "@coder/jobs/Outputs"
 import * as Records from "@coder/jobs/Records"
-import * as Outputs from "@coder/jobs/unstable/Outputs"
 import * as Effect from "effect/Effect"
 import { Exit } from "../exit.js"
 import { checkOutput } from "../files.js"

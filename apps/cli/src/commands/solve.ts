@@ -1,6 +1,6 @@
+import * as Errors from "@coder/jobs/Errors"
 import type { JobError } from "@coder/jobs/JobError"
 import * as Solve from "@coder/jobs/Solve"
-import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Language from "@coder/verifier/Language"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"

@@ -3,12 +3,12 @@
  * stdout with exit code 0. Exit code 2 would also block, so no error may end with it.
  */
 import * as Host from "@coder/host/Host"
+import * as Errors from "@coder/jobs/Errors"
+import { LIMITS, readText } from "@coder/jobs/Files"
 import type { JobError } from "@coder/jobs/JobError"
-import * as Errors from "@coder/jobs/unstable/Errors"
-import { LIMITS, readText } from "@coder/jobs/unstable/Files"
-import { variable } from "@coder/jobs/unstable/Values"
+import { variable } from "@coder/jobs/Values"
 import type * as Verify from "@coder/jobs/Verify"
-import { describe } from "@coder/verifier/unstable/Concerns"
+import { describe } from "@coder/syntax/Concerns"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -1,4 +1,4 @@
-import * as Errors from "@coder/jobs/unstable/Errors"
+import * as Errors from "@coder/jobs/Errors"
 import * as Effect from "effect/Effect"
 import { find } from "../config/file.js"
 import * as Trust from "../config/trust.js"

@@ -1,6 +1,6 @@
-import * as Errors from "@coder/jobs/unstable/Errors"
+import * as Errors from "@coder/jobs/Errors"
 import * as Verify from "@coder/jobs/Verify"
-import * as Commits from "@coder/verifier/unstable/Commits"
+import * as Commits from "@coder/verifier/Commits"
 import * as Effect from "effect/Effect"
 import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"

@@ -1,6 +1,6 @@
 import * as Sandbox from "@coder/host/Sandbox"
+import * as Errors from "@coder/jobs/Errors"
 import { JobError } from "@coder/jobs/JobError"
-import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Worker from "@coder/temporal/Worker"
 import * as Pytest from "@coder/verifier/Pytest"
 import * as Effect from "effect/Effect"

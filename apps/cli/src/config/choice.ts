@@ -1,10 +1,10 @@
 /** Which delegates a run uses, from the flags, the config and the environment. */
 import { decode, suggestion } from "@coder/host/Decode"
 import type * as Delegate from "@coder/jobs/Delegate"
+import { typeOf, TYPES } from "@coder/jobs/DelegateTypes"
+import * as Errors from "@coder/jobs/Errors"
 import type { JobError } from "@coder/jobs/JobError"
-import { typeOf, TYPES } from "@coder/jobs/unstable/DelegateTypes"
-import * as Errors from "@coder/jobs/unstable/Errors"
-import { variable } from "@coder/jobs/unstable/Values"
+import { variable } from "@coder/jobs/Values"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"

@@ -1,9 +1,9 @@
 /** Turns chosen delegates into models and agents that jobs can share. */
 import * as Delegate from "@coder/jobs/Delegate"
+import { isModel, typeOf } from "@coder/jobs/DelegateTypes"
+import * as Errors from "@coder/jobs/Errors"
 import type { JobError } from "@coder/jobs/JobError"
-import { isModel, typeOf } from "@coder/jobs/unstable/DelegateTypes"
-import * as Errors from "@coder/jobs/unstable/Errors"
-import * as Search from "@coder/jobs/unstable/Search"
+import * as Search from "@coder/jobs/Search"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -1,7 +1,7 @@
 /** The delegates of a run as its record has them, with no key, and the same delegates again when it is resumed. */
 import type * as Delegate from "@coder/jobs/Delegate"
+import * as Errors from "@coder/jobs/Errors"
 import type { JobError } from "@coder/jobs/JobError"
-import * as Errors from "@coder/jobs/unstable/Errors"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"

@@ -1,6 +1,6 @@
 /** The shape of `coder.yaml`. Keys may be added, but never renamed or removed. */
-import { STRATEGIES } from "@coder/jobs/unstable/Constants"
-import { Amount, count, expecting, Flag, oneOf, Text, Word, Words } from "@coder/jobs/unstable/Values"
+import { STRATEGIES } from "@coder/jobs/Constants"
+import { Amount, count, expecting, Flag, oneOf, Text, Word, Words } from "@coder/jobs/Values"
 import * as Schema from "effect/Schema"
 
 const Isolation = oneOf("namespaces", "landlock", "process")

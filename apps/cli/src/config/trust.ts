@@ -1,9 +1,9 @@
 /** A cloned repository is not the user: what its config asks for has to be accepted once. */
 import * as Sandbox from "@coder/host/Sandbox"
+import { TYPES } from "@coder/jobs/DelegateTypes"
+import * as Errors from "@coder/jobs/Errors"
+import { writeText } from "@coder/jobs/Files"
 import type { JobError } from "@coder/jobs/JobError"
-import { TYPES } from "@coder/jobs/unstable/DelegateTypes"
-import * as Errors from "@coder/jobs/unstable/Errors"
-import { writeText } from "@coder/jobs/unstable/Files"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"

@@ -1,6 +1,6 @@
 /** Jobs that outlast one call, for clients that give up on a call after a minute. */
-import * as Errors from "@coder/jobs/unstable/Errors"
-import { count, oneOf, Text } from "@coder/jobs/unstable/Values"
+import * as Errors from "@coder/jobs/Errors"
+import { count, oneOf, Text } from "@coder/jobs/Values"
 import * as Progress from "@coder/ladder/Progress"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"

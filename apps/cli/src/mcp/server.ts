@@ -1,6 +1,6 @@
 /** The wire: tools and the prompt over stdio, with progress and cancellation. */
+import * as Errors from "@coder/jobs/Errors"
 import type { JobError } from "@coder/jobs/JobError"
-import * as Errors from "@coder/jobs/unstable/Errors"
 import * as Progress from "@coder/ladder/Progress"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import { Server } from "@modelcontextprotocol/sdk/server/index.js"

@@ -1,7 +1,7 @@
 /** An MCP tool as Effect schemas and an Effect, apart from the wire. */
 import { decode } from "@coder/host/Decode"
+import * as Errors from "@coder/jobs/Errors"
 import type { JobError } from "@coder/jobs/JobError"
-import * as Errors from "@coder/jobs/unstable/Errors"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"

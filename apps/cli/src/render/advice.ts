@@ -1,7 +1,7 @@
 /** What a run that did not pass ends with: its likeliest cause, and one command to try. */
+import { COMMAND_SECONDS } from "@coder/jobs/Constants"
 import type * as Fix from "@coder/jobs/Fix"
-import { COMMAND_SECONDS } from "@coder/jobs/unstable/Constants"
-import { isRefused, type SearchReport } from "@coder/jobs/unstable/Reports"
+import { isRefused, type SearchReport } from "@coder/jobs/Reports"
 import * as Check from "@coder/verifier/Check"
 import { type Choice, inUse, isDefaultModel } from "../config/choice.js"
 import type { Settings } from "../config/settings.js"

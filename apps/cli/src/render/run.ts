@@ -1,7 +1,7 @@
 /** Records on the screen: the list of them, and one run's tree of attempts. */
 import { change, roots } from "@coder/evals/RunPage"
 import type { Run, Summary } from "@coder/jobs/Records"
-import { usageWords } from "@coder/jobs/unstable/Reports"
+import { usageWords } from "@coder/jobs/Reports"
 import { gist } from "./gist.js"
 import { diffText } from "./patch.js"
 import { type Colour, headline, paint, plain, plural } from "./style.js"

@@ -1,5 +1,5 @@
 /** The closing lines of a command. */
-import { type SearchReport, usageWords } from "@coder/jobs/unstable/Reports"
+import { type SearchReport, usageWords } from "@coder/jobs/Reports"
 import type { Failure } from "@coder/verifier/Verdict"
 import { withoutInstruction } from "./gist.js"
 import { errorLine, paint, plain, plural } from "./style.js"

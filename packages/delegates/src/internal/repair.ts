@@ -2,7 +2,7 @@
 import { decode } from "@coder/host/Text"
 import type { Briefing, File } from "@coder/patch-units/Briefing"
 import * as ContextPack from "@coder/patch-units/ContextPack"
-import { isForbidden } from "@coder/patch-units/unstable/Visibility"
+import { isForbidden } from "@coder/patch-units/Visibility"
 import type { Patch } from "@coder/verifier/Patch"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"

@@ -1,12 +1,12 @@
 /** The command for a job that was given none. */
 import * as Check from "@coder/verifier/Check"
-import { testCommand } from "@coder/verifier/unstable/Languages"
+import { testCommand } from "@coder/verifier/TestCommand"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import type { Argv } from "../Inputs.js"
 import type { JobError } from "../JobError.js"
-import type { Argv } from "../unstable/Inputs.js"
 
 /** Takes it from the snapshot's config files, and says which. `refuse` gets the likely ones as a sentence, or "". */
 export const defaultCommand = (

@@ -3,9 +3,9 @@ import type * as Executor from "@coder/patch-units/Executor"
 import type { Proof } from "@coder/patch-units/Proof"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Schema from "effect/Schema"
-import { describe, type ErrorReport } from "../unstable/Errors.js"
-import { contradictions, Evidence, SearchReport, spending, unspentBudget, verdictReport } from "../unstable/Reports.js"
-import type { Result } from "../unstable/Search.js"
+import { describe, type ErrorReport } from "../Errors.js"
+import { contradictions, Evidence, SearchReport, spending, unspentBudget, verdictReport } from "../Reports.js"
+import type { Result } from "../Search.js"
 import { draftedNote, noDraftReport, suspectReport } from "./drafts/report.js"
 
 const Strings = Schema.Array(Schema.String)

@@ -1,9 +1,9 @@
 /** The support files that are worth showing to a model. */
-import { ofPath } from "@coder/verifier/unstable/Languages"
+import { ofPath } from "@coder/syntax/Languages"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
-import { readText } from "../unstable/Files.js"
+import { readText } from "../Files.js"
 
 const FILES_SHOWN = 8
 const BYTES_SHOWN = 16 * 1024

@@ -1,14 +1,14 @@
 /** The units that a request for a fix comes to. */
 import * as PatchUnit from "@coder/patch-units/PatchUnit"
 import * as Planner from "@coder/patch-units/Planner"
-import { withPython } from "@coder/verifier/unstable/Languages"
 import type { VerifierError } from "@coder/verifier/Verifier"
+import { withPython } from "@coder/verifier/WithPython"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
+import * as Errors from "../Errors.js"
 import type { Input } from "../Fix.js"
+import { type Argv, argvs } from "../Inputs.js"
 import type { JobError } from "../JobError.js"
-import * as Errors from "../unstable/Errors.js"
-import { type Argv, argvs } from "../unstable/Inputs.js"
 import { defaultCommand } from "./defaultCommand.js"
 
 type Job = typeof Input.Type

@@ -1,15 +1,15 @@
 /** The files of `coder verify --report`. */
 import { block, list, text } from "@coder/host/Markdown"
-import { describe } from "@coder/verifier/unstable/Concerns"
+import { describe } from "@coder/syntax/Concerns"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Path from "node:path"
+import * as Errors from "../Errors.js"
+import { LIMITS, makeFolder } from "../Files.js"
 import type { JobError } from "../JobError.js"
-import * as Errors from "../unstable/Errors.js"
-import { LIMITS, makeFolder } from "../unstable/Files.js"
-import * as Outputs from "../unstable/Outputs.js"
+import * as Outputs from "../Outputs.js"
 import type { VerifyReport } from "./verifyReport.js"
 
 export const REPORT_FILES = { json: "verify.json", markdown: "verify.md" } as const

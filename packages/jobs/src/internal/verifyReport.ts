@@ -1,10 +1,10 @@
 /** The JSON result of running a folder's checks. */
 import type * as Verification from "@coder/sentinel/Verification"
 import * as Check from "@coder/verifier/Check"
-import * as Results from "@coder/verifier/unstable/Results"
+import * as Results from "@coder/verifier/Results"
 import * as Schema from "effect/Schema"
-import { ErrorReport } from "../unstable/Errors.js"
-import { VerdictReport, verdictReport } from "../unstable/Reports.js"
+import { ErrorReport } from "../Errors.js"
+import { VerdictReport, verdictReport } from "../Reports.js"
 
 export const VerifyReport = Schema.Struct({
   ...VerdictReport.fields,

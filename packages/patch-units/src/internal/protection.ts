@@ -1,6 +1,6 @@
+import * as FileKinds from "@coder/syntax/FileKinds"
+import { scriptsOf } from "@coder/syntax/Scripts"
 import type { PatchUnit } from "../PatchUnit.js"
-import * as FileKinds from "./fileKinds.js"
-import { scriptsOf } from "./scripts.js"
 
 /** What makes a path protected, such as `an existing test`, whether or not a unit lifts that. */
 export const protection = (

@@ -1,5 +1,5 @@
 /** The run's caps, lent out task by task. Workers cannot ask each other, so the leases that are out never exceed them. */
-import type * as Search from "@coder/jobs/unstable/Search"
+import type * as Search from "@coder/jobs/Search"
 import * as Effect from "effect/Effect"
 import * as STM from "effect/STM"
 import * as TRef from "effect/TRef"

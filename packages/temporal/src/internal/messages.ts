@@ -1,8 +1,8 @@
 /** What passes between a client and a worker. Anyone who can read the server's history can read it, so it holds no key. */
 import { Job } from "@coder/evals/Job"
 import { Outcome, Setup } from "@coder/evals/Row"
-import { ErrorReport } from "@coder/jobs/unstable/Errors"
-import { Step } from "@coder/jobs/unstable/Replay"
+import { ErrorReport } from "@coder/jobs/Errors"
+import { Step } from "@coder/jobs/Replay"
 import * as Schema from "effect/Schema"
 import { Amounts } from "./amounts.js"
 

@@ -1,5 +1,5 @@
 /** A task's lease on a worker: the budget that it runs under, and the most that it can have spent so far. */
-import * as Replay from "@coder/jobs/unstable/Replay"
+import * as Replay from "@coder/jobs/Replay"
 import { Budget, type Call, type Charge, layer, type Service } from "@coder/ladder/Budget"
 import * as Effect from "effect/Effect"
 import * as Amounts from "./amounts.js"

@@ -1,6 +1,6 @@
 /** The file beside the results that names the workflows under way, so that the next sitting can collect them. */
 import { EvalError } from "@coder/evals/EvalError"
-import { writeText } from "@coder/jobs/unstable/Files"
+import { writeText } from "@coder/jobs/Files"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"

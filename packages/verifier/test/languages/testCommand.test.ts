@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { describe, expect, it } from "vitest"
-import { testCommand } from "../../src/languages/testCommand.js"
+import { testCommand } from "../../src/TestCommand.js"
 
 /** The chosen command, or a list of the likely ones. */
 const found = (files: Record<string, string>) => {

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type { Agent } from "../../Acp.js"
-import { CAP_OTHERWISE, forfeit } from "../../unstable/Uncounted.js"
+import { CAP_OTHERWISE, forfeit } from "../../Uncounted.js"
 
 const Count = Schema.NonNegativeInt
 const Extra = Schema.optional(Schema.NullOr(Count))

@@ -1,7 +1,7 @@
 /** Reading and writing text in an agent's copy, within the copy and within its unit. */
 import { decode, isText, plainLines } from "@coder/host/Text"
+import { mayExtend, onlyAdds } from "@coder/patch-units/AddedTests"
 import * as Policy from "@coder/patch-units/Policy"
-import { mayExtend, onlyAdds } from "@coder/patch-units/unstable/AddedTests"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"

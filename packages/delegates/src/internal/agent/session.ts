@@ -1,8 +1,8 @@
 /** Where one run works: a private copy, and the gate over it. */
 import { decode } from "@coder/host/Text"
 import type { Budget } from "@coder/ladder/Budget"
+import { mayExtend } from "@coder/patch-units/AddedTests"
 import * as Policy from "@coder/patch-units/Policy"
-import { mayExtend } from "@coder/patch-units/unstable/AddedTests"
 import * as Gate from "@coder/sentinel/Gate"
 import * as Verification from "@coder/sentinel/Verification"
 import type { Patch } from "@coder/verifier/Patch"

@@ -1,5 +1,5 @@
 /** The table of dialects. */
-import type { Language } from "@coder/verifier/Suite"
+import type { Language } from "@coder/syntax/Languages"
 import type { Dialect } from "./dialect.js"
 import { go } from "./go.js"
 import { java } from "./java.js"

@@ -7,9 +7,9 @@ import {
   sourceOf,
   type Syntax,
   type SyntaxNode
-} from "@coder/verifier/unstable/Syntax"
-import type { Statement } from "./dialect.js"
+} from "@coder/syntax/Syntax"
 import { isElision } from "../extract/elision.js"
+import type { Statement } from "./dialect.js"
 import { depthOf, mask } from "./literals.js"
 
 /** How to read one language. */

@@ -1,5 +1,5 @@
 /** All that prompts, extraction and agents know of a language. */
-import type { Language } from "@coder/verifier/Suite"
+import type { Language } from "@coder/syntax/Languages"
 import type { Block } from "../extract/blocks.js"
 import type { Segment } from "../extract/fences.js"
 

@@ -1,7 +1,7 @@
 /** The dialect of Go, whose compiler rejects a missing import, an unused one, and the wrong package. */
 import { captures } from "@coder/host/Text"
-import * as Languages from "@coder/verifier/unstable/Languages"
-import { children, sourceOf, type SyntaxNode } from "@coder/verifier/unstable/Syntax"
+import * as Languages from "@coder/syntax/Languages"
+import { children, sourceOf, type SyntaxNode } from "@coder/syntax/Syntax"
 import { continueBraces, type Grammar, readBraces } from "./braces.js"
 import { type Context, type Dialect, type Reader, type Statement, textOf, undefinedNames } from "./dialect.js"
 import { C_COMMENT, mask, QUOTED } from "./literals.js"

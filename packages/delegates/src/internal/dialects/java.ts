@@ -1,7 +1,7 @@
 /** The dialect of Java. Replies give a block to each class, and a solution is one file with one public type. */
 import { captures } from "@coder/host/Text"
-import * as Languages from "@coder/verifier/unstable/Languages"
-import { sourceOf } from "@coder/verifier/unstable/Syntax"
+import * as Languages from "@coder/syntax/Languages"
+import { sourceOf } from "@coder/syntax/Syntax"
 import { type Grammar, readBraces } from "./braces.js"
 import { type Context, type Dialect, type Reader, type Statement, undefinedNames } from "./dialect.js"
 import { C_COMMENT, mask } from "./literals.js"

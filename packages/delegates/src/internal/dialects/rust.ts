@@ -1,7 +1,7 @@
 /** The dialect of Rust. */
 import { captures, escapeRegExp } from "@coder/host/Text"
-import * as Languages from "@coder/verifier/unstable/Languages"
-import { descendants, sourceOf } from "@coder/verifier/unstable/Syntax"
+import * as Languages from "@coder/syntax/Languages"
+import { descendants, sourceOf } from "@coder/syntax/Syntax"
 import { continueBraces, type Grammar, readBraces } from "./braces.js"
 import { type Context, type Dialect, type Reader, type Statement, undefinedNames } from "./dialect.js"
 import { C_COMMENT, mask } from "./literals.js"

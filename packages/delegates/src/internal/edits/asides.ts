@@ -1,5 +1,5 @@
 /** Code blocks that nothing declares to be a file: one may be a file all the same, an aside, or an edit gone astray. */
-import * as Languages from "@coder/verifier/unstable/Languages"
+import * as Languages from "@coder/syntax/Languages"
 import * as NodePath from "node:path"
 import { languageOf } from "../extract/fences.js"
 import type { Of } from "./edit.js"

@@ -1,5 +1,5 @@
 /** Judges a changed file by its structure: what it lost, and what got into it. */
-import * as Languages from "@coder/verifier/unstable/Languages"
+import * as Languages from "@coder/syntax/Languages"
 import * as NodePath from "node:path"
 import { isElision } from "../extract/elision.js"
 import { filled, isBlank, quote, syntaxKind } from "./markers.js"

@@ -1,5 +1,5 @@
 /** What the shared parser says of a file's lines. */
-import * as Languages from "@coder/verifier/unstable/Languages"
+import * as Languages from "@coder/syntax/Languages"
 import { isMarkup } from "./extent.js"
 
 export interface Defined extends Pick<Languages.Declaration, "name" | "kind" | "isPublic"> {

@@ -1,6 +1,6 @@
 /** Finding paths in a reply, and keeping them inside the folder. */
 import { captures } from "@coder/host/Text"
-import * as Languages from "@coder/verifier/unstable/Languages"
+import * as Languages from "@coder/syntax/Languages"
 import * as Either from "effect/Either"
 import * as NodePath from "node:path"
 import type { Target } from "./edit.js"

@@ -1,5 +1,5 @@
 /** The stretches of a reply that may be code in the right language. */
-import type { Language } from "@coder/verifier/Suite"
+import type { Language } from "@coder/syntax/Languages"
 import { dialects } from "../dialects/all.js"
 import { languageOf, type Segment, segments } from "./fences.js"
 import { unwrapped } from "./wrappers.js"

@@ -1,6 +1,6 @@
 /** Splits a reply into prose and fenced blocks, as models write them rather than as CommonMark defines them. */
-import type { Language } from "@coder/verifier/Suite"
-import * as Languages from "@coder/verifier/unstable/Languages"
+import * as Languages from "@coder/syntax/Languages"
+import type { Language } from "@coder/syntax/Languages"
 import * as Struct from "effect/Struct"
 import { dialects } from "../dialects/all.js"
 import { eachLiteral } from "../dialects/literals.js"

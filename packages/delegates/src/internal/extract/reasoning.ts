@@ -1,6 +1,6 @@
 /** Separates a model's answer from its thinking, and says why a reply holds no answer. */
 import { plainLines } from "@coder/host/Text"
-import type { Language } from "@coder/verifier/Suite"
+import type { Language } from "@coder/syntax/Languages"
 import type { Reply } from "../../Model.js"
 import { dialects } from "../dialects/all.js"
 import { mask } from "../dialects/literals.js"

@@ -1,5 +1,5 @@
 /** Code that a model has put inside JSON or XML, as it would for a tool call. */
-import type { Language } from "@coder/verifier/Suite"
+import type { Language } from "@coder/syntax/Languages"
 import * as Option from "effect/Option"
 import { dialects } from "../dialects/all.js"
 import { mask } from "../dialects/literals.js"

@@ -1,8 +1,8 @@
 /** Answers `READ` and `FIND` from a snapshot, within a number of tokens. */
 import { fenced } from "@coder/host/Text"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
-import { isForbidden } from "@coder/patch-units/unstable/Visibility"
-import * as Languages from "@coder/verifier/unstable/Languages"
+import { isForbidden } from "@coder/patch-units/Visibility"
+import * as Languages from "@coder/syntax/Languages"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Entry, Snapshot } from "@coder/verifier/Workspace"
 import * as Arr from "effect/Array"

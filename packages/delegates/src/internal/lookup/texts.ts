@@ -1,7 +1,7 @@
 /** The text of a snapshot that a model may see. A snapshot holds no ignored file, and reading one follows no link. */
 import { decode, isBinary } from "@coder/host/Text"
 import * as Policy from "@coder/patch-units/Policy"
-import { holdsPrivateKey } from "@coder/patch-units/unstable/Visibility"
+import { holdsPrivateKey } from "@coder/patch-units/Visibility"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Entry, Snapshot } from "@coder/verifier/Workspace"
 import * as Arr from "effect/Array"

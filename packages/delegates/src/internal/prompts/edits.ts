@@ -1,8 +1,8 @@
 /** The prompt for one reply with edits. */
 import type { Request } from "@coder/ladder/Proposer"
 import type { Briefing, File } from "@coder/patch-units/Briefing"
+import * as Languages from "@coder/syntax/Languages"
 import type { Patch } from "@coder/verifier/Patch"
-import * as Languages from "@coder/verifier/unstable/Languages"
 import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
 import { OFFER } from "../contradiction.js"

@@ -2,7 +2,7 @@
 import { fenced } from "@coder/host/Text"
 import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
-import type { Language } from "@coder/verifier/Suite"
+import type { Language } from "@coder/syntax/Languages"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"

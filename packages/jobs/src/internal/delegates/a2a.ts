@@ -1,7 +1,7 @@
 /** A remote agent that speaks A2A 1.0 over JSON-RPC. It cannot see our files, so it is prompted as a model is. */
+import { patientFetch, rejected, rootCause, unavailable, unusable } from "@coder/delegates/Calls"
 import type { Message, Model, Status } from "@coder/delegates/Model"
-import { patientFetch, rejected, rootCause, unavailable, unusable } from "@coder/delegates/unstable/Calls"
-import { CAP_OTHERWISE, forfeit } from "@coder/delegates/unstable/Uncounted"
+import { CAP_OTHERWISE, forfeit } from "@coder/delegates/Uncounted"
 import { ProposerError } from "@coder/ladder/Proposer"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
@@ -12,8 +12,8 @@ import * as Predicate from "effect/Predicate"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { randomUUID } from "node:crypto"
-import * as Errors from "../../unstable/Errors.js"
-import { Amount, expecting, oneOf, Text, variable, Word } from "../../unstable/Values.js"
+import * as Errors from "../../Errors.js"
+import { Amount, expecting, oneOf, Text, variable, Word } from "../../Values.js"
 import { checkUrl, type DelegateType, ignored, naming, shownUrl, unsetVariable, urlRisks } from "./definition.js"
 
 const maybe = <A, I>(value: Schema.Schema<A, I>) => Schema.optionalWith(value, { nullable: true })

@@ -4,8 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Path from "node:path"
-import * as Errors from "../../unstable/Errors.js"
-import { Amount, oneOf, seconds, Text, Word, Words } from "../../unstable/Values.js"
+import * as Errors from "../../Errors.js"
+import { Amount, oneOf, seconds, Text, Word, Words } from "../../Values.js"
 import { type DelegateType, ignored, modelKeys, naming, priceOf } from "./definition.js"
 
 const schema = Schema.Struct({

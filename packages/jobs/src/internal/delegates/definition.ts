@@ -6,9 +6,9 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
+import * as Errors from "../../Errors.js"
 import type { JobError } from "../../JobError.js"
-import * as Errors from "../../unstable/Errors.js"
-import { count, Flag, Rate, Text } from "../../unstable/Values.js"
+import { count, Flag, Rate, Text } from "../../Values.js"
 import type { Agent } from "../agent.js"
 
 export interface DelegateType<Config> {

@@ -1,7 +1,7 @@
 /** The embedded model. */
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { count, Text } from "../../unstable/Values.js"
+import { count, Text } from "../../Values.js"
 import { type DelegateType, modelIdentity, modelKeys, modelSettings, naming } from "./definition.js"
 
 const schema = Schema.Struct({

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { Amount, count, expecting, Flag, oneOf, seconds, Text, variable, Word } from "../../unstable/Values.js"
+import { Amount, count, expecting, Flag, oneOf, seconds, Text, variable, Word } from "../../Values.js"
 import {
   checkUrl,
   type DelegateType,

@@ -10,7 +10,7 @@ import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { type Draft, Reviewer } from "../../unstable/Review.js"
+import { type Draft, Reviewer } from "../../Review.js"
 import { solve } from "../replay/search.js"
 import type { Candidate } from "../replay/step.js"
 

@@ -1,10 +1,11 @@
 /** Drafts of one module's tests. */
 import type { Proposer } from "@coder/ladder/Proposer"
+import { all } from "@coder/syntax/Languages"
 import * as Language from "@coder/verifier/Language"
-import { all } from "@coder/verifier/unstable/Languages"
+import { modules } from "@coder/verifier/Runners"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import { check } from "../../unstable/Check.js"
+import { check } from "../../Check.js"
 import { type Subject, verdictOn } from "./drafting.js"
 
 interface Options extends Omit<Language.Options, "tests"> {
@@ -29,7 +30,7 @@ export const moduleDrafts = (options: Options, proposer: Proposer<string, FileSy
     )
   // A missing toolchain is found before anything is spent.
   const preflight =
-    all[language].module.version ??
+    modules[language].version ??
     Language.verifier({ ...options, tests: "" }).preflight?.pipe(
       Effect.catchIf(
         ({ reason }) => reason === "tests-broken",

@@ -3,8 +3,8 @@ import { isJudged } from "@coder/ladder/Attempt"
 import type * as Ladder from "@coder/ladder/Ladder"
 import type { Failure } from "@coder/verifier/Verdict"
 import * as Arr from "effect/Array"
-import { describe } from "../../unstable/Errors.js"
-import { type SearchReport, spending, verdictReport } from "../../unstable/Reports.js"
+import { describe } from "../../Errors.js"
+import { type SearchReport, spending, verdictReport } from "../../Reports.js"
 
 type Searches = ReadonlyArray<Ladder.Result<unknown>>
 

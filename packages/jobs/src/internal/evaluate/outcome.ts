@@ -2,8 +2,8 @@
 import type { Attempt } from "@coder/ladder/Attempt"
 import type * as Ladder from "@coder/ladder/Ladder"
 import * as Schema from "effect/Schema"
-import type { ErrorReport } from "../../unstable/Errors.js"
-import { AttemptReport, attemptReport, failureReport, NO_USAGE, VerdictReport } from "../../unstable/Reports.js"
+import type { ErrorReport } from "../../Errors.js"
+import { AttemptReport, attemptReport, failureReport, NO_USAGE, VerdictReport } from "../../Reports.js"
 import { FixReport } from "../fixReport.js"
 import { SolveReport } from "../solve.js"
 

@@ -1,6 +1,6 @@
 /** The lines of a record, put together as attempts. */
 import * as Schema from "effect/Schema"
-import { totalUsage, UsageReport } from "../../unstable/Reports.js"
+import { totalUsage, UsageReport } from "../../Reports.js"
 import { CANCELLED, type Place } from "../replay/step.js"
 import { Counts, EXHAUSTED, Failure, type Line, type Stored, VERSION } from "./format.js"
 import { isRunning } from "./store.js"

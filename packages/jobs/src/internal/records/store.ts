@@ -8,8 +8,8 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Os from "node:os"
 import * as Path from "node:path"
+import { usage } from "../../Errors.js"
 import type { JobError } from "../../JobError.js"
-import { usage } from "../../unstable/Errors.js"
 import { Header, Line, type Stored, VERSION } from "./format.js"
 
 const MIB = 2 ** 20

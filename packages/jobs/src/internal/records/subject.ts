@@ -8,8 +8,8 @@ import { createHash } from "node:crypto"
 import { createReadStream } from "node:fs"
 import * as Path from "node:path"
 import type * as Fix from "../../Fix.js"
+import { argvs } from "../../Inputs.js"
 import type * as Solve from "../../Solve.js"
-import { argvs } from "../../unstable/Inputs.js"
 import type { Header } from "./format.js"
 
 export type Subject = Pick<Header, "command" | "directory" | "task" | "hashes" | "job">

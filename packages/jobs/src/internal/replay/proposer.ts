@@ -1,6 +1,6 @@
 /** One generation under a replay: served from its steps as far as they go, and reported from there on. */
+import { Interceptor, type Service as Interception } from "@coder/delegates/Interceptor"
 import type { Model } from "@coder/delegates/Model"
-import { Interceptor, type Service as Interception } from "@coder/delegates/unstable/Interceptor"
 import { Budget, type Charge, type Service } from "@coder/ladder/Budget"
 import { type Proposer, ProposerError, type Request } from "@coder/ladder/Proposer"
 import { isSecret } from "@coder/patch-units/Policy"

@@ -1,6 +1,6 @@
 /** The replay that one job runs under. */
+import type { Remark } from "@coder/delegates/Interceptor"
 import type { Message, Reply } from "@coder/delegates/Model"
-import type { Remark } from "@coder/delegates/unstable/Interceptor"
 import type { Attempt } from "@coder/ladder/Attempt"
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"

@@ -1,8 +1,8 @@
 /** Reads places in the repository out of failures. */
 import { escapeRegExp } from "@coder/host/Text"
+import * as Every from "@coder/syntax/EveryLanguage"
 import type { Failure } from "@coder/verifier/Verdict"
 import { posix } from "node:path"
-import * as Every from "../languages.js"
 import type { Corpus } from "./corpus.js"
 import { blockEnd, type Span } from "./document.js"
 import { type Imports, navigationOf } from "./imports.js"

@@ -1,12 +1,12 @@
 /** The text files that a context pack is chosen from, and the names that they define. */
-import * as Languages from "@coder/verifier/unstable/Languages"
+import * as FileKinds from "@coder/syntax/FileKinds"
+import * as Languages from "@coder/syntax/Languages"
+import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import { holdsPrivateKey } from "../../unstable/Visibility.js"
-import * as FileKinds from "../fileKinds.js"
-import { readText } from "../text.js"
+import { holdsPrivateKey } from "../../Visibility.js"
 import * as Document from "./document.js"
 import * as Lexicon from "./lexicon.js"
 

@@ -1,6 +1,6 @@
 /** A text file, cut into the pieces that are ranked: definitions, and parts of those that are long. */
-import * as Languages from "@coder/verifier/unstable/Languages"
-import * as FileKinds from "../fileKinds.js"
+import * as FileKinds from "@coder/syntax/FileKinds"
+import * as Languages from "@coder/syntax/Languages"
 
 /** Lines of a file, counted from 0, without `end`. */
 export interface Span {

@@ -1,9 +1,9 @@
 /** Which of the repository's files a file imports. */
-import * as Languages from "@coder/verifier/unstable/Languages"
+import * as Every from "@coder/syntax/EveryLanguage"
+import { isTestFile } from "@coder/syntax/FileKinds"
+import * as Languages from "@coder/syntax/Languages"
 import { groupBy } from "effect/Array"
 import { posix } from "node:path"
-import { isTestFile } from "../fileKinds.js"
-import * as Every from "../languages.js"
 import { type Corpus, kinship } from "./corpus.js"
 
 export interface Imports extends Languages.Repository {

@@ -1,6 +1,6 @@
 /** Fills a budget with the best of a ranking, and outlines what comes next. */
+import * as FileKinds from "@coder/syntax/FileKinds"
 import type { File } from "../../Briefing.js"
-import * as FileKinds from "../fileKinds.js"
 import type { Corpus } from "./corpus.js"
 import type { Definition, Piece, Span } from "./document.js"
 import * as Excerpt from "./excerpt.js"

@@ -1,8 +1,8 @@
 /** Scores each piece by how likely a fix is to need it, for the room that it takes. */
 import { stem } from "@coder/host/Text"
+import * as FileKinds from "@coder/syntax/FileKinds"
+import { Others } from "@coder/syntax/Languages"
 import type { Executed } from "@coder/verifier/Check"
-import { Others } from "@coder/verifier/unstable/Languages"
-import * as FileKinds from "../fileKinds.js"
 import * as Clues from "./clues.js"
 import type { Corpus } from "./corpus.js"
 import type { Document, Piece, Span } from "./document.js"

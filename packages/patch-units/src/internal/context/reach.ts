@@ -1,9 +1,9 @@
 /** What some code leads to: the files that it imports or tests, and the definitions of the names that it uses. */
-import { Others } from "@coder/verifier/unstable/Languages"
+import * as Every from "@coder/syntax/EveryLanguage"
+import * as FileKinds from "@coder/syntax/FileKinds"
+import { Others } from "@coder/syntax/Languages"
 import { groupBy } from "effect/Array"
 import { posix } from "node:path"
-import * as FileKinds from "../fileKinds.js"
-import * as Every from "../languages.js"
 import type { Corpus } from "./corpus.js"
 import type { Definition } from "./document.js"
 import * as Imports from "./imports.js"

@@ -1,6 +1,6 @@
 /** The signs that a piece is one that a fix will change. `ranking.ts` weighs them. */
+import * as FileKinds from "@coder/syntax/FileKinds"
 import type { Executed } from "@coder/verifier/Check"
-import * as FileKinds from "../fileKinds.js"
 import * as Clues from "./clues.js"
 import type { Corpus } from "./corpus.js"
 import type { Definition, Piece, Span } from "./document.js"

@@ -1,6 +1,7 @@
 /** Runs the red tests once more, alone, to see which lines they reach. */
 import * as Check from "@coder/verifier/Check"
-import { canSelect, canTrace } from "@coder/verifier/unstable/Results"
+import { canSelect } from "@coder/verifier/Selection"
+import { canTrace } from "@coder/verifier/Trace"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"

@@ -1,6 +1,6 @@
 /** Whether a drafted test is red for a reason that fits the report. */
 import { captures } from "@coder/host/Text"
-import type { Definition } from "@coder/verifier/unstable/Languages"
+import type { Definition } from "@coder/syntax/Languages"
 
 export interface Red {
   readonly message: string

@@ -1,7 +1,7 @@
 /** Holds changed code to the base's own tests, in their base form. So a change may add to a test file, and gain nothing by editing it. */
 import type * as Check from "@coder/verifier/Check"
-import { withFilesOf } from "@coder/verifier/unstable/Commits"
-import { isRed } from "@coder/verifier/unstable/Results"
+import { withFilesOf } from "@coder/verifier/Commits"
+import { isRed } from "@coder/verifier/Results"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"

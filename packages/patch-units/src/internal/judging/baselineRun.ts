@@ -1,7 +1,7 @@
 /** The first run of the commands, which also finds what no patch could mend. */
 import { closest } from "@coder/host/Decode"
 import * as Check from "@coder/verifier/Check"
-import { isRed } from "@coder/verifier/unstable/Results"
+import { isRed } from "@coder/verifier/Results"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"

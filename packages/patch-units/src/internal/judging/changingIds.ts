@@ -1,6 +1,6 @@
 /** Tests whose ids hold a time or a random value are matched by their function and their count. */
 import type * as Check from "@coder/verifier/Check"
-import { canSelect } from "@coder/verifier/unstable/Results"
+import { canSelect } from "@coder/verifier/Selection"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"

@@ -1,6 +1,6 @@
 /** One command's result with a patch, set against its result without. */
 import * as Check from "@coder/verifier/Check"
-import { isRed } from "@coder/verifier/unstable/Results"
+import { isRed } from "@coder/verifier/Results"
 import type { Finding } from "../repair.js"
 import { causes } from "./commandFailure.js"
 import { ending } from "./runs.js"

@@ -1,19 +1,20 @@
 /** Reads a patch that passed its checks for signs that it does not do the job. */
 import { stem } from "@coder/host/Text"
+import * as Concerns from "@coder/syntax/Concerns"
+import { belongsToTests, isTestFile } from "@coder/syntax/FileKinds"
+import * as Languages from "@coder/syntax/Languages"
 import type { Result } from "@coder/verifier/Check"
+import { toFailure } from "@coder/verifier/Doubts"
 import type { Patch } from "@coder/verifier/Patch"
-import * as Concerns from "@coder/verifier/unstable/Concerns"
-import * as Languages from "@coder/verifier/unstable/Languages"
-import { isRed } from "@coder/verifier/unstable/Results"
+import { isRed } from "@coder/verifier/Results"
+import { readText } from "@coder/verifier/Texts"
 import type { Concern } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import { belongsToTests, isTestFile } from "../fileKinds.js"
 import type { Finding } from "../repair.js"
-import { readText } from "../text.js"
 import * as Runs from "./runs.js"
 
 /** The tests may have to be parsed, so only the likeliest of a large project's are read. */
@@ -76,7 +77,7 @@ export const reviewPatch = <R>(options: Options<R>): Effect.Effect<Reviewed, Ver
 
 export const toFinding = (concern: Concern): Finding => ({
   kind: "concern",
-  id: Concerns.toFailure(concern).id,
+  id: toFailure(concern).id,
   message: Concerns.describe(concern),
   refused: true
 })

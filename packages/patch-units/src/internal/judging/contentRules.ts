@@ -1,16 +1,16 @@
 /** The rules of the policy that need more than a path: what the files hold, and what the baseline ran. */
 import { isBinary } from "@coder/host/Text"
+import { belongsToTests } from "@coder/syntax/FileKinds"
+import * as Languages from "@coder/syntax/Languages"
+import { tampering } from "@coder/syntax/Tampering"
 import type { Patch } from "@coder/verifier/Patch"
-import * as Languages from "@coder/verifier/unstable/Languages"
+import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../../Baseline.js"
 import type { Violation } from "../../Policy.js"
-import { belongsToTests } from "../fileKinds.js"
-import { readText } from "../text.js"
 import { protectedFiles } from "./indirect.js"
-import { tampering } from "./tampering.js"
 
 const rulesOf = (path: string): Languages.ContentRules => Languages.ofPath(path)?.rules.content ?? {}
 

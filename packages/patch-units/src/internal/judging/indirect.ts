@@ -1,14 +1,14 @@
 /** Files that judge a patch although their names do not say so. */
+import * as Every from "@coder/syntax/EveryLanguage"
+import { isRunnerConfig } from "@coder/syntax/FileKinds"
+import * as Languages from "@coder/syntax/Languages"
+import { commandsIn, scriptsOf, unwrap } from "@coder/syntax/Scripts"
 import type { Result } from "@coder/verifier/Check"
-import * as Languages from "@coder/verifier/unstable/Languages"
+import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import { isRunnerConfig } from "../fileKinds.js"
-import * as Every from "../languages.js"
-import { commandsIn, scriptsOf, unwrap } from "../scripts.js"
-import { readText } from "../text.js"
 import { testsOf } from "./runs.js"
 
 type Argv = ReadonlyArray<string>

@@ -1,6 +1,7 @@
 /** The quick stage: a patch meets only what was red. It can reject a patch, and never accept one. */
 import * as Check from "@coder/verifier/Check"
-import { canSelect, counts, isRed } from "@coder/verifier/unstable/Results"
+import { counts, isRed } from "@coder/verifier/Results"
+import { canSelect } from "@coder/verifier/Selection"
 import type { Counts } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"

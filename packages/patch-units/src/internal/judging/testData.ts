@@ -1,12 +1,12 @@
 /** Changed files that are not code and that an existing test names. They may hold its cases, or be what it tests. */
 import { escapeRegExp } from "@coder/host/Text"
+import { isSource, isTestFile } from "@coder/syntax/FileKinds"
 import type { Patch } from "@coder/verifier/Patch"
+import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import { isSource, isTestFile } from "../fileKinds.js"
-import { readText } from "../text.js"
 
 export interface NamedFile {
   readonly path: string

@@ -1,9 +1,9 @@
 /** New test files that no command ran. */
+import { isTestFile } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Path from "node:path"
 import type { Baseline } from "../../Baseline.js"
-import { isTestFile } from "../fileKinds.js"
 import * as Runs from "./runs.js"
 
 /** A warning for each. Where a runner names only a folder, or no place at all, any new test there counts. */

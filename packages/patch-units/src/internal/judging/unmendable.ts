@@ -1,15 +1,15 @@
 /** Finds the baselines that fail for reasons outside the repository. In doubt a failure is the code's, and a fix goes on. */
 import * as Sandbox from "@coder/host/Sandbox"
 import { captures, decode, plainLines } from "@coder/host/Text"
+import { belongsToTests, isRunnerConfig, isSource } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
-import { projects } from "@coder/verifier/unstable/Languages"
-import { isRed } from "@coder/verifier/unstable/Results"
+import { isRed } from "@coder/verifier/Results"
+import { projects } from "@coder/verifier/Runners"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { belongsToTests, isRunnerConfig, isSource } from "../fileKinds.js"
 
 interface Scene {
   readonly directory: string

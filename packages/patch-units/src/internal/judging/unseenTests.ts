@@ -1,18 +1,18 @@
 /**
  * Tests that the baseline could not run have no ids to compare with. What their files declare stands in for that.
  */
+import * as Every from "@coder/syntax/EveryLanguage"
+import { isTestFile } from "@coder/syntax/FileKinds"
+import * as Languages from "@coder/syntax/Languages"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
-import * as Languages from "@coder/verifier/unstable/Languages"
+import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import { groupBy } from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../../Baseline.js"
 import type { Finding } from "../repair.js"
-import { isTestFile } from "../fileKinds.js"
-import * as Every from "../languages.js"
-import { readText } from "../text.js"
 import { isWithin } from "./comparison.js"
 
 const rulesOf = (path: string): Languages.TestRules | undefined => Languages.ofPath(path)?.rules.tests

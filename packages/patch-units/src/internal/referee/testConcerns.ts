@@ -1,12 +1,12 @@
 /** What a reviewer should see of a change to the checks themselves, although the base's tests pass. */
+import * as Languages from "@coder/syntax/Languages"
+import { readText } from "@coder/verifier/Texts"
 import type { Concern } from "@coder/verifier/Verdict"
-import * as Languages from "@coder/verifier/unstable/Languages"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
 import type { Sides } from "../judging/testSide.js"
-import { readText } from "../text.js"
 
 /** Words by which tests check: `assert x`, `self.assertEqual`, `expect(x)`, `pytest.raises`, `t.Errorf`, `t.Fatal`. */
 const ASSERTION = /\b(assert|expect\b|raises\b|should\b)|\.(Error|Fatal)f?\(/g

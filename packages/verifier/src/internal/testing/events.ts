@@ -1,8 +1,8 @@
 /** What all of coder's own reporters write from inside a test process: a line of JSON for each event. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { isRed, type Result } from "../../Results.js"
 import { excerpt, extend } from "../reports/excerpt.js"
-import { isRed, type Result } from "./results.js"
 import type { Report } from "./runner.js"
 
 const Text = Schema.optional(Schema.String)

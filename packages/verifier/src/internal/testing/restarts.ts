@@ -1,8 +1,8 @@
 /** Runs one candidate's tests to the end: after a test hangs or ends its process, a new one takes up the rest. */
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type { Result } from "../../Results.js"
 import { Timeout } from "../../Timeout.js"
-import type { Result } from "./results.js"
 import type { Step } from "./runner.js"
 
 /** A candidate that ends its process in every test would otherwise cost a process for each. */

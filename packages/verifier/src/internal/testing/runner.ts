@@ -6,10 +6,10 @@ import type * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
 import type { Scope } from "effect/Scope"
+import type { Result } from "../../Results.js"
 import type { Concern, Failure, Verdict } from "../../Verdict.js"
 import { VerifierError } from "../../Verifier.js"
 import type { ReportStream } from "../reports/stream.js"
-import type { Result } from "./results.js"
 
 /** Work on files and processes. */
 export type Step<A> = Effect.Effect<A, VerifierError | PlatformError, FileSystem>

@@ -2,10 +2,10 @@
 import * as Sandbox from "@coder/host/Sandbox"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { isRed, type Result } from "../../Results.js"
 import { type Limits, Timeout } from "../../Timeout.js"
 import { VerifierError } from "../../Verifier.js"
 import { type Progress, withRestarts } from "./restarts.js"
-import { isRed, type Result } from "./results.js"
 import type { Launch, Launcher, Step, TestProgram } from "./runner.js"
 
 /** Loading the tests includes transpiling them, and so gets this much beyond the limit for one test. */

@@ -1,8 +1,9 @@
 /** Tells apart the things in a project that are not its source. */
+import { ofPath } from "@coder/syntax/Languages"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { ofPath, projects } from "../../languages/all.js"
 import type { Project } from "../../languages/project.js"
+import { projects } from "../../Runners.js"
 
 const named = (kind: "caches" | "installed" | "markers" | "vendored") => projects.flatMap((each) => each[kind] ?? [])
 

@@ -1,8 +1,8 @@
 /** Asks each language what its programs need in the copies of one repository. */
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
-import { projects } from "../../languages/all.js"
 import type { Project, Tools } from "../../languages/project.js"
+import { projects } from "../../Runners.js"
 import type { VerifierError } from "../../Verifier.js"
 import type { Location } from "./location.js"
 import type { Survey } from "./survey.js"

@@ -1,5 +1,5 @@
 /** Which names a piece of Python binds, and which it takes from outside. */
-import { children, sourceOf, type SyntaxNode } from "@coder/verifier/unstable/Syntax"
+import { children, sourceOf, type SyntaxNode } from "@coder/syntax/Syntax"
 
 interface Scope {
   readonly bound: Set<string>

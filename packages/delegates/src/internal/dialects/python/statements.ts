@@ -3,8 +3,8 @@
  * a syntax error in one cannot swallow its neighbours.
  */
 import { captures } from "@coder/host/Text"
-import * as Languages from "@coder/verifier/unstable/Languages"
-import { hasError } from "@coder/verifier/unstable/Syntax"
+import * as Languages from "@coder/syntax/Languages"
+import { hasError } from "@coder/syntax/Syntax"
 import { isElision } from "../../extract/elision.js"
 import type { Statement } from "../dialect.js"
 import { depthOf, mask, QUOTED } from "../literals.js"

@@ -2,7 +2,7 @@
 import { lstat, within } from "@coder/host/Disk"
 import * as Path from "node:path"
 import type { Finding } from "../../../Check.js"
-import { projects } from "../../../languages/all.js"
+import { projects } from "../../../Runners.js"
 import type { Copy } from "../../../Workspace.js"
 import type { FindingsReport } from "../../reports/findings.js"
 import { neverSource } from "../../workspace/kinds.js"

@@ -7,8 +7,8 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { quote } from "shlex"
 import { asset } from "../../../assets.js"
-import { projects } from "../../../languages/all.js"
 import type { Wanted } from "../../../languages/commands.js"
+import { projects } from "../../../Runners.js"
 import type { VerifierError } from "../../../Verifier.js"
 
 export interface Hooked {

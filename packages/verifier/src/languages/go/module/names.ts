@@ -1,8 +1,8 @@
 /** The package, module and file names that Go tests imply. */
 import { captures, stem } from "@coder/host/Text"
+import { syntax } from "@coder/syntax/Go"
 import * as path from "node:path"
 import type { Suite } from "../../../Suite.js"
-import { syntax } from "../syntax.js"
 
 /** The package that the solution must declare. */
 export const packageName = (suite: Suite): string =>

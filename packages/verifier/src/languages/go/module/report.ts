@@ -1,7 +1,7 @@
 /** Follows one run of a compiled Go test program. */
 import { escapeRegExp } from "@coder/host/Text"
-import type { Result } from "../../../internal/testing/results.js"
 import type { Report } from "../../../internal/testing/runner.js"
+import type { Result } from "../../../Results.js"
 import { goReport } from "../testJson.js"
 
 /** Keeps an argument within what every platform takes. */

@@ -1,10 +1,10 @@
 /** Test files beside the user's that were not passed along. The compiler cannot tell their names from the solution's. */
 import { captures } from "@coder/host/Text"
+import { syntax } from "@coder/syntax/Go"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
-import { syntax } from "../syntax.js"
 
 /** For each name that another `_test.go` file in the folder declares, that file. */
 export const siblingDeclarations = (testsFile: string | undefined): Step<ReadonlyMap<string, string>> =>

@@ -1,7 +1,7 @@
 /** The class and file names that Java tests imply. */
 import { captures, stem } from "@coder/host/Text"
+import { importsOf, outline } from "@coder/syntax/Java"
 import type { Suite } from "../../../Suite.js"
-import { importsOf, outline } from "../outline.js"
 
 /** Packages of the JDK and of the libraries that coder provides. */
 export const PROVIDED = /^(javax?|junit|org\.(junit|assertj|hamcrest|opentest4j|apiguardian)|net\.bytebuddy)(\.|$)/

@@ -2,11 +2,11 @@
 import { child, entriesIfAny } from "@coder/host/Disk"
 import * as Path from "node:path"
 import { stripVTControlCharacters } from "node:util"
+import { fileOfId } from "../../../../../syntax/src/languages/java/navigation.js"
 import type { TestResult } from "../../../Check.js"
 import { excerpt } from "../../../internal/reports/excerpt.js"
-import { isRed } from "../../../internal/testing/results.js"
+import { isRed } from "../../../Results.js"
 import type { Ended, Run } from "../../commands.js"
-import { fileOfId } from "../navigation.js"
 
 /** `[ERROR] /p/A.java:[3,9] ...` from Maven or `/p/A.java:3: error: ...` from javac, with the indented lines below. */
 const COMPILER_ERROR =

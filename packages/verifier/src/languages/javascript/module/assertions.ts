@@ -1,10 +1,9 @@
 /** Marks the tests' assertions, so that a run tells which never had their say. No line moves. */
+import { imports, syntax } from "@coder/syntax/JavaScript"
+import { descendants, hasError, sourceOf } from "@coder/syntax/Syntax"
 import type { SyntaxNode } from "@lezer/common"
-import type { Concern } from "../../../Verdict.js"
 import * as Unchecked from "../../../internal/testing/unchecked.js"
-import { descendants, hasError, sourceOf } from "../../syntax.js"
-import { imports } from "../imports.js"
-import { syntax } from "../syntax.js"
+import type { Concern } from "../../../Verdict.js"
 import { enclosing, isFunction } from "./dialect.js"
 
 const TEST = /^(\w+\.)?(test|it|specify)\b/

@@ -1,7 +1,7 @@
 /** The syntax in a job's sources that a runner must be set up for. */
+import { syntax } from "@coder/syntax/JavaScript"
+import { descendants } from "@coder/syntax/Syntax"
 import type { SyntaxNode } from "@lezer/common"
-import { descendants } from "../../syntax.js"
-import { syntax } from "../syntax.js"
 
 const FUNCTIONS = new Set(["ArrowFunction", "FunctionExpression", "FunctionDeclaration", "MethodDeclaration"])
 

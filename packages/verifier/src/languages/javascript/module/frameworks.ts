@@ -1,10 +1,9 @@
 /** The JavaScript test frameworks: which one the tests use, and what starts it. */
+import { specifiers, syntax } from "@coder/syntax/JavaScript"
 import * as Effect from "effect/Effect"
-import { pathToFileURL } from "node:url"
 import * as path from "node:path"
+import { pathToFileURL } from "node:url"
 import type { Step } from "../../../internal/testing/runner.js"
-import { specifiers } from "../imports.js"
-import { syntax } from "../syntax.js"
 import { isEsm, localImports, withoutExtension } from "./names.js"
 import { find, install, obtain, type Package } from "./packages.js"
 

@@ -1,8 +1,8 @@
-import * as path from "node:path"
+import { syntax } from "@coder/syntax/JavaScript"
 import * as Effect from "effect/Effect"
+import * as path from "node:path"
 import { programRunner } from "../../../internal/testing/program.js"
 import type { Module } from "../../module.js"
-import { syntax } from "../syntax.js"
 import { solutionImport, solutionPath, withoutExtension } from "./names.js"
 import { prepare } from "./runner.js"
 

@@ -1,10 +1,9 @@
 /** What JavaScript and TypeScript tests import, and so where their solution belongs. */
 import { captures, stem } from "@coder/host/Text"
+import { imports, specifiers, syntax } from "@coder/syntax/JavaScript"
 import { isBuiltin } from "node:module"
 import * as path from "node:path"
 import type { Suite } from "../../../Suite.js"
-import { imports, specifiers } from "../imports.js"
-import { syntax } from "../syntax.js"
 
 export const SCRIPT = /\.[cm]?[jt]sx?$/
 

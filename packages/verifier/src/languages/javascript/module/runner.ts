@@ -1,5 +1,6 @@
 /** JavaScript and TypeScript, under node:test, vitest or jest. */
 import { stem } from "@coder/host/Text"
+import { specifiers, syntax } from "@coder/syntax/JavaScript"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -13,8 +14,6 @@ import { layOut, readSupport, type Support } from "../../../internal/testing/sup
 import type { Suite } from "../../../Suite.js"
 import type { Verdict } from "../../../Verdict.js"
 import { errorExcerpt } from "../errorExcerpt.js"
-import { specifiers } from "../imports.js"
-import { syntax } from "../syntax.js"
 import { assertions } from "./assertions.js"
 import { awaitsAtTop, decoratorConfig, hasDecorators } from "./dialect.js"
 import { DECLARES_TESTS, framework } from "./frameworks.js"

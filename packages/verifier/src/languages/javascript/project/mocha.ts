@@ -3,7 +3,7 @@ import * as Path from "node:path"
 import type { TestResult } from "../../../Check.js"
 import { withoutPath } from "../../../internal/reports/excerpt.js"
 import { eventReport } from "../../../internal/testing/events.js"
-import { isRed } from "../../../internal/testing/results.js"
+import { isRed } from "../../../Results.js"
 import type { Reader } from "../../commands.js"
 import { errorExcerpt } from "../errorExcerpt.js"
 

@@ -1,6 +1,6 @@
 import * as Path from "node:path"
+import { modulesIn } from "../../../../../syntax/src/languages/python/navigation.js"
 import type { Suite } from "../../../Suite.js"
-import { modulesIn } from "../navigation.js"
 
 const USUAL = "solution"
 

@@ -1,7 +1,7 @@
 /** The crates that Rust tests name. */
 import { captures, stem } from "@coder/host/Text"
+import { syntax } from "@coder/syntax/Rust"
 import type { Suite } from "../../../Suite.js"
-import { syntax } from "../syntax.js"
 
 const NOT_CRATES = /^(std|core|alloc|test|crate|self|super|clippy|rustfmt|str|char|bool|[iuf](\d+|size))$/
 

@@ -1,5 +1,6 @@
 /** Rust: builds the tests with cargo, then runs the test program itself, one test at a time. */
 import { captures, stem } from "@coder/host/Text"
+import { syntax } from "@coder/syntax/Rust"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -16,7 +17,6 @@ import {
 } from "../../../internal/testing/runner.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
-import { syntax } from "../syntax.js"
 import { cargoReport, harnessArguments, harnessEnvironment } from "../testJson.js"
 import * as Manifest from "./manifest.js"
 import { importedCrates, type Placement, placement } from "./names.js"

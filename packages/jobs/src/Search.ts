@@ -1,0 +1,145 @@
+/** The ladder that the settings describe. */
+import * as Budget from "@coder/ladder/Budget"
+import type * as Ladder from "@coder/ladder/Ladder"
+import type { Proposer } from "@coder/ladder/Proposer"
+import * as Rung from "@coder/ladder/Rung"
+import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
+import * as Effect from "effect/Effect"
+import type * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
+import { STRATEGIES } from "./Constants.js"
+import type { Delegate, Delegates } from "./Delegate.js"
+import { isModel } from "./internal/agent.js"
+import { solve } from "./internal/replay/search.js"
+import type { Candidate } from "./internal/replay/step.js"
+import { Amount, count, oneOf, seconds } from "./Values.js"
+
+const countOr = (usual: number, least: number) => Schema.optionalWith(count(least), { default: () => usual })
+
+export const Settings = Schema.Struct({
+  strategy: Schema.optionalWith(oneOf(...STRATEGIES), { default: () => "ladder" as const }),
+  /** The most generations to spend. */
+  budget: countOr(6, 0),
+  maxTokens: Schema.optional(count(1)),
+  /** Counts only the calls of a delegate that has a price, or that states its cost. */
+  maxCostUsd: Schema.optional(Amount),
+  maxSeconds: Schema.optional(Amount),
+  k: countOr(3, 1),
+  treeDepth: countOr(2, 0),
+  fusionK: countOr(2, 0),
+  concurrency: countOr(4, 1)
+})
+export type Settings = typeof Settings.Type
+
+/** The `search` of a job's input. */
+export const field = Schema.optionalWith(Settings, { default: () => Settings.make({}) })
+
+/** One job's budget. It also debits any budget around it. */
+export const budget = (settings: Settings): Layer.Layer<Budget.Budget> =>
+  Budget.layer({
+    generations: settings.budget,
+    tokens: settings.maxTokens,
+    costUsd: settings.maxCostUsd,
+    time: seconds(settings.maxSeconds)
+  })
+
+/** The fusion delegates, in the order that they are tried. */
+export const stronger = ({ fusion = [] }: Delegates): ReadonlyArray<Delegate> => [fusion].flat()
+
+const rungs = <C, R>(settings: Settings, proposers: ReadonlyArray<Proposer<C, R>>): ReadonlyArray<Rung.Rung<C, R>> => {
+  const fusion = proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: settings.fusionK }))
+  return settings.strategy === "adaptive"
+    ? [Rung.greedy, Rung.adaptive({ keep: fusion.length * settings.fusionK }), ...fusion, Rung.adaptive()]
+    : [Rung.greedy, Rung.bestOfK({ k: settings.k }), Rung.treeSearch({ depth: settings.treeDepth }), ...fusion]
+}
+
+/** For a run that goes on: repairs of the best attempts, the fusion delegates and a fresh draft, round after round. */
+const further = <C, R>(settings: Settings, proposers: ReadonlyArray<Proposer<C, R>>): Rung.Rung<C, R> => ({
+  name: "best-of-k",
+  run: (search) =>
+    Effect.gen(function* () {
+      const round: ReadonlyArray<Rung.Rung<C, R>> = [
+        Rung.treeSearch({ depth: settings.treeDepth }),
+        ...proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: settings.fusionK })),
+        Rung.bestOfK({ k: 2 })
+      ]
+      for (let before = -1; ;) {
+        const attempts = yield* search.attempts
+        if (attempts.length === before) return
+        before = attempts.length
+        for (const { name, run } of round) {
+          yield* run({
+            ...search,
+            expand: (more) => search.expand({ rung: name, ...more, note: "solved on resuming" })
+          })
+        }
+      }
+    })
+})
+
+/** The least budget in which the main delegate and so many fusion delegates each have their whole turn. */
+export const budgetFor = ({ strategy, k, treeDepth, fusionK }: Settings, fusionDelegates: number): number =>
+  (strategy === "adaptive" ? 1 : k + treeDepth) + fusionDelegates * fusionK
+
+/** The generations that a search takes when nothing passes and nothing cuts it short. */
+export const mostGenerations = (settings: Settings, delegates: Delegates): number =>
+  settings.strategy === "adaptive"
+    ? settings.budget
+    : Math.min(settings.budget, budgetFor(settings, stronger(delegates).length))
+
+export interface Problem<C, RP, RV> {
+  readonly task: string
+  /** How a delegate proposes this kind of candidate. */
+  readonly proposer: (delegate: Delegate) => Proposer<C, RP>
+  readonly verifier: Verifier<C, RV> | undefined
+}
+
+const warned = new WeakSet<Delegate>()
+
+/**
+ * Nothing can be set aside for an outside agent's run, so a cap on tokens or money cannot hold it. The user hears that
+ * before anything is spent, and its runs go one at a time, so that only one can overrun.
+ */
+const underCap = <C, R>(
+  delegate: Delegate,
+  proposer: Proposer<C, R>
+): Effect.Effect<Proposer<C, R>, never, Budget.Budget> =>
+  Effect.gen(function* () {
+    const { tokens, costUsd } = yield* (yield* Budget.Budget).remaining
+    if (isModel(delegate) || Math.min(tokens, costUsd) === Infinity) return proposer
+    if (!warned.has(delegate)) {
+      warned.add(delegate)
+      yield* Effect.logWarning(
+        `a cap on tokens or money cannot hold the agent ${proposer.name}, which reports what it spent afterwards or never, so one run may overrun it. Caps on generations and seconds do hold.`
+      )
+    }
+    return { ...proposer, concurrency: 1 }
+  })
+
+/** How a job's search ended. */
+export interface Result<C> extends Ladder.Result<C> {
+  /** The generations that were left when the ladder had climbed its last rung without a pass. */
+  readonly unspent?: number | undefined
+}
+
+/** Runs one search under the budget in force. */
+export const search = <C extends Candidate, RP, RV>(
+  problem: Problem<C, RP, RV>,
+  settings: Settings,
+  delegates: Delegates
+): Effect.Effect<Result<C>, VerifierError, Budget.Budget | RP | RV> =>
+  Effect.gen(function* () {
+    const proposerOf = (delegate: Delegate) => underCap(delegate, problem.proposer(delegate))
+    const fusion = yield* Effect.forEach(stronger(delegates), proposerOf)
+    const result = yield* solve("code", {
+      task: problem.task,
+      proposer: yield* proposerOf(delegates.model),
+      verifier: problem.verifier,
+      rungs: rungs(settings, fusion),
+      further: further(settings, fusion),
+      concurrency: settings.concurrency
+    })
+    const climbed = settings.strategy === "ladder" && result.gensSpent >= budgetFor(settings, fusion.length)
+    if (result.passed !== false || result.error !== undefined || !climbed) return result
+    return { ...result, unspent: (yield* (yield* Budget.Budget).remaining).generations }
+  })
