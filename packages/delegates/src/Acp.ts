@@ -3,15 +3,14 @@
  * folder of its own. The agent runs with the user's access, outside the sandbox; only what it leaves is verified.
  */
 import * as Mask from "@coder/host/Mask"
-import type { Price } from "@coder/ladder/Budget"
 import type { Proposer } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
 import type { Patch } from "@coder/verifier/Patch"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import type { Agent } from "./internal/acp/agent.js"
 import * as Folder from "./internal/acp/folder.js"
 import * as Turn from "./internal/acp/turn.js"
 import { assignment } from "./internal/agent/assignment.js"
@@ -24,37 +23,7 @@ import { sections } from "./internal/prompts/sections.js"
 import { subjectOf } from "./internal/subject.js"
 import type * as Source from "./Source.js"
 
-/** How to start an agent, and what to allow it. */
-export interface Agent {
-  readonly name: string
-  /** A program on `PATH`, or a path. */
-  readonly command: string
-  /** It starts in the candidate's folder, so paths among these must be absolute. */
-  readonly args?: ReadonlyArray<string> | undefined
-  /** Variables to set. Of ours it gets only those for folders, toolchains and the network, and a known agent's login. */
-  readonly env?: Readonly<Record<string, string>> | undefined
-  /** More of our variables to give it. A name that ends in `_` stands for all that begin with it. */
-  readonly envPass?: ReadonlyArray<string> | undefined
-  /** Those of our variables to keep from it, named likewise. */
-  readonly envRemove?: ReadonlyArray<string> | undefined
-  /** For one generation. Default: 10 minutes. */
-  readonly timeout?: Duration.DurationInput | undefined
-  /**
-   * How its requests for permission are answered. `readonly` grants `read`, `search`, `fetch` and `think`; `allowlist`,
-   * the default, also `edit` and `move`; `auto` every kind. None grants a call that names a path outside its folder.
-   */
-  readonly permissions?: "auto" | "allowlist" | "readonly" | undefined
-  /** The only kinds of tool call to grant. It cannot widen `readonly`. */
-  readonly allowKinds?: ReadonlyArray<string> | undefined
-  /** Kinds to refuse besides. */
-  readonly denyKinds?: ReadonlyArray<string> | undefined
-  /** The id of the session mode in which it asks before it acts. Default: `default` or `read-only`. */
-  readonly mode?: string | undefined
-  /** The id of the way to log in, if it asks us to. Default: one whose key is set, else the first that needs no terminal. */
-  readonly authMethod?: string | undefined
-  /** Prices the tokens that it reports, unless it reports its own cost. */
-  readonly price?: Price | undefined
-}
+export { type Agent } from "./internal/acp/agent.js"
 
 /** An agent can read the rest for itself. */
 const PROMPT_TOKENS = 24_000

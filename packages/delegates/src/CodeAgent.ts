@@ -2,23 +2,22 @@
 import type { Budget } from "@coder/ladder/Budget"
 import type { Proposer, ProposerError } from "@coder/ladder/Proposer"
 import type { Briefing } from "@coder/patch-units/Briefing"
-import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import type { Patch } from "@coder/verifier/Patch"
-import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
-import type { Snapshot } from "@coder/verifier/Workspace"
+import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { assignment } from "./internal/agent/assignment.js"
-import * as AgentSession from "./internal/agent/session.js"
 import { dispatch } from "./internal/agent/dispatch.js"
 import * as Loop from "./internal/agent/loop.js"
+import type { Job, Options } from "./internal/agent/options.js"
+import * as AgentSession from "./internal/agent/session.js"
 import { resumable } from "./internal/agent/start.js"
 import { contradiction, OFFER } from "./internal/contradiction.js"
 import { asUnavailable, unusable } from "./internal/errors.js"
 import { temperature } from "./internal/prompts/variation.js"
-import type { Model } from "./Model.js"
 import * as Tool from "./Tool.js"
+
+export { type Job, type Options } from "./internal/agent/options.js"
 
 /** The default system prompt. It names no task, file or time, so servers can cache it across turns and runs. */
 export const systemPrompt: string = [
@@ -29,43 +28,6 @@ export const systemPrompt: string = [
   "You are done only when verify has passed on the files as they are. Then reply with a short summary and no tool call.",
   OFFER
 ].join("\n")
-
-/** Options of {@link make}. */
-export interface Options {
-  readonly model: Model
-  /** Default: `Tool.defaults`. */
-  readonly tools?: ReadonlyArray<Tool.Tool> | undefined
-  /** False leaves out the tool named `shell`. */
-  readonly shell?: boolean | undefined
-  /** Default: {@link systemPrompt}. */
-  readonly systemPrompt?: string | undefined
-  readonly guardrails?: ReadonlyArray<Tool.Guardrail> | undefined
-  /** The most calls to the model in one run. Default: 30. */
-  readonly maxTurns?: number | undefined
-  /** How often in a row it may make the same call, or the same short cycle of calls. Default: 3. */
-  readonly maxRepeats?: number | undefined
-  /** How often the gate sends it back to work. Default: 3. */
-  readonly rounds?: number | undefined
-  /** For each command, of the shell or of the unit. Default: 5 minutes. */
-  readonly timeout?: Duration.DurationInput | undefined
-  /** An objective that tests cannot express. A judge that sees only the diff may withhold completion for it. */
-  readonly goal?: string | undefined
-  /** The goal's judge. Default: `model`, in a conversation of its own. */
-  readonly judge?: Model | undefined
-}
-
-/** One piece of work. */
-export interface Job {
-  readonly task: string
-  readonly snapshot: Snapshot
-  /** What may change, and the commands that `verify` runs. */
-  readonly unit: PatchUnit
-  /** Judges the patch in place of "every command exits 0", as when tests that were red may stay red. */
-  readonly verifier?: Verifier<Patch, FileSystem> | undefined
-  /** Earlier work to go on from. */
-  readonly from?: Patch | undefined
-  readonly temperature?: number | undefined
-}
 
 /** How a run ended. */
 export interface Run {

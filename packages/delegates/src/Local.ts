@@ -11,15 +11,11 @@ import { dirname } from "node:path"
 import * as Inference from "./internal/local/inference.js"
 import * as Reference from "./internal/local/reference.js"
 import * as Runtime from "./internal/local/runtime.js"
+import type { Progress } from "./internal/local/setup.js"
 import * as Weights from "./internal/local/weights.js"
 import type { Model, Settings, Status } from "./Model.js"
 
-/** How far a download or a conversion has come, in bytes. */
-export interface Progress {
-  readonly label: string
-  readonly done: number
-  readonly total: number
-}
+export { type Progress } from "./internal/local/setup.js"
 
 /** Options of {@link model} and {@link status}. */
 export interface Options extends Settings {

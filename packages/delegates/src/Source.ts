@@ -1,6 +1,5 @@
 /** Asks a model for one module. */
 import type { Proposer } from "@coder/ladder/Proposer"
-import type { Language } from "@coder/verifier/Language"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { ask, fitted } from "./internal/ask.js"
@@ -11,23 +10,9 @@ import { answerOf } from "./internal/extract/reasoning.js"
 import { promptRoom } from "./internal/prompts/fit.js"
 import { sourcePrompt } from "./internal/prompts/module.js"
 import { temperature } from "./internal/prompts/variation.js"
-import { subjectOf } from "./internal/subject.js"
-import type { Model } from "./Model.js"
+import { type Options, subjectOf } from "./internal/subject.js"
 
-/** Options of {@link proposer}. */
-export interface Options {
-  readonly model: Model
-  /** The source of the test file. The model sees it, so never pass holdout tests. */
-  readonly tests?: string | undefined
-  /** Default: told from the tests, else `python`. */
-  readonly language?: Language | undefined
-  /** The module name that the tests import. Default: `solution`. */
-  readonly solutionName?: string | undefined
-  /** Files that stand beside the tests, to show the model. */
-  readonly support?: ReadonlyArray<{ readonly path: string; readonly content: string }> | undefined
-  /** Asks for the module's tests, from the task alone, in place of the module. Give no `tests`. */
-  readonly draftTests?: boolean | undefined
-}
+export { type Options } from "./internal/subject.js"
 
 /**
  * Proposes the source of one module: a draft, a repair of `parent`, or a fusion of `references`. Use it with a

@@ -1,17 +1,15 @@
 /** The code agent's tools, and the means to write your own. */
 import * as Decode from "@coder/host/Decode"
-import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import { holdsPrivateKey } from "@coder/patch-units/Visibility"
 import * as Verification from "@coder/sentinel/Verification"
-import type { Patch } from "@coder/verifier/Patch"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import type { Copy } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as JSONSchema from "effect/JSONSchema"
 import * as Schema from "effect/Schema"
+import type { Context } from "./internal/agent/context.js"
 import * as Files from "./internal/agent/files.js"
 import * as Log from "./internal/agent/log.js"
 import * as Search from "./internal/agent/search.js"
@@ -20,25 +18,10 @@ import { page } from "./internal/lookup/page.js"
 import { isHidden } from "./internal/lookup/texts.js"
 import type { ToolCall, ToolSpec } from "./Model.js"
 
+export { type Context } from "./internal/agent/context.js"
+
 /** A tool could not do what was asked. The model is told, and goes on. */
 export { ToolError }
-
-/** What a tool works on. */
-export interface Context {
-  /** The candidate's private copy. */
-  readonly copy: Copy
-  readonly unit: PatchUnit
-  /** The paths that were there before any change. */
-  readonly existing: ReadonlySet<string>
-  /** Whether tests may be added to a file that has some. Only a unit's own verifier can judge that. */
-  readonly mayAddTests?: boolean | undefined
-  /** For one command. */
-  readonly timeout: Duration.DurationInput
-  /** Checks the copy, and records the verdict with the gate. */
-  readonly verify: Effect.Effect<Verification.Report, VerifierError, FileSystem>
-  /** The work so far, with any that it went on from. Default: what changed in `copy`. */
-  readonly patch?: Effect.Effect<Patch, VerifierError> | undefined
-}
 
 /** The text that the model gets back. A `ToolError` is shown to it too, whereas a `VerifierError` ends the run. */
 export type Output = Effect.Effect<string, ToolError | VerifierError, FileSystem>

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { installations } from "./internal/sandbox/installations.js"
-import type { Options } from "./Sandbox.js"
+import type { Options } from "./internal/sandbox/terms.js"
 
 /** Variables that choose a toolchain or a locale, and those without which Windows starts nothing. */
 const KEPT = [

@@ -4,8 +4,8 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import * as Environment from "./Environment.js"
 import * as Limits from "./internal/sandbox/limits.js"
+import type { Command, Isolation, Options, Service } from "./internal/sandbox/terms.js"
 import * as Toolchains from "./internal/sandbox/toolchains.js"
-import type { Command, Isolation, Options, Service } from "./Sandbox.js"
 import type { VerifierError } from "./VerifierError.js"
 
 export interface Policy {

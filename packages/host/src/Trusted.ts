@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { asset } from "./assets.js"
 import * as Environment from "./Environment.js"
+import type { Service } from "./internal/sandbox/terms.js"
 import * as Tree from "./ProcessTree.js"
-import type { Service } from "./Sandbox.js"
 import type { VerifierError } from "./VerifierError.js"
 
 /** The folder from which such a process imports the Python package `jail`. */

@@ -1,24 +1,15 @@
 /** Who writes a job's candidates. */
 import type { Progress } from "@coder/delegates/Local"
-import type { Model } from "@coder/delegates/Model"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import { typeOf, TYPES, worksAsAgent } from "./DelegateTypes.js"
-import type { Agent } from "./internal/agent.js"
+import type { Delegate } from "./internal/agent.js"
 import * as Secrets from "./internal/secrets.js"
 import type { JobError } from "./JobError.js"
 
-/** A chat model, or an agent from {@link open}. In a fix, a model with `agent: true` works through the tool loop. */
-export type Delegate = (Model & { readonly agent?: boolean | undefined }) | Agent
-
-/** The second argument of every job that generates. */
-export interface Delegates {
-  readonly model: Delegate
-  /** A stronger delegate for the last rung, or several. They are tried in order, `fusionK` generations each. */
-  readonly fusion?: Delegate | ReadonlyArray<Delegate> | undefined
-}
+export { type Delegate, type Delegates } from "./internal/agent.js"
 
 /** The shape of an entry under `delegates` in `coder.yaml`. More types may be added. */
 export const Config = Schema.Union(...Object.values(TYPES).map((type) => type.schema))

@@ -4,23 +4,12 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Struct from "effect/Struct"
-import { Recording } from "./internal/records/recorder.js"
+import { type Options, Recording } from "./internal/records/recorder.js"
 import * as Runs from "./internal/records/run.js"
 import * as Store from "./internal/records/store.js"
 import type { JobError } from "./JobError.js"
 
-/** Options of {@link layer}. */
-export interface Options {
-  /**
-   * The `run_id` to go on from. What the job's input leaves out is as it was in that run, outputs aside. The job is
-   * refused if its task, tests or tree are not that run's.
-   */
-  readonly resume?: string | undefined
-  /** JSON to keep beside the input, for whoever resumes the run. */
-  readonly setup?: Readonly<Record<string, unknown>> | undefined
-  /** Hears the `run_id` before anything is spent, since an interrupted job has no result. */
-  readonly onStart?: ((id: string) => Effect.Effect<void>) | undefined
-}
+export { type Options } from "./internal/records/recorder.js"
 
 /**
  * Has each job beneath it keep a record in `coder/runs` under `XDG_STATE_HOME`, which is read from Effect's `Config`.

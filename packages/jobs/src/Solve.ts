@@ -3,24 +3,20 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Delegates } from "./Delegate.js"
 import { usage } from "./Errors.js"
-import * as Inputs from "./Inputs.js"
+import type { Delegates } from "./internal/agent.js"
 import { solveWithDrafts } from "./internal/drafts/solve.js"
 import { recorded } from "./internal/records/recorder.js"
 import { ofSolve } from "./internal/records/subject.js"
 import * as Secrets from "./internal/secrets.js"
-import { solve, SolveInput, SolveReport } from "./internal/solve.js"
+import { solve, SolveReport } from "./internal/solve.js"
+import { Input } from "./internal/solveInput.js"
 import type { JobError } from "./JobError.js"
 import { RunId } from "./Reports.js"
 import * as Resuming from "./Resuming.js"
 import * as Search from "./Search.js"
 
-/** The shape of the input. */
-export const Input = Schema.Struct({ ...SolveInput.fields, ...Inputs.drafts })
-
-/** What to write, as plain data. Only `task` is required. */
-export type Input = typeof Input.Encoded
+export { Input } from "./internal/solveInput.js"
 
 /** The shape of the result. */
 export const Result = Schema.Struct({ ...SolveReport.fields, run_id: RunId })

@@ -1,8 +1,8 @@
 /** The record of one generation. */
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import type { Usage } from "./Budget.js"
-import type { ProposerError } from "./Proposer.js"
+import type { Usage } from "./internal/amounts.js"
+import type { ProposerError } from "./internal/proposerError.js"
 
 /** One generation and what came of it. */
 export interface Attempt<out C> {

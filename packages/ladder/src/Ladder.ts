@@ -1,16 +1,15 @@
 /** The search: spend a budget, cheapest rung first, until a candidate passes. */
-import type { Verdict } from "@coder/verifier/Verdict"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
-import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import type { Attempt } from "./Attempt.js"
-import { Budget, type Usage } from "./Budget.js"
-import { conclude } from "./internal/conclusion.js"
+import { Budget } from "./Budget.js"
+import { conclude, type Result } from "./internal/conclusion.js"
 import * as Expander from "./internal/expander.js"
 import * as Verdicts from "./internal/verdicts.js"
-import type { Proposer, ProposerError } from "./Proposer.js"
+import type { Proposer } from "./Proposer.js"
 import * as Rung from "./Rung.js"
+
+export { type Result } from "./internal/conclusion.js"
 
 /** Options of {@link solve}. */
 export interface Options<C, RP = never, RV = never, RR = never> {
@@ -22,30 +21,6 @@ export interface Options<C, RP = never, RV = never, RR = never> {
   readonly rungs?: ReadonlyArray<Rung.Rung<NoInfer<C>, RR>> | undefined
   /** Generations at once. With 1, the order is deterministic. Default: 4. */
   readonly concurrency?: number | undefined
-}
-
-/** How a search ended. */
-export interface Result<out C> {
-  /** Null when there was no verifier. */
-  readonly passed: boolean | null
-  /** The rung that passed; else `best-partial`, or `none` when no candidate exists. */
-  readonly rung: string
-  readonly note: string
-  /** The candidate that passed, or else the best one. */
-  readonly candidate: C | undefined
-  readonly verdict: Verdict | undefined
-  /** The ids of the cases that `candidate` fails. */
-  readonly failing: ReadonlyArray<string>
-  /** Generations started. */
-  readonly gensSpent: number
-  /** Generations that gave a candidate. */
-  readonly candidatesTried: number
-  /** In the order that they started. */
-  readonly attempts: ReadonlyArray<Attempt<C>>
-  readonly usage: Usage
-  readonly elapsed: Duration.Duration
-  /** Set when nothing passed and a proposer or the verifier could not be used. */
-  readonly error?: ProposerError | VerifierError | undefined
 }
 
 const DEFAULT_RUNGS = [Rung.greedy, Rung.bestOfK({ k: 3 }), Rung.treeSearch({ depth: 2 })]

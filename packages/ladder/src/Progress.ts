@@ -3,7 +3,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Attempt } from "./Attempt.js"
-import type { Remaining } from "./Budget.js"
+import type { Remaining } from "./internal/amounts.js"
 
 /** A step in the life of one attempt. */
 export interface Event {

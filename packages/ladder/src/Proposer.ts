@@ -1,24 +1,11 @@
 /** The source of candidates: a model, an agent, or any function. */
 import type { Failure } from "@coder/verifier/Verdict"
 import type * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
 import type { Judged } from "./Attempt.js"
 import type { Budget } from "./Budget.js"
+import { ProposerError } from "./internal/proposerError.js"
 
-/**
- * A generation gave no candidate. `reason` tells the ladder what to do, and more may be added:
- *
- * - `unusable`: the reply held no candidate. The search goes on.
- * - `contradiction`: the model says that the tests contradict the task or each other. The second ends the search.
- * - `unavailable`: the call failed, retries included. The search goes on.
- * - `rejected`: no later call can work (a bad key, an unknown model, a spent quota). The proposer is retired.
- * - `exhausted`: nothing was asked, for want of budget or of scripted replies. The proposer is retired, and the
- *   generation is not counted.
- */
-export class ProposerError extends Schema.TaggedError<ProposerError>("@coder/ladder/ProposerError")("ProposerError", {
-  reason: Schema.String,
-  message: Schema.String
-}) {}
+export { ProposerError } from "./internal/proposerError.js"
 
 /** What one generation is asked for. With no `parent` and no `references`, it is a fresh draft. */
 export interface Request<out C> {

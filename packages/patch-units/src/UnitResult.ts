@@ -1,11 +1,12 @@
 /** What passes between the executor and its caller for one unit. */
+import type { Baseline } from "@coder/referee/Baseline"
+import type { Repair } from "@coder/referee/Objection"
 import type * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { Verifier } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Effect from "effect/Effect"
-import type { Baseline } from "./Baseline.js"
 import type { PatchUnit } from "./PatchUnit.js"
 
 /** `flaky` passed only sometimes. `unverified` broke nothing, but nothing showed it to be right. More may be added. */
@@ -42,16 +43,6 @@ export interface Hooks<E, R> {
   readonly apply: (work: Work) => Effect.Effect<Applied, E, R>
   /** A check of the caller's own on the observed patch, before the commands. It gives the reason to refuse, if any. */
   readonly postVerify?: ((patch: Patch, unit: PatchUnit) => Effect.Effect<string | undefined, E, R>) | undefined
-}
-
-/** The first thing that is wrong with a patch, and what to do about it. */
-export interface Repair {
-  /** Its class, such as `protected-file`, `load-error` or `regression`. More may be added. */
-  readonly kind: string
-  /** A test id, a command, or `policy` and a path. */
-  readonly id: string
-  readonly message: string
-  readonly instruction: string
 }
 
 /** A verdict and what it rests on. */

@@ -1,6 +1,6 @@
+import { runBaseline } from "@coder/referee/BaselineRun"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
-import { runBaseline } from "../src/internal/judging/baselineRun.js"
 import * as UnitVerifier from "../src/internal/judging/unitVerifier.js"
 import { CALC, type Edits, lacks, patchOf, project, PYTEST, RIGHT, run, TESTS, unit, WRONG } from "./project.js"
 

@@ -1,9 +1,9 @@
+import * as ContentRules from "@coder/referee/ContentRules"
 import type * as Check from "@coder/verifier/Check"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
-import * as ContentRules from "../src/internal/judging/contentRules.js"
-import { protectedFiles } from "../src/internal/judging/indirect.js"
-import * as UnseenTests from "../src/internal/judging/unseenTests.js"
+import { protectedFiles } from "../../referee/src/internal/indirect.js"
+import * as UnseenTests from "../../referee/src/internal/unseenTests.js"
 import { type Edits, patchOf, project, run } from "./project.js"
 
 type Tests = ReadonlyArray<Partial<Check.TestResult>>

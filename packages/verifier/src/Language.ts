@@ -6,19 +6,13 @@ import * as Effect from "effect/Effect"
 import { moduleVerifier } from "./internal/testing/moduleVerifier.js"
 import { detect as detectLanguage } from "./languages/detect.js"
 import { modules } from "./Runners.js"
-import type { Suite } from "./Suite.js"
+import type { Options, Solution, Suite } from "./Suite.js"
 import { type Verifier, VerifierError } from "./Verifier.js"
+
+export { type Options, type Solution } from "./Suite.js"
 
 /** A language that has a verifier. */
 export type { Language } from "./Suite.js"
-
-/** Options of {@link verifier}. */
-export interface Options extends Suite {
-  /** Default: what {@link detect} finds. */
-  readonly language?: Language | undefined
-  /** The interpreter for Python tests. */
-  readonly python?: string | undefined
-}
 
 /** The language of some tests, from their file's extension, else from their text. Python when nothing tells. */
 export const detect = (suite: Pick<Suite, "tests" | "testsFile">): Language =>
@@ -32,14 +26,6 @@ const moduleOf = (options: Options) => modules[options.language ?? detect(option
  * @example Ladder.solve({ task, proposer, verifier: Language.verifier({ tests, testsFile: "acronym_test.go" }) })
  */
 export const verifier = (options: Options): Verifier<string, FileSystem> => moduleVerifier(moduleOf(options), options)
-
-/** What the tests call their solution. */
-export interface Solution {
-  /** The module, Go package or Rust crate. */
-  readonly name: string
-  /** A fitting name for its file. */
-  readonly file: string
-}
 
 /**
  * The solution that the tests expect, to tell a model or to name an output. Outside Python the tests decide, and

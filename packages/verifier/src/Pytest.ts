@@ -7,16 +7,10 @@ import { moduleVerifier } from "./internal/testing/moduleVerifier.js"
 import { module } from "./languages/python/module/index.js"
 import * as Interpreter from "./languages/python/module/interpreter.js"
 import * as Pool from "./languages/python/module/pool.js"
-import type { Suite } from "./Suite.js"
+import type { Options } from "./languages/python/module/runner.js"
 import type { Verifier, VerifierError } from "./Verifier.js"
 
-/** Options of {@link verifier}. */
-export interface Options extends Suite {
-  /** An interpreter or a virtualenv. Default: the active virtualenv, a local `.venv` or `venv`, then `PATH`. */
-  readonly python?: string | undefined
-  /** False starts a new interpreter for each candidate, as is done where there is no `fork`. Default: true. */
-  readonly warm?: boolean | undefined
-}
+export { type Options } from "./languages/python/module/runner.js"
 
 /**
  * A verifier of module sources. Its `preflight` finds broken tests and keeps a warm worker for its scope. Without

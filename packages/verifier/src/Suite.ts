@@ -1,4 +1,5 @@
 /** The tests for one module, as every language's verifier takes them. */
+import type { Language } from "@coder/syntax/Languages"
 
 export type { Language } from "@coder/syntax/Languages"
 
@@ -18,4 +19,20 @@ export interface Suite {
   readonly task?: string | undefined
   /** The file that concerns name. Default: the one that the tests expect. */
   readonly solutionFile?: string | undefined
+}
+
+/** Options of {@link verifier}. */
+export interface Options extends Suite {
+  /** Default: what {@link detect} finds. */
+  readonly language?: Language | undefined
+  /** The interpreter for Python tests. */
+  readonly python?: string | undefined
+}
+
+/** What the tests call their solution. */
+export interface Solution {
+  /** The module, Go package or Rust crate. */
+  readonly name: string
+  /** A fitting name for its file. */
+  readonly file: string
 }

@@ -1,7 +1,7 @@
 import { decode, isBinary } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
+import type { Snapshot } from "./internal/workspace/handles.js"
 import type { VerifierError } from "./Verifier.js"
-import type { Snapshot } from "./Workspace.js"
 
 /** Those of the paths that are text files of the snapshot, with LF line ends. */
 export const readText = (

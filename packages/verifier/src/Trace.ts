@@ -3,9 +3,9 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import type { Executed, TestResult } from "./Check.js"
 import { eachLine } from "./internal/testing/command/collect.js"
-import type { Variables } from "./languages/project.js"
+import type { Executed, TestResult } from "./internal/testing/command/result.js"
+import type { Variables } from "./languages/commands.js"
 import { projects } from "./Runners.js"
 
 const MAX_ROWS = 100_000

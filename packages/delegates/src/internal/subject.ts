@@ -1,6 +1,6 @@
 /** What a module is written against. */
 import { detect, type Language, solution } from "@coder/verifier/Language"
-import type { Options } from "../Source.js"
+import type { Model } from "../Model.js"
 import { dialects } from "./dialects/all.js"
 
 export interface Subject {
@@ -21,4 +21,19 @@ export const subjectOf = ({ tests, support = [], draftTests = false, ...given }:
   const solutionName = draftTests ? (given.solutionName ?? own.name) : own.name
   const file = draftTests ? dialects[language].testsFile(solutionName) : own.file
   return { tests, language, solutionName, file, draftTests, support }
+}
+
+/** Options of {@link proposer}. */
+export interface Options {
+  readonly model: Model
+  /** The source of the test file. The model sees it, so never pass holdout tests. */
+  readonly tests?: string | undefined
+  /** Default: told from the tests, else `python`. */
+  readonly language?: Language | undefined
+  /** The module name that the tests import. Default: `solution`. */
+  readonly solutionName?: string | undefined
+  /** Files that stand beside the tests, to show the model. */
+  readonly support?: ReadonlyArray<{ readonly path: string; readonly content: string }> | undefined
+  /** Asks for the module's tests, from the task alone, in place of the module. Give no `tests`. */
+  readonly draftTests?: boolean | undefined
 }

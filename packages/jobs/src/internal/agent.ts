@@ -12,3 +12,13 @@ export interface Agent {
 }
 
 export const isModel = (delegate: Model | Agent): delegate is Model => "complete" in delegate
+
+/** A chat model, or an agent from {@link open}. In a fix, a model with `agent: true` works through the tool loop. */
+export type Delegate = (Model & { readonly agent?: boolean | undefined }) | Agent
+
+/** The second argument of every job that generates. */
+export interface Delegates {
+  readonly model: Delegate
+  /** A stronger delegate for the last rung, or several. They are tried in order, `fusionK` generations each. */
+  readonly fusion?: Delegate | ReadonlyArray<Delegate> | undefined
+}

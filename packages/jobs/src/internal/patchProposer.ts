@@ -4,9 +4,8 @@ import * as Edits from "@coder/delegates/Edits"
 import type { Proposer } from "@coder/ladder/Proposer"
 import type { Patch } from "@coder/verifier/Patch"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Delegate, Delegates } from "../Delegate.js"
-import type { Input } from "../Fix.js"
-import { isModel } from "./agent.js"
+import { type Delegate, type Delegates, isModel } from "./agent.js"
+import type { Input } from "./fixInput.js"
 
 type Job = typeof Input.Type
 

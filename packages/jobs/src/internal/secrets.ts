@@ -9,8 +9,8 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
-import type { Delegate, Delegates } from "../Delegate.js"
 import { JobError } from "../JobError.js"
+import type { Delegate, Delegates } from "./agent.js"
 import { readSupport } from "./support.js"
 
 /** Kept beside the delegates and not on them, since those get logged. */

@@ -6,10 +6,10 @@ import { withPython } from "@coder/verifier/WithPython"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Errors from "../Errors.js"
-import type { Input } from "../Fix.js"
 import { type Argv, argvs } from "../Inputs.js"
 import type { JobError } from "../JobError.js"
 import { defaultCommand } from "./defaultCommand.js"
+import type { Input } from "./fixInput.js"
 
 type Job = typeof Input.Type
 

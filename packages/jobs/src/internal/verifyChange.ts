@@ -1,5 +1,5 @@
 /** `coder verify --base`: the difference between a commit and the folder, judged. */
-import * as Referee from "@coder/patch-units/Referee"
+import * as Referee from "@coder/referee/Referee"
 import * as Sentinel from "@coder/sentinel/Sentinel"
 import * as Verification from "@coder/sentinel/Verification"
 import * as Commits from "@coder/verifier/Commits"

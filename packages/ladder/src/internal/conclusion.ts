@@ -1,8 +1,11 @@
 /** What a finished search amounts to. Pure. */
 import * as Verdict from "@coder/verifier/Verdict"
+import type { VerifierError } from "@coder/verifier/Verifier"
+import type * as Duration from "effect/Duration"
 import type { Attempt } from "../Attempt.js"
-import type { Result } from "../Ladder.js"
+import type { Usage } from "./amounts.js"
 import * as Journal from "./journal.js"
+import type { ProposerError } from "./proposerError.js"
 import { rank } from "./ranking.js"
 
 interface Ending {
@@ -46,4 +49,28 @@ export const conclude = <C>(journal: Journal.Journal<C>, ending: Ending): Omit<R
     note: Journal.isContradicted(journal) ? `${note} (it said so twice, which ends the search)` : note,
     error: Journal.blocker(journal)
   }
+}
+
+/** How a search ended. */
+export interface Result<out C> {
+  /** Null when there was no verifier. */
+  readonly passed: boolean | null
+  /** The rung that passed; else `best-partial`, or `none` when no candidate exists. */
+  readonly rung: string
+  readonly note: string
+  /** The candidate that passed, or else the best one. */
+  readonly candidate: C | undefined
+  readonly verdict: Verdict.Verdict | undefined
+  /** The ids of the cases that `candidate` fails. */
+  readonly failing: ReadonlyArray<string>
+  /** Generations started. */
+  readonly gensSpent: number
+  /** Generations that gave a candidate. */
+  readonly candidatesTried: number
+  /** In the order that they started. */
+  readonly attempts: ReadonlyArray<Attempt<C>>
+  readonly usage: Usage
+  readonly elapsed: Duration.Duration
+  /** Set when nothing passed and a proposer or the verifier could not be used. */
+  readonly error?: ProposerError | VerifierError | undefined
 }

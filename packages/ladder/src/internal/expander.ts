@@ -6,11 +6,12 @@ import * as Ref from "effect/Ref"
 import type { Attempt } from "../Attempt.js"
 import { Budget } from "../Budget.js"
 import { Progress } from "../Progress.js"
-import { type Proposer, ProposerError, type Request } from "../Proposer.js"
+import type { Proposer, Request } from "../Proposer.js"
 import type { Expansion, Search } from "../Search.js"
 import * as Journal from "./journal.js"
-import type { Judge } from "./verdicts.js"
+import { ProposerError } from "./proposerError.js"
 import { rank } from "./ranking.js"
+import type { Judge } from "./verdicts.js"
 
 export interface Options<C, R> {
   readonly task: string

@@ -2,7 +2,7 @@
 import type { VerifierError } from "@coder/verifier/Verifier"
 import * as Arr from "effect/Array"
 import type { Attempt } from "../Attempt.js"
-import type { ProposerError } from "../Proposer.js"
+import type { ProposerError } from "./proposerError.js"
 
 export interface Entry<C> {
   readonly attempt: Attempt<C>

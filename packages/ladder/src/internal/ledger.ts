@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as STM from "effect/STM"
 import * as TRef from "effect/TRef"
-import type { Call, Charge, Remaining, Usage } from "../Budget.js"
+import type { Call, Charge, Remaining, Usage } from "./amounts.js"
 
 interface Left {
   readonly generations: number

@@ -1,19 +1,19 @@
 /** One unit, from `apply` to the confirmation of its patch. */
+import { aligned } from "@coder/referee/ChangingIds"
+import * as Comparison from "@coder/referee/Comparison"
+import * as Repair from "@coder/referee/Objection"
+import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Verdict from "@coder/verifier/Verdict"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import * as Repair from "./repair.js"
 import type { Hooks, Judgement, UnitResult } from "../UnitResult.js"
-import * as UnitVerifier from "./judging/unitVerifier.js"
 import * as AlreadyRed from "./judging/alreadyRed.js"
-import { aligned } from "./judging/changingIds.js"
-import * as Comparison from "./judging/comparison.js"
 import * as RedTests from "./judging/redTests.js"
-import * as Runs from "./judging/runs.js"
 import * as Stages from "./judging/stages.js"
+import * as UnitVerifier from "./judging/unitVerifier.js"
 
 const refuse = (judgement: Judgement, findings: ReadonlyArray<Repair.Finding>): Judgement => ({
   ...judgement,

@@ -1,8 +1,7 @@
 /** How one module is tested in a language. */
 import type * as Effect from "effect/Effect"
 import type { Runner, ScopedStep } from "../internal/testing/runner.js"
-import type { Options, Solution } from "../Language.js"
-import type { Suite } from "../Suite.js"
+import type { Options, Solution, Suite } from "../Suite.js"
 import type { VerifierError } from "../Verifier.js"
 
 export interface Module {

@@ -1,12 +1,10 @@
 /** What `fix` and `verify` need to know of a language's repositories. Each language is asked about every repository. */
 import type * as Effect from "effect/Effect"
-import type { VerifierError } from "../Verifier.js"
 import type { Folder, Node } from "../internal/workspace/layout.js"
-import type { Commands } from "./commands.js"
+import type { VerifierError } from "../Verifier.js"
+import type { Commands, Variables } from "./commands.js"
 import type { Defaults } from "./defaults.js"
 import type { Requirements } from "./requirements.js"
-
-export type Variables = Readonly<Record<string, string>>
 
 export interface Project {
   /** Names of files and folders that tools leave behind. No copy or patch holds them, unless git tracks them. */

@@ -1,6 +1,6 @@
 /** The variables that an agent gets: nothing of ours but what is listed here or named by the user. */
 import { scrubbed } from "@coder/host/Environment"
-import type { Agent } from "../../Acp.js"
+import type { Agent } from "./agent.js"
 
 // In every list, a name that ends in `_` stands for all that begin with it.
 

@@ -1,7 +1,7 @@
 /** Which of an agent's ways to log in to take. */
 import type { AuthMethod } from "@agentclientprotocol/sdk"
 import * as Schema from "effect/Schema"
-import type { Agent } from "../../Acp.js"
+import type { Agent } from "./agent.js"
 import { environmentOf } from "./environment.js"
 
 const namesVariables = Schema.is(Schema.Struct({ vars: Schema.Array(Schema.Struct({ name: Schema.String })) }))

@@ -4,8 +4,8 @@ import { Budget } from "@coder/ladder/Budget"
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import type { Agent } from "../../Acp.js"
 import { CAP_OTHERWISE, forfeit } from "../../Uncounted.js"
+import type { Agent } from "./agent.js"
 
 const Count = Schema.NonNegativeInt
 const Extra = Schema.optional(Schema.NullOr(Count))

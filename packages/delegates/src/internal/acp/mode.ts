@@ -2,8 +2,8 @@
 import type { NewSessionResponse } from "@agentclientprotocol/sdk"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Effect from "effect/Effect"
-import type { Agent } from "../../Acp.js"
 import { rejected } from "../errors.js"
+import type { Agent } from "./agent.js"
 import type { Connection } from "./connection.js"
 import { permits } from "./permission.js"
 

@@ -5,8 +5,8 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { existsSync } from "node:fs"
 import * as Path from "node:path"
-import type { Agent } from "../../Acp.js"
 import { locate } from "../agent/paths.js"
+import type { Agent } from "./agent.js"
 
 const READING = ["read", "search", "fetch", "think"]
 const WRITING = ["edit", "delete", "move"]

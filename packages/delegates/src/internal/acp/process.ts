@@ -10,8 +10,8 @@ import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
 import { createInterface } from "node:readline"
 import { stripVTControlCharacters } from "node:util"
-import type { Agent } from "../../Acp.js"
 import { rejected } from "../errors.js"
+import type { Agent } from "./agent.js"
 import { environmentOf } from "./environment.js"
 
 export interface Process {

@@ -3,8 +3,9 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { ToolCall } from "../../Model.js"
-import type { Context, Guardrail, Tool } from "../../Tool.js"
+import type { Guardrail, Tool } from "../../Tool.js"
 import { clip } from "../prompts/fit.js"
+import type { Context } from "./context.js"
 
 const OUTPUT_TOKENS = 4000
 

@@ -4,8 +4,8 @@ import type { Entry } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { runInNewContext } from "node:vm"
 import picomatch from "picomatch"
-import type { Context } from "../../Tool.js"
 import { isHidden, search } from "../lookup/texts.js"
+import type { Context } from "./context.js"
 import { ToolError } from "./toolError.js"
 
 const MOST_RESULTS = 200

@@ -1,7 +1,5 @@
 /** All that prompts, extraction and agents know of a language. */
 import type { Language } from "@coder/syntax/Languages"
-import type { Block } from "../extract/blocks.js"
-import type { Segment } from "../extract/fences.js"
 
 /** One language. */
 export interface Dialect {
@@ -95,4 +93,29 @@ export const textOf = (statements: ReadonlyArray<Statement>): string => statemen
 export const undefinedNames = (statements: ReadonlyArray<Statement>): ReadonlySet<string> => {
   const defined = new Set(statements.flatMap(({ defines }) => defines))
   return new Set(statements.flatMap(({ uses }) => [...uses]).filter((name) => !defined.has(name)))
+}
+
+/** A stretch of a reply, with what surrounds it. */
+export interface Block {
+  readonly text: string
+  /** It had no fence. */
+  readonly loose: boolean
+  /** It runs to the end of the reply, with no closing fence. */
+  readonly open: boolean
+  /** The last line of prose before it, and its info string. */
+  readonly caption: string
+  /** Its tag names some other language, perhaps by mistake. */
+  readonly foreign: boolean
+}
+
+/** A stretch of a reply. */
+export interface Segment {
+  readonly kind: "prose" | "fence"
+  readonly text: string
+  /** What follows the opening fence. */
+  readonly info: string
+  /** False for a fence that the reply never closes. */
+  readonly closed: boolean
+  readonly start: number
+  readonly end: number
 }

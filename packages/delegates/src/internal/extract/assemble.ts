@@ -1,6 +1,5 @@
 /** Builds one module from the blocks of a reply, by what the tests use. */
-import type { Block } from "./blocks.js"
-import { type Statement, undefinedNames } from "../dialects/dialect.js"
+import { type Block, type Statement, undefinedNames } from "../dialects/dialect.js"
 
 /** A block, read. */
 export interface Listing {

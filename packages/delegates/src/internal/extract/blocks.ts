@@ -1,21 +1,9 @@
 /** The stretches of a reply that may be code in the right language. */
 import type { Language } from "@coder/syntax/Languages"
 import { dialects } from "../dialects/all.js"
-import { languageOf, type Segment, segments } from "./fences.js"
+import type { Block, Segment } from "../dialects/dialect.js"
+import { languageOf, segments } from "./fences.js"
 import { unwrapped } from "./wrappers.js"
-
-/** A stretch of a reply, with what surrounds it. */
-export interface Block {
-  readonly text: string
-  /** It had no fence. */
-  readonly loose: boolean
-  /** It runs to the end of the reply, with no closing fence. */
-  readonly open: boolean
-  /** The last line of prose before it, and its info string. */
-  readonly caption: string
-  /** Its tag names some other language, perhaps by mistake. */
-  readonly foreign: boolean
-}
 
 /** Dialects that share a reader are near enough to be tagged as one another. */
 const family = (language: Language | undefined) => language && dialects[language].reader

@@ -3,19 +3,8 @@ import * as Languages from "@coder/syntax/Languages"
 import type { Language } from "@coder/syntax/Languages"
 import * as Struct from "effect/Struct"
 import { dialects } from "../dialects/all.js"
+import type { Segment } from "../dialects/dialect.js"
 import { eachLiteral } from "../dialects/literals.js"
-
-/** A stretch of a reply. */
-export interface Segment {
-  readonly kind: "prose" | "fence"
-  readonly text: string
-  /** What follows the opening fence. */
-  readonly info: string
-  /** False for a fence that the reply never closes. */
-  readonly closed: boolean
-  readonly start: number
-  readonly end: number
-}
 
 /** Each language's tags and extensions, which may have a version after them: `python3`. */
 const TAGS = Struct.keys(dialects).map((language) => {

@@ -3,8 +3,8 @@ import { plainLines } from "@coder/host/Text"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
 import { dialects } from "../dialects/all.js"
-import { type Context, textOf } from "../dialects/dialect.js"
-import { type Block, blocks } from "./blocks.js"
+import { type Block, type Context, textOf } from "../dialects/dialect.js"
+import { blocks } from "./blocks.js"
 import { answerOf, whyNothing } from "./reasoning.js"
 
 /** The test file, or why there is none. */

@@ -1,6 +1,5 @@
 /** What the steps that set up the embedded model have in common. */
 import type { ProposerError } from "@coder/ladder/Proposer"
-import type { Progress } from "../../Local.js"
 import { rejected } from "../errors.js"
 
 /** Told how far a step has come, in bytes. */
@@ -8,3 +7,10 @@ export type Report = (progress: Progress) => void
 
 export const cacheFault = (error: { readonly message: string }): ProposerError =>
   rejected(`cannot use the cache: ${error.message}. Free some space, or set CODER_CACHE_DIR to another folder`)
+
+/** How far a download or a conversion has come, in bytes. */
+export interface Progress {
+  readonly label: string
+  readonly done: number
+  readonly total: number
+}

@@ -1,9 +1,9 @@
 /** The body of a request, in the parameters that this server has not refused. */
 import * as Record from "effect/Record"
 import type { Request } from "../../Model.js"
-import type { Options } from "../../OpenAi.js"
 import type { Body } from "./api.js"
 import type { Memory } from "./memory.js"
+import type { Options } from "./options.js"
 
 /** The name under which the server may still take a limit on the reply. */
 export const limitName = ({ api, refused }: Memory): string | undefined => api.limits.find((name) => !refused.has(name))

@@ -6,9 +6,9 @@ import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
 import type { OpenAI } from "openai"
-import type { Options } from "../../OpenAi.js"
 import { rejected } from "../errors.js"
 import { patientFetch } from "../network.js"
+import type { Options } from "./options.js"
 import { parseJson, textOf } from "./wire.js"
 
 export interface Endpoint {

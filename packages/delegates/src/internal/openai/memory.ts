@@ -1,8 +1,8 @@
 /** What earlier calls have taught about a server. */
 import * as Effect from "effect/Effect"
-import type { Options } from "../../OpenAi.js"
 import type { Api } from "./api.js"
 import { chat } from "./chat.js"
+import type { Options } from "./options.js"
 import { responses } from "./responses.js"
 
 export interface Memory {

@@ -3,9 +3,9 @@ import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { attempt } from "../../Disk.js"
-import type { Options } from "../../Sandbox.js"
 import { setting, stateDirectory } from "../../Setting.js"
 import { VerifierError } from "../../VerifierError.js"
+import type { Options } from "./terms.js"
 
 const CURE =
   "To accept that, run `coder doctor` on a terminal once, set `sandbox: { require: process }` in coder.yaml " +

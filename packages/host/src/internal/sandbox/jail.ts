@@ -3,9 +3,9 @@ import * as Effect from "effect/Effect"
 import * as Environment from "../../Environment.js"
 import * as Policy from "../../JailPolicy.js"
 import * as Launcher from "../../Launcher.js"
-import type { Command, Isolation, Options, Outcome } from "../../Sandbox.js"
 import { VerifierError } from "../../VerifierError.js"
 import { follow, stopped } from "./outcome.js"
+import type { Command, Isolation, Options, Outcome } from "./terms.js"
 
 export interface Jail {
   readonly python: string

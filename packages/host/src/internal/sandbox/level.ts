@@ -2,13 +2,13 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { once } from "../../Once.js"
-import type { Isolation, Options } from "../../Sandbox.js"
 import { setting } from "../../Setting.js"
 import { VerifierError } from "../../VerifierError.js"
 import * as Consent from "./consent.js"
 import * as Jail from "./jail.js"
 import * as Limits from "./limits.js"
 import * as Python from "./python.js"
+import type { Isolation, Options } from "./terms.js"
 
 const LEVELS: ReadonlyArray<Isolation> = ["namespaces", "landlock", "process"]
 /** Far above any real limit, and low enough for the kernel and a buffer to take. */

@@ -1,5 +1,5 @@
 /** The limits of a sandbox, with their defaults. */
-import type { Options } from "../../Sandbox.js"
+import type { Options } from "./terms.js"
 
 const MIB = 1024 * 1024
 

@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { free, Lines, Tail } from "../../Output.js"
 import type { Tree } from "../../ProcessTree.js"
-import type { Command, Outcome } from "../../Sandbox.js"
 import type { Limits } from "./limits.js"
+import type { Command, Outcome } from "./terms.js"
 
 export type Running = Pick<Tree, "stdout" | "stderr" | "exit" | "kill" | "drained">
 

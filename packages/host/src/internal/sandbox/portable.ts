@@ -8,11 +8,11 @@ import { attempt, temporaryFolder } from "../../Disk.js"
 import * as Environment from "../../Environment.js"
 import * as Host from "../../Host.js"
 import * as Tree from "../../ProcessTree.js"
-import type { Command, Options, Outcome } from "../../Sandbox.js"
 import type { VerifierError } from "../../VerifierError.js"
 import { installations } from "./installations.js"
 import * as Limits from "./limits.js"
 import { follow, stopped } from "./outcome.js"
+import type { Command, Options, Outcome } from "./terms.js"
 
 const windows = process.platform === "win32"
 

@@ -14,7 +14,6 @@ import * as Schema from "effect/Schema"
 import { randomBytes } from "node:crypto"
 import { type AnyError, usage } from "../../Errors.js"
 import type { JobError } from "../../JobError.js"
-import type { Options } from "../../Records.js"
 import * as Replay from "../../Replay.js"
 import { type SearchReport, verdictReport } from "../../Reports.js"
 import { type Answer, type Ask, Reviewer } from "../../Review.js"
@@ -166,3 +165,16 @@ export const recorded = <J extends Job, A extends Report, E extends AnyError, R>
       (_, exit) => end(exit)
     )
   }).pipe(Effect.scoped)
+
+/** Options of {@link layer}. */
+export interface Options {
+  /**
+   * The `run_id` to go on from. What the job's input leaves out is as it was in that run, outputs aside. The job is
+   * refused if its task, tests or tree are not that run's.
+   */
+  readonly resume?: string | undefined
+  /** JSON to keep beside the input, for whoever resumes the run. */
+  readonly setup?: Readonly<Record<string, unknown>> | undefined
+  /** Hears the `run_id` before anything is spent, since an interrupted job has no result. */
+  readonly onStart?: ((id: string) => Effect.Effect<void>) | undefined
+}

@@ -7,9 +7,9 @@ import * as Struct from "effect/Struct"
 import { createHash } from "node:crypto"
 import { createReadStream } from "node:fs"
 import * as Path from "node:path"
-import type * as Fix from "../../Fix.js"
 import { argvs } from "../../Inputs.js"
-import type * as Solve from "../../Solve.js"
+import type * as Fix from "../fixInput.js"
+import type * as Solve from "../solveInput.js"
 import type { Header } from "./format.js"
 
 export type Subject = Pick<Header, "command" | "directory" | "task" | "hashes" | "job">

@@ -1,4 +1,5 @@
 /** Runs the red tests once more, alone, to see which lines they reach. */
+import * as Baseline from "@coder/referee/Baseline"
 import * as Check from "@coder/verifier/Check"
 import { canSelect } from "@coder/verifier/Selection"
 import { canTrace } from "@coder/verifier/Trace"
@@ -6,7 +7,6 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Baseline from "../../Baseline.js"
 
 const MAX_TESTS = 10
 /** A trace is only a hint, so it is not waited for long. The tests that ended by then still count. */

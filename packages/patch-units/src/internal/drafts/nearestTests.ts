@@ -1,11 +1,11 @@
 /** The existing tests from which a draft should take its style and place. */
+import type { Baseline } from "@coder/referee/Baseline"
+import { testsOf } from "@coder/referee/Runs"
 import { isTestFile } from "@coder/syntax/FileKinds"
 import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import type { Baseline } from "../../Baseline.js"
-import { testsOf } from "../judging/runs.js"
 
 const SHOWN = 2
 const READ = 300

@@ -1,4 +1,9 @@
 /** Whether a patch is a usable draft: only new tests, which the commands run, and which are red for the right reason, twice. */
+import type { Baseline } from "@coder/referee/Baseline"
+import { aligned } from "@coder/referee/ChangingIds"
+import { rewritten } from "@coder/referee/Checks"
+import * as Runs from "@coder/referee/Runs"
+import { sidesOf, type Version, withTestsOf } from "@coder/referee/Sides"
 import { belongsToTests, isSource } from "@coder/syntax/FileKinds"
 import * as Languages from "@coder/syntax/Languages"
 import * as Check from "@coder/verifier/Check"
@@ -13,13 +18,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Struct from "effect/Struct"
 import { posix } from "node:path"
-import type { Baseline } from "../../Baseline.js"
 import type { PatchUnit } from "../../PatchUnit.js"
-import { aligned } from "../judging/changingIds.js"
-import { rewritten } from "../judging/checks.js"
 import { inspect } from "../judging/inspection.js"
-import * as Runs from "../judging/runs.js"
-import { sidesOf, type Version, withTestsOf } from "../judging/testSide.js"
 import { misfit } from "./reason.js"
 
 type Tests = ReadonlyArray<Check.TestResult>

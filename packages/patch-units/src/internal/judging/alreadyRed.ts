@@ -1,4 +1,8 @@
 /** Tests that were red before a patch and that it leaves as they were, while it mends others. */
+import type { Baseline } from "@coder/referee/Baseline"
+import { isWithin } from "@coder/referee/Comparison"
+import * as Runs from "@coder/referee/Runs"
+import { unmendable } from "@coder/referee/Unmendable"
 import { isTestFile } from "@coder/syntax/FileKinds"
 import * as Languages from "@coder/syntax/Languages"
 import type * as Check from "@coder/verifier/Check"
@@ -7,11 +11,7 @@ import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
-import type { Baseline } from "../../Baseline.js"
-import { isWithin } from "./comparison.js"
 import { failsAlike } from "./failureText.js"
-import * as Runs from "./runs.js"
-import { unmendable } from "./unmendable.js"
 
 type Tests = ReadonlyArray<Check.TestResult>
 

@@ -1,4 +1,8 @@
 /** Observes what a candidate really changes, and holds that to the policy. Nothing is run. */
+import type { Baseline } from "@coder/referee/Baseline"
+import * as ContentRules from "@coder/referee/ContentRules"
+import { type Finding, type Kind, refusal } from "@coder/referee/Objection"
+import { namedByTests } from "@coder/referee/TestData"
 import { belongsToTests } from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
 import * as Patch from "@coder/verifier/Patch"
@@ -8,13 +12,9 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { mayExtend, onlyAdds } from "../../AddedTests.js"
-import type { Baseline } from "../../Baseline.js"
 import type { PatchUnit } from "../../PatchUnit.js"
 import * as Policy from "../../Policy.js"
 import { protection } from "../protection.js"
-import { type Finding, type Kind, refusal } from "../repair.js"
-import * as ContentRules from "./contentRules.js"
-import { namedByTests } from "./testData.js"
 
 interface Options {
   readonly unit: PatchUnit

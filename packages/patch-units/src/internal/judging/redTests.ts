@@ -1,4 +1,9 @@
 /** The quick stage: a patch meets only what was red. It can reject a patch, and never accept one. */
+import * as Baseline from "@coder/referee/Baseline"
+import { aligned } from "@coder/referee/ChangingIds"
+import * as Comparison from "@coder/referee/Comparison"
+import type { Finding } from "@coder/referee/Objection"
+import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
 import { counts, isRed } from "@coder/verifier/Results"
 import { canSelect } from "@coder/verifier/Selection"
@@ -8,12 +13,7 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import * as Baseline from "../../Baseline.js"
-import type { Finding } from "../repair.js"
-import { aligned } from "./changingIds.js"
-import * as Comparison from "./comparison.js"
 import { failsAlike, linesReached } from "./failureText.js"
-import * as Runs from "./runs.js"
 
 type Tests = ReadonlyArray<Check.TestResult>
 type Running<A> = Effect.Effect<A, VerifierError, FileSystem>

@@ -1,5 +1,7 @@
 /** Which runs each candidate of one unit gets: the red tests, and only then the whole suite on a fresh copy. */
 import { once } from "@coder/host/Once"
+import * as Checks from "@coder/referee/Checks"
+import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -7,9 +9,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Judgement } from "../../UnitResult.js"
 import * as AlreadyRed from "./alreadyRed.js"
-import * as Checks from "./checks.js"
 import * as RedTests from "./redTests.js"
-import * as Runs from "./runs.js"
 import * as UnitVerifier from "./unitVerifier.js"
 
 type Running<A> = Effect.Effect<A, VerifierError, FileSystem>

@@ -1,4 +1,9 @@
 /** Judges a patch for one unit: first the policy, then the commands on a copy, against the baseline. */
+import type { Baseline } from "@coder/referee/Baseline"
+import * as Checks from "@coder/referee/Checks"
+import { tally } from "@coder/referee/CommandFailure"
+import * as Repair from "@coder/referee/Objection"
+import * as Runs from "@coder/referee/Runs"
 import { describe } from "@coder/syntax/Concerns"
 import type { Patch } from "@coder/verifier/Patch"
 import { counts } from "@coder/verifier/Results"
@@ -6,16 +11,11 @@ import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import type { Baseline } from "../../Baseline.js"
+import { reviewPatch, toFinding } from "../../../../referee/src/internal/concerns.js"
+import { uncollected } from "../../../../referee/src/internal/uncollected.js"
 import type { PatchUnit } from "../../PatchUnit.js"
 import type { Judgement } from "../../UnitResult.js"
-import * as Repair from "../repair.js"
-import * as Checks from "./checks.js"
-import { tally } from "./commandFailure.js"
-import { reviewPatch, toFinding } from "./concerns.js"
 import * as Inspection from "./inspection.js"
-import * as Runs from "./runs.js"
-import { uncollected } from "./uncollected.js"
 
 /** What a patch is judged by. The commands are those of the baseline. */
 export interface Options {

@@ -1,6 +1,6 @@
 /** Reads what linters and compilers print: a place in a file of the repository, with a message. */
 import { stripVTControlCharacters } from "node:util"
-import type { Finding } from "../../Check.js"
+import type { Finding } from "../testing/command/result.js"
 import { distinct } from "./distinct.js"
 
 const MAX_FINDINGS = 20_000

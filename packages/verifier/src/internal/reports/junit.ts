@@ -1,7 +1,7 @@
 /** Reads JUnit XML, which most test runners can write. */
 import * as Predicate from "effect/Predicate"
 import { XMLParser } from "fast-xml-parser"
-import type { TestResult } from "../../Check.js"
+import type { TestResult } from "../testing/command/result.js"
 import { excerpt } from "./excerpt.js"
 
 const parser = new XMLParser({

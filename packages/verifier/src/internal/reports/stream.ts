@@ -1,4 +1,4 @@
-import type { TestResult } from "../../Check.js"
+import type { TestResult } from "../testing/command/result.js"
 
 /** The default message of a test that started, printed nothing and never ended. */
 export const UNFINISHED = "It did not finish."

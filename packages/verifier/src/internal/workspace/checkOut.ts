@@ -3,11 +3,12 @@ import { attempt, ensureDirectory, parents, remove } from "@coder/host/Disk"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
+import type { SharedDependency, Site } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
 import { type Difference, differences, type Side } from "./diff.js"
 import { folder, type Folder, place } from "./layout.js"
 import type { Origin } from "./origin.js"
-import type { Slot } from "./slots.js"
+import { Restorer } from "./restorer.js"
 import * as Trees from "./trees.js"
 
 /** Build caches that the unchanged project left behind. Each copy gets its own duplicate, so none can poison another. */
@@ -101,3 +102,14 @@ export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): 
       restorer.seal(Path.join(slot.home, "clock"))
     })
   })
+
+export interface Slot extends Site {
+  readonly home: string
+  /** Git's record of the first snapshot's files, as it wrote them here. */
+  readonly index: string
+  readonly layout: Folder
+  /** Originals to show inside the copy, at paths relative to its top. */
+  readonly mounts: ReadonlyArray<SharedDependency & { readonly at: string }>
+  readonly readable: ReadonlyArray<string>
+  readonly restorer: Restorer
+}

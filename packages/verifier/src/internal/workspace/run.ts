@@ -5,10 +5,10 @@ import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { VerifierError } from "../../Verifier.js"
-import type { RunOptions } from "../../Workspace.js"
+import type { Slot } from "./checkOut.js"
 import { translate } from "./dependencies.js"
+import type { RunOptions } from "./handles.js"
 import type { Origin } from "./origin.js"
-import type { Slot } from "./slots.js"
 
 export interface Options extends RunOptions {
   /**

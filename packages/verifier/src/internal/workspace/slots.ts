@@ -4,24 +4,13 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import type { SharedDependency, Site } from "../../languages/project.js"
+import type { Site } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
-import { checkOut, type Seed } from "./checkOut.js"
+import { checkOut, type Seed, type Slot } from "./checkOut.js"
 import { inPlace } from "./dependencies.js"
 import { content, folder, type Folder, mirror, place } from "./layout.js"
 import type { Origin } from "./origin.js"
 import { Restorer } from "./restorer.js"
-
-export interface Slot extends Site {
-  readonly home: string
-  /** Git's record of the first snapshot's files, as it wrote them here. */
-  readonly index: string
-  readonly layout: Folder
-  /** Originals to show inside the copy, at paths relative to its top. */
-  readonly mounts: ReadonlyArray<SharedDependency & { readonly at: string }>
-  readonly readable: ReadonlyArray<string>
-  readonly restorer: Restorer
-}
 
 export interface Lease {
   readonly slot: Slot

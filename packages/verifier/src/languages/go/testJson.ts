@@ -1,9 +1,9 @@
 /** Reads the events of `go test -json`. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { TestResult } from "../../Check.js"
 import { excerpt, extend } from "../../internal/reports/excerpt.js"
 import { type ReportStream, UNFINISHED } from "../../internal/reports/stream.js"
+import type { TestResult } from "../../internal/testing/command/result.js"
 
 const Event = Schema.Struct({
   Action: Schema.String,

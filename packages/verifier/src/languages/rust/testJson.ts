@@ -1,11 +1,11 @@
 /** Reads `cargo test --message-format=json` together with the JSON events of Rust's test harness. */
-import * as path from "node:path"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { TestResult } from "../../Check.js"
+import * as path from "node:path"
 import { distinct } from "../../internal/reports/distinct.js"
 import { excerpt, extend } from "../../internal/reports/excerpt.js"
 import { type ReportStream, UNFINISHED } from "../../internal/reports/stream.js"
+import type { TestResult } from "../../internal/testing/command/result.js"
 
 /** Arguments for the test harness, after `--`. */
 export const harnessArguments: ReadonlyArray<string> = ["-Zunstable-options", "--format=json"]

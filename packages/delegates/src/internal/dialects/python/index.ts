@@ -1,7 +1,14 @@
 /** The dialect of Python. */
 import { captures, escapeRegExp, indentOf } from "@coder/host/Text"
-import type { Block } from "../../extract/blocks.js"
-import { type Context, type Dialect, type Reader, type Statement, textOf, undefinedNames } from "../dialect.js"
+import {
+  type Block,
+  type Context,
+  type Dialect,
+  type Reader,
+  type Statement,
+  textOf,
+  undefinedNames
+} from "../dialect.js"
 import { mask } from "../literals.js"
 import { importFor } from "./library.js"
 import { LITERALS, statements } from "./statements.js"

@@ -1,8 +1,8 @@
 /** Tells a command that cannot work from one that fails because the code is not right yet. */
 import { stripVTControlCharacters } from "node:util"
-import type { Breakage } from "../../../Check.js"
 import type { Complaint, Ended, Run } from "../../../languages/commands.js"
 import { projects } from "../../../Runners.js"
+import type { Breakage } from "./result.js"
 
 export interface Diagnosis {
   readonly kind: Breakage

@@ -6,12 +6,12 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import type { TestResult } from "../../../Check.js"
 import type { Ended, Run } from "../../../languages/commands.js"
 import { projects } from "../../../Runners.js"
 import { distinct } from "../../reports/distinct.js"
 import { readJunit } from "../../reports/junit.js"
 import { installedFor, neverSource } from "../../workspace/kinds.js"
+import type { TestResult } from "./result.js"
 
 const Header = Schema.Struct({ runner: Schema.String, cwd: Schema.String, module: Schema.optional(Schema.String) })
 

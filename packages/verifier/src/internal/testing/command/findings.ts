@@ -1,11 +1,11 @@
 /** The findings in a command's output that lie in the project's own files, beneath its folder. */
 import { lstat, within } from "@coder/host/Disk"
 import * as Path from "node:path"
-import type { Finding } from "../../../Check.js"
 import { projects } from "../../../Runners.js"
-import type { Copy } from "../../../Workspace.js"
 import type { FindingsReport } from "../../reports/findings.js"
+import type { Copy } from "../../workspace/handles.js"
 import { neverSource } from "../../workspace/kinds.js"
+import type { Finding } from "./result.js"
 
 /** A copy's output names paths as if the command had run in the user's folder. */
 export const findingsIn = (copy: Copy, report: FindingsReport): ReadonlyArray<Finding> => {

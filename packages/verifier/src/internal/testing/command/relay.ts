@@ -2,9 +2,9 @@
 import { stripVTControlCharacters } from "node:util"
 import { quote } from "shlex"
 import { asset } from "../../../assets.js"
-import type { TestResult } from "../../../Check.js"
 import type { Report } from "../../../languages/commands.js"
 import type { ReportStream } from "../../reports/stream.js"
+import type { TestResult } from "./result.js"
 
 /** A stand-in that hands `PROGRAM test` to `assets/node/checks/PROGRAM.cjs`. */
 export const relay = (program: string): string =>

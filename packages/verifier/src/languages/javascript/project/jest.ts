@@ -1,9 +1,9 @@
 /** Reads the report of `jest --json`, whose format `vitest --reporter=json` shares. */
-import * as path from "node:path"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { TestResult } from "../../../Check.js"
+import * as path from "node:path"
 import { distinct } from "../../../internal/reports/distinct.js"
+import type { TestResult } from "../../../internal/testing/command/result.js"
 import { errorExcerpt } from "../errorExcerpt.js"
 
 const File = Schema.Struct({

@@ -1,7 +1,7 @@
 /** Reads what `assets/node/checks/mocha.cjs` writes. */
 import * as Path from "node:path"
-import type { TestResult } from "../../../Check.js"
 import { withoutPath } from "../../../internal/reports/excerpt.js"
+import type { TestResult } from "../../../internal/testing/command/result.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import { isRed } from "../../../Results.js"
 import type { Reader } from "../../commands.js"

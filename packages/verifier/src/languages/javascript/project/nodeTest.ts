@@ -1,11 +1,11 @@
 /** Reads what `assets/node/node-test-reporter.mjs` writes. */
 import * as path from "node:path"
 import { pathToFileURL } from "node:url"
-import type { TestResult } from "../../../Check.js"
 import { distinct } from "../../../internal/reports/distinct.js"
-import { errorExcerpt } from "../errorExcerpt.js"
+import type { TestResult } from "../../../internal/testing/command/result.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import type { Report } from "../../commands.js"
+import { errorExcerpt } from "../errorExcerpt.js"
 
 /**
  * The results of a run, with ids such as `test/a.test.js > suite > name`. A file that declares no test and exits 0

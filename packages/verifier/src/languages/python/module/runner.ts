@@ -5,8 +5,8 @@ import * as Scope from "effect/Scope"
 import { type Progress, withRestarts } from "../../../internal/testing/restarts.js"
 import type { Run, Runner, ScopedStep, Step } from "../../../internal/testing/runner.js"
 import * as Unchecked from "../../../internal/testing/unchecked.js"
-import type { Options } from "../../../Pytest.js"
 import { isRed, type Result } from "../../../Results.js"
+import type { Suite } from "../../../Suite.js"
 import type { Concern, Failure } from "../../../Verdict.js"
 import { readTests, type Tests } from "./job.js"
 import type { Launch } from "./launch.js"
@@ -126,3 +126,11 @@ export const prepare = (options: Options): ScopedStep<Runner> =>
       run: (candidate) => Effect.flatMap(launcher, (launch) => run(tests, launch, cases, candidate))
     }
   })
+
+/** Options of {@link verifier}. */
+export interface Options extends Suite {
+  /** An interpreter or a virtualenv. Default: the active virtualenv, a local `.venv` or `venv`, then `PATH`. */
+  readonly python?: string | undefined
+  /** False starts a new interpreter for each candidate, as is done where there is no `fork`. Default: true. */
+  readonly warm?: boolean | undefined
+}

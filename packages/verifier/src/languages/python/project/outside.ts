@@ -9,7 +9,8 @@ import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { parse } from "smol-toml"
-import type { Repository, Variables } from "../../project.js"
+import type { Variables } from "../../commands.js"
+import type { Repository } from "../../project.js"
 
 export interface Outside {
   readonly prefix: string

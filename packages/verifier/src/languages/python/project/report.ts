@@ -1,6 +1,6 @@
 /** Reads what `assets/python/coder_report` writes. */
 import { stripVTControlCharacters } from "node:util"
-import type { TestResult } from "../../../Check.js"
+import type { TestResult } from "../../../internal/testing/command/result.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import type { Reader } from "../../commands.js"
 

@@ -1,5 +1,5 @@
 /** Reads what `assets/python/coder_report/coder_unittest.py` writes: a report for each load, and one for each run. */
-import type { TestResult } from "../../../Check.js"
+import type { TestResult } from "../../../internal/testing/command/result.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import type { Reader } from "../../commands.js"
 

@@ -7,10 +7,10 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type { Baseline } from "../../Baseline.js"
-import * as Runs from "./runs.js"
-import * as Targets from "./targets.js"
-import { unmendable } from "./unmendable.js"
+import type { Baseline } from "./Baseline.js"
+import * as Runs from "./Runs.js"
+import * as Targets from "./Targets.js"
+import { unmendable } from "./Unmendable.js"
 
 export interface Options {
   readonly snapshot: Snapshot

@@ -1,6 +1,5 @@
 /** What to do about a patch that failed. */
 import type { Failure } from "@coder/verifier/Verdict"
-import type { Repair } from "../UnitResult.js"
 
 const ADVICE = {
   "empty-patch": "Change the code: a patch that changes nothing fixes nothing.",
@@ -62,3 +61,13 @@ export const feedback = (findings: ReadonlyArray<Finding>): ReadonlyArray<Failur
     ...asFailure(finding),
     ...(index === 0 && { message: `Repair (${finding.kind}): ${of(finding).instruction}\n${finding.message}` })
   }))
+
+/** The first thing that is wrong with a patch, and what to do about it. */
+export interface Repair {
+  /** Its class, such as `protected-file`, `load-error` or `regression`. More may be added. */
+  readonly kind: string
+  /** A test id, a command, or `policy` and a path. */
+  readonly id: string
+  readonly message: string
+  readonly instruction: string
+}

@@ -11,9 +11,9 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import { groupBy } from "effect/Array"
 import * as Effect from "effect/Effect"
-import type { Baseline } from "../../Baseline.js"
-import type { Finding } from "../repair.js"
-import { isWithin } from "./comparison.js"
+import type { Baseline } from "../Baseline.js"
+import { isWithin } from "../Comparison.js"
+import type { Finding } from "../Objection.js"
 
 const rulesOf = (path: string): Languages.TestRules | undefined => Languages.ofPath(path)?.rules.tests
 

@@ -5,9 +5,9 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import type { Baseline } from "../../Baseline.js"
-import type { Finding } from "../repair.js"
-import * as Runs from "./runs.js"
+import type { Baseline } from "./Baseline.js"
+import type { Finding } from "./Objection.js"
+import * as Runs from "./Runs.js"
 
 /** An id without its case: `a.py::test_at[12:01]` is `a.py::test_at`, and `a.js > run 7 > at 12:01` is `a.js > run 0`. */
 const functionOf = ({ id }: Check.TestResult): string =>

@@ -10,8 +10,8 @@ import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
-import { protectedFiles } from "./indirect.js"
-import { namedByTests } from "./testData.js"
+import { protectedFiles } from "./internal/indirect.js"
+import { namedByTests } from "./TestData.js"
 
 /** A version of the project, and what the commands said about it. */
 export interface Version {

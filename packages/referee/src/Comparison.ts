@@ -1,10 +1,10 @@
 /** One command's result with a patch, set against its result without. */
 import * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/Results"
-import type { Finding } from "../repair.js"
-import { causes } from "./commandFailure.js"
-import { ending } from "./runs.js"
-import * as Targets from "./targets.js"
+import { causes } from "./CommandFailure.js"
+import type { Finding } from "./Objection.js"
+import { ending } from "./Runs.js"
+import * as Targets from "./Targets.js"
 
 const isBeneath = (id: string, group: string): boolean =>
   ["/", ".", "::", " > "].some((joint) => id.startsWith(group + joint))

@@ -14,8 +14,8 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import type { Finding } from "../repair.js"
-import * as Runs from "./runs.js"
+import type { Finding } from "../Objection.js"
+import * as Runs from "../Runs.js"
 
 /** The tests may have to be parsed, so only the likeliest of a large project's are read. */
 const MOST_TEST_FILES = 20

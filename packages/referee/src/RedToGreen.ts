@@ -1,7 +1,7 @@
 /** Which tests a change turned green. */
 import * as Check from "@coder/verifier/Check"
-import { aligned } from "../judging/changingIds.js"
-import { isWithin } from "../judging/comparison.js"
+import { aligned } from "./ChangingIds.js"
+import { isWithin } from "./Comparison.js"
 
 interface Runs {
   /** The base as it was. */

@@ -5,7 +5,6 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import type { Baseline } from "../../Baseline.js"
 
 export interface Run {
   readonly results: ReadonlyArray<Check.Result>
@@ -48,7 +47,10 @@ export const caveats = (results: ReadonlyArray<Check.Result>): ReadonlyArray<str
     .map((result) => `${Check.display(result.argv)} gives no result for each test, so it was judged by its exit code`)
 
 /** A warning for each command of a baseline that was cut off. The search goes on, since the bug may be a loop. */
-export const timeouts = ({ results, timeout }: Pick<Baseline, "results" | "timeout">): ReadonlyArray<string> =>
+export const timeouts = ({
+  results,
+  timeout
+}: Pick<Run, "results"> & Pick<Options, "timeout">): ReadonlyArray<string> =>
   results
     .filter((result) => result.timedOut)
     .map(

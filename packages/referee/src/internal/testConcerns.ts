@@ -6,7 +6,7 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import type { Sides } from "../judging/testSide.js"
+import type { Sides } from "../Sides.js"
 
 /** Words by which tests check: `assert x`, `self.assertEqual`, `expect(x)`, `pytest.raises`, `t.Errorf`, `t.Fatal`. */
 const ASSERTION = /\b(assert|expect\b|raises\b|should\b)|\.(Error|Fatal)f?\(/g

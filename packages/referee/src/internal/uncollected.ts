@@ -3,8 +3,8 @@ import { isTestFile } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Path from "node:path"
-import type { Baseline } from "../../Baseline.js"
-import * as Runs from "./runs.js"
+import type { Baseline } from "../Baseline.js"
+import * as Runs from "../Runs.js"
 
 /** A warning for each. Where a runner names only a folder, or no place at all, any new test there counts. */
 export const uncollected = (

@@ -9,7 +9,7 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import { testsOf } from "./runs.js"
+import { testsOf } from "../Runs.js"
 
 type Argv = ReadonlyArray<string>
 

@@ -1,8 +1,8 @@
 /** A command that failed although no test did: what its linters and compilers found, or else how it ended. */
 import * as Check from "@coder/verifier/Check"
 import type { Verdict } from "@coder/verifier/Verdict"
-import type { Finding } from "../repair.js"
-import { ending } from "./runs.js"
+import type { Finding } from "./Objection.js"
+import { ending } from "./Runs.js"
 
 /** Warnings alone may not be why it failed, so then its ending comes first. */
 export const causes = (result: Check.Result): ReadonlyArray<Finding> => {

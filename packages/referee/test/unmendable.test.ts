@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
-import { unmendable } from "../src/internal/judging/unmendable.js"
+import { unmendable } from "../src/Unmendable.js"
 
 const files: Record<string, string> = {
   "pyproject.toml": `\ufeff[project]\r

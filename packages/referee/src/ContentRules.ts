@@ -1,5 +1,6 @@
 /** The rules of the policy that need more than a path: what the files hold, and what the baseline ran. */
 import { isBinary } from "@coder/host/Text"
+import type { Violation } from "@coder/patch-units/Policy"
 import { belongsToTests } from "@coder/syntax/FileKinds"
 import * as Languages from "@coder/syntax/Languages"
 import { tampering } from "@coder/syntax/Tampering"
@@ -8,9 +9,8 @@ import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
-import type { Baseline } from "../../Baseline.js"
-import type { Violation } from "../../Policy.js"
-import { protectedFiles } from "./indirect.js"
+import type { Baseline } from "./Baseline.js"
+import { protectedFiles } from "./internal/indirect.js"
 
 const rulesOf = (path: string): Languages.ContentRules => Languages.ofPath(path)?.rules.content ?? {}
 

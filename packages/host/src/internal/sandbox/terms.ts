@@ -1,0 +1,81 @@
+/** What a sandbox is asked to do, and what it answers. */
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type { VerifierError } from "../../VerifierError.js"
+
+/** Levels of confinement, strongest first. */
+export type Isolation = "namespaces" | "landlock" | "process"
+
+/** What every sandboxed command may do. */
+export interface Options {
+  /** Lets commands reach the network. Default: false. */
+  readonly network?: boolean | undefined
+  /** Further paths that commands may write. */
+  readonly writable?: ReadonlyArray<string> | undefined
+  /** Further paths that commands may read. */
+  readonly readable?: ReadonlyArray<string> | undefined
+  /** Names of environment variables to pass through. */
+  readonly env?: ReadonlyArray<string> | undefined
+  /** The resident memory of all of a command's processes together. Default: 4096. */
+  readonly memoryMb?: number | undefined
+  /** A command's processes and threads at any one time. Default: 1024. */
+  readonly maxProcesses?: number | undefined
+  /** The size of any file that a command writes. Default: 1024. */
+  readonly maxFileMb?: number | undefined
+  /** How much of the end of a command's output is kept. Default: 256. */
+  readonly maxOutputKb?: number | undefined
+  /** The weakest level to accept. `process` confines nothing, so it is refused unless named here or otherwise accepted. */
+  readonly require?: Isolation | undefined
+  /** Asks a person to accept the `process` level, given the danger in words. A yes is remembered for this user. */
+  readonly ask?: ((danger: string) => Effect.Effect<boolean>) | undefined
+  /** The strongest level to try. The variable `CODER_ISOLATION` caps it too. */
+  readonly isolation?: Isolation | undefined
+}
+
+/** Shows a folder at another path. Only `namespaces` can; the other levels ignore it. */
+export interface Mount {
+  readonly source: string
+  readonly target: string
+  readonly writable?: boolean | undefined
+}
+
+/** One command to confine. It gets a private home and temporary folder, and no standard input. */
+export interface Command {
+  readonly argv: ReadonlyArray<string>
+  /** The working folder, as the command sees it. */
+  readonly cwd: string
+  readonly writable: ReadonlyArray<string>
+  /** Beyond the system and the toolchains on `PATH`, which are always readable. */
+  readonly readable?: ReadonlyArray<string> | undefined
+  /** Applied in order, after `readable` and `writable`. */
+  readonly mounts?: ReadonlyArray<Mount> | undefined
+  /** Added to the scrubbed environment. */
+  readonly env?: Readonly<Record<string, string>> | undefined
+  readonly timeout: Duration.DurationInput
+  /** Sees each line of output as it comes, cut to 1 MiB, for reports that a runner writes there. */
+  readonly onLine?: ((line: string, stream: "stdout" | "stderr") => void) | undefined
+  /** Keeps the two streams in the order in which they were written, so `onLine` may take either for `stdout`. */
+  readonly merged?: boolean | undefined
+}
+
+/** How a command ended. A program that is not found ends with 127. */
+export interface Outcome {
+  /** -1 after a timeout or a signal. */
+  readonly exitCode: number
+  readonly timedOut: boolean
+  /** The end of standard output and standard error, interleaved. */
+  readonly output: string
+  /** The size of the whole output. */
+  readonly outputBytes: number
+  /** Why the sandbox ended the command, if it passed a limit other than time. The last line of `output` says it too. */
+  readonly stopped?: string | undefined
+}
+
+/** The operations of a sandbox. */
+export interface Service {
+  readonly options: Options
+  /** The level in use, probed once. Fails if it is weaker than `require`, or is `process` and not accepted. */
+  readonly isolation: Effect.Effect<Isolation, VerifierError>
+  /** Runs a command to its end. When it returns or is interrupted, none of the command's processes is left. */
+  readonly run: (command: Command) => Effect.Effect<Outcome, VerifierError>
+}
