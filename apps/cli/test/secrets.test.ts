@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process"
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
@@ -91,4 +92,24 @@ it("a module may quote its tests' fake key, and a task that held one must be giv
   expect(await home.coder(resume)).toMatchObject({ code: 2, stderr: expect.stringContaining("in its task") })
   expect(await home.coder([...resume, `KEY is ${KEY}`])).toMatchObject({ code: 0, stdout: json.solution })
   expect(model.requests).toHaveLength(1)
+})
+
+it("masks a monorepo's secrets and lent variables, and leaves paths alone", async () => {
+  const home = project({
+    ".env": `TOKEN=${TOKEN}\nPROJECT=billing-service\n`,
+    "lend.yaml": "sandbox:\n  env: [STRIPE_SK]\n",
+    "app/billing-service/check.sh": 'cat ../.env; echo "$STRIPE_SK"; false\n'
+  })
+  execFileSync("git", ["init"], { cwd: home.dir, stdio: "pipe" })
+  const verify = ["verify", "sh billing-service/check.sh", "--dir", "app", "--config", "lend.yaml"]
+  const { stdout } = await home.coder(verify, { env: { STRIPE_SK: PASSWORD } })
+  expect(stdout).toContain("TOKEN=***\nPROJECT=billing-service\n***\n")
+})
+
+it("the closing advice does not repeat a secret of the command line", async () => {
+  const model = await endpoint(() => "a\n```\nb\n```")
+  const check = `env DB=postgres://shop:${PASSWORD}@db false`
+  const { stderr } = await project({ a: "" }).coder(["fix", "--verify", check, "--budget", "1", ...model.flags])
+  expect(stderr).toContain("Try:")
+  expect(stderr).not.toMatch(SECRETS)
 })

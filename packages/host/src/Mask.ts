@@ -12,12 +12,13 @@ import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import { createHash } from "node:crypto"
+import { unescape } from "node:querystring"
 import { keysIn, URL_PASSWORD, urlPasswordsIn } from "./internal/secrets/shapes.js"
 import { inVariables, type Known } from "./internal/secrets/values.js"
 import { once } from "./Once.js"
 import { escapeRegExp } from "./Text.js"
 
-export { inFile, inVariables, type Known } from "./internal/secrets/values.js"
+export { inFile, inPairs, inVariables, type Known } from "./internal/secrets/values.js"
 
 /** Each works on every string inside plain data. */
 export interface Service {
@@ -122,13 +123,16 @@ export const make = (options: Options): Service => {
   const revealed = new Map<string, string>()
   const replies = new Set<string>()
 
+  /** Such a value is no secret if the code uses it anyway, as a test of a URL parser does its example's password. */
+  const isDoubtful = (value: string) => !secrets.has(value) || isWord(value)
+
   const project = once(
     Effect.map(options.code, (texts) => {
       // The provider never has all of the code, so it cannot try guesses against a placeholder.
       const salt = texts.reduce((sum, text) => sum.update(text), createHash("sha256")).digest("hex")
-      const isOrdinary = (value: string) =>
-        (possible.has(value) || isWord(value)) &&
+      const uses = (value: string) =>
         texts.some((text) => text.includes(value) && text.replace(URL_PASSWORD, "").includes(value))
+      const isOrdinary = (value: string) => isDoubtful(value) && (uses(value) || uses(unescape(value)))
       const placeholder = (value: string) => {
         const name = `REDACTED_${createHash("sha256")
           .update(salt + value)
@@ -155,8 +159,7 @@ export const make = (options: Options): Service => {
       )
       if (whole.length + passwords.length + parts.length === 0) return data
 
-      const needsCode =
-        purpose !== "redact" || [...whole, ...passwords].some((value) => possible.has(value) || isWord(value))
+      const needsCode = purpose !== "redact" || [...whole, ...passwords].some(isDoubtful)
       const code = needsCode ? yield* project : undefined
       const sources = { hide: [...(code?.texts ?? []), ...replies], store: code?.texts ?? [], redact: [] }[purpose]
       const standIns = new Map<string, string>(parts.map((part) => [part, GONE]))

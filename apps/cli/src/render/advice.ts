@@ -1,8 +1,10 @@
 /** What a run that did not pass ends with: its likeliest cause, and one command to try. */
+import * as Mask from "@coder/host/Mask"
 import { COMMAND_SECONDS } from "@coder/jobs/Constants"
 import type * as Fix from "@coder/jobs/Fix"
 import { isRefused, type SearchReport } from "@coder/jobs/Reports"
 import * as Check from "@coder/verifier/Check"
+import * as Effect from "effect/Effect"
 import { type Choice, inUse, isDefaultModel } from "../config/choice.js"
 import type { Settings } from "../config/settings.js"
 import { paint, plain } from "./style.js"
@@ -114,6 +116,9 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
     : ["no attempt did better than the first, so the task may leave something unsaid", look]
 }
 
+/** The command line may hold a secret, and stderr may be a CI log. */
+const withoutSecrets = (line: string): string => Effect.runSync(Mask.make({ code: Effect.succeed([]) }).redact(line))
+
 export const adviceLines = (run: Run): ReadonlyArray<string> => {
   const advice = run.report.passed === true ? undefined : advise(run)
   if (advice === undefined) return []
@@ -121,6 +126,6 @@ export const adviceLines = (run: Run): ReadonlyArray<string> => {
   const piped = command.some((word) => /^(--[\w-]+=)?-$/.test(word)) ? " Pipe the same input in again." : ""
   return [
     `${paint("bold", "Likeliest cause:")} ${plain(cause)}.${piped}`,
-    `${paint("bold", "Try:")} ${plain(Check.display(["coder", ...command]))}`
+    `${paint("bold", "Try:")} ${plain(withoutSecrets(Check.display(["coder", ...command])))}`
   ]
 }

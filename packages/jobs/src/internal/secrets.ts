@@ -2,7 +2,9 @@
 import * as Mask from "@coder/host/Mask"
 import { Sandbox } from "@coder/host/Sandbox"
 import { decode } from "@coder/host/Text"
+import { Progress } from "@coder/ladder/Progress"
 import { isSecret } from "@coder/patch-units/Policy"
+import { neighbours } from "@coder/verifier/Commits"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -27,13 +29,18 @@ interface Material {
 }
 
 export const inRepository = (snapshot: Snapshot, task = ""): Effect.Effect<Material, VerifierError> =>
-  Effect.map(snapshot.files, (files) => {
-    const [open, secret] = Arr.partition(files, ({ path }) => isSecret(path))
-    const paths = open.filter(({ bytes }) => bytes <= MOST_BYTES.code).map(({ path }) => path)
+  Effect.zipWith(snapshot.files, neighbours(snapshot), (files, outside) => {
+    const paths = files.filter(({ path, bytes }) => !isSecret(path) && bytes <= MOST_BYTES.code).map(({ path }) => path)
+    const secret = [...files.map(({ path }) => path), ...outside].filter(isSecret)
+    const above = new Set(outside.map((path) => /^(\.\.\/)*/.exec(path)?.[0] ?? ""))
     return {
-      places: [snapshot.directory, ...secret.map(({ path }) => Path.join(snapshot.directory, path))],
+      places: [".", ...above, ...secret].map((path) => Path.join(snapshot.directory, path)),
       code: Effect.suspend(() => snapshot.read(paths)).pipe(
-        Effect.map((contents) => [task, ...Array.from(contents.values(), decode)]),
+        Effect.map((contents) => [
+          task,
+          [Path.basename(snapshot.directory), ...paths].join("\n"),
+          ...Array.from(contents.values(), decode)
+        ]),
         Effect.orElseSucceed(() => [task])
       )
     }
@@ -70,19 +77,20 @@ const secretFiles = (place: string): Effect.Effect<ReadonlyArray<Mask.Known>, ne
     return Arr.getSomes(found)
   })
 
-/** Runs a job under its mask, and redacts its result or its error. */
+/** Runs a job under its mask, and redacts its progress, and its result or error. */
 export const masked =
   ({ places, code }: Material, delegates?: Delegates) =>
   <A, E extends JobError | VerifierError, R>(
     job: Effect.Effect<A, E, R>
   ): Effect.Effect<A, E, Exclude<R, Mask.Mask> | FileSystem> =>
     Effect.gen(function* () {
-      const lent = (yield* Sandbox).options.readable ?? []
-      const files = (yield* Effect.forEach(new Set([...places, ...lent]), secretFiles)).flat()
+      const { readable = [], env = [] } = (yield* Sandbox).options
+      const files = (yield* Effect.forEach(new Set([...places, ...readable]), secretFiles)).flat()
+      const found = [...files, Mask.inPairs(env.map((name) => [name, process.env[name] ?? ""]))]
       const keys = [delegates?.model ?? [], delegates?.fusion ?? []].flat().flatMap((one) => known.get(one) ?? [])
       const mask = Mask.make({
-        sure: [...keys.filter((key) => key !== undefined), ...files.flatMap(({ sure }) => sure)],
-        possible: files.flatMap(({ possible }) => possible),
+        sure: [...keys.filter((key) => key !== undefined), ...found.flatMap(({ sure }) => sure)],
+        possible: found.flatMap(({ possible }) => possible),
         code
       })
       const redacted = (error: E) =>
@@ -90,7 +98,9 @@ export const masked =
           const Same = error._tag === "JobError" ? JobError : VerifierError
           return Effect.fail(message === error.message ? error : (new Same({ reason: error.reason, message }) as E))
         })
+      const { report } = yield* Progress
       return yield* job.pipe(
+        Effect.provideService(Progress, { report: (event) => Effect.flatMap(mask.redact(event), report) }),
         Effect.provideService(Mask.Mask, mask),
         Effect.matchEffect({ onSuccess: mask.redact, onFailure: redacted })
       )

@@ -15,6 +15,9 @@ const keysOf = (reported: string): ReadonlyArray<string> => {
   return pieces.length === 1 ? pieces : pieces.filter(({ length }) => length >= 24)
 }
 
+/** A key of no known shape, which the code itself calls one: `MAPS_API_KEY = "AIzaSyD4x9…"`. */
+const NAMED_KEY = /(?:key|token|secret|password)["']? ?[:=] ?["']([\w+/=][\w.+/=-]{23,2000})["']/gi
+
 /** The keys that secretlint's recommended rules find. Its engine is left out, since a comment in the text can turn that off. */
 export const keysIn = (content: string): ReadonlyArray<string> => {
   const found: Array<string> = []
@@ -28,8 +31,8 @@ export const keysIn = (content: string): ReadonlyArray<string> => {
   const source = { content, ext: "", contentType: "text" } as Parameters<
     NonNullable<ReturnType<Rule["create"]>["file"]>
   >[0]
-  for (const rule of KEY_RULES) void rule.create(context, {}).file?.(source)
-  return found
+  for (const rule of KEY_RULES) void rule.create(context, { enableIDScanRule: true }).file?.(source)
+  return [...found, ...captures(content, NAMED_KEY).filter((key) => /\d/.test(key))]
 }
 
 /** `postgres://app:s3cret@db/shop`, or `redis://:s3cret@cache`. A template such as `${PASSWORD}` or `%s` is not one. */

@@ -107,3 +107,13 @@ export const withFilesOf = (
     )
     return derive(tree)
   })
+
+/** The files of the same repository that lie outside the snapshot's folder, as `../` paths. Its tests can read them too. */
+export const neighbours = (snapshot: Snapshot): Effect.Effect<ReadonlyArray<string>, VerifierError> =>
+  Effect.gen(function* () {
+    const { origin, blobs } = yield* backingOf(snapshot)
+    const { prefix } = origin.location
+    if (prefix === "") return []
+    const outside = [...(yield* blobs).keys()].filter((path) => !path.startsWith(`${prefix}/`))
+    return outside.map((path) => Path.posix.relative(prefix, path))
+  })
