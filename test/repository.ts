@@ -4,7 +4,17 @@ import { fileURLToPath } from "node:url"
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url))
 
-export const LIBRARIES = ["verifier", "ladder", "sentinel", "patch-units", "delegates", "jobs"]
+export const LIBRARIES = [
+  "host",
+  "syntax",
+  "verifier",
+  "ladder",
+  "sentinel",
+  "referee",
+  "patch-units",
+  "delegates",
+  "jobs"
+]
 
 export const read = (...path: ReadonlyArray<string>) => readFileSync(join(ROOT, ...path), "utf8")
 

@@ -1,11 +1,14 @@
 /** The exit code of each outcome, and the words for a command that was cut short. */
+import type { EvalError } from "@coder/evals/EvalError"
 import { type AnyError, describe, type ErrorReport } from "@coder/jobs/Errors"
 import * as Cause from "effect/Cause"
 import * as Option from "effect/Option"
 
 export const Exit = { verified: 0, failed: 1, input: 2, unusable: 3, unverified: 4, interrupted: 130 } as const
 
-export const explain = (cause: Cause.Cause<AnyError>): ErrorReport =>
+export type CommandError = AnyError | EvalError
+
+export const explain = (cause: Cause.Cause<CommandError>): ErrorReport =>
   Option.match(Cause.failureOption(cause), {
     onSome: describe,
     onNone: () =>

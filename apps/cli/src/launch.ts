@@ -1,4 +1,5 @@
 /** Runs one command to its end: Node's layers, signals, what goes to stdout, and the exit code. */
+import { spellAs } from "@coder/host/Spelling"
 import * as Errors from "@coder/jobs/Errors"
 import { failureReport } from "@coder/jobs/Reports"
 import { variable } from "@coder/jobs/Values"
@@ -10,10 +11,11 @@ import * as Effect from "effect/Effect"
 import { getOrElse } from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import type * as Scope from "effect/Scope"
-import { Exit, exitCode, explain } from "./exit.js"
+import { type CommandError, Exit, exitCode, explain } from "./exit.js"
 import * as Screen from "./render/screen.js"
 import { type Counts, Spent } from "./render/spent.js"
 import { errorLine, jsonText } from "./render/style.js"
+import { FLAGS } from "./spelling.js"
 
 /** What a command hands back to be printed. */
 export interface Outcome {
@@ -26,13 +28,13 @@ export interface Outcome {
   readonly exitCode: number
 }
 
-export type Handler = Effect.Effect<Outcome, Errors.AnyError, FileSystem | Scope.Scope>
+export type Handler = Effect.Effect<Outcome, CommandError, FileSystem | Scope.Scope>
 
 interface Mode {
   readonly json: boolean
 }
 
-const failure = (cause: Cause.Cause<Errors.AnyError>, spent: Counts): Outcome => {
+const failure = (cause: Cause.Cause<CommandError>, spent: Counts): Outcome => {
   const report = failureReport(explain(cause), spent)
   // A job that is refused leaves no record.
   const id = report.error.kind === "interrupted" ? spent.runId : undefined
@@ -45,6 +47,7 @@ const failure = (cause: Cause.Cause<Errors.AnyError>, spent: Counts): Outcome =>
 }
 
 export const launch = (handler: Handler, mode: Mode): void => {
+  spellAs(FLAGS)
   const screen = Screen.make(process.stderr, Effect.runSync(variable("TERM")))
   const spent = { generations: 0, candidates: 0 }
   // A reader such as `head` may close its pipe early.

@@ -16,7 +16,7 @@ it.each([
   ["t.py::test_a", "def test_a():\n>       assert add(1,2)==3\nE       assert -1 == 3\n", "test_a: assert -1 == 3"],
   ["t.py::test_b", 't.py:5: add(1,"x")\n  a = 1\nTypeError: bad operand', "test_b: TypeError: bad operand"],
   ["c.test.mjs > counts", "AssertionError [ERR_ASSERTION]: Expected equal:\n\n3 !== 6\n  at c", "counts: 3 !== 6"],
-  ["TestA", "Repair (test-failure): Change it.\ns_test.go:3: Add is -1\nmore", "TestA: s_test.go:3: Add is -1"],
+  ["TestA", "s_test.go:3: Add is -1\nmore", "TestA: s_test.go:3: Add is -1"],
   ["a\nb", `\x1b[2J${"x".repeat(99)}`, `a b: \\x1b[2J${"x".repeat(65)}…`],
   ["reversed", "a\u202eb", "reversed: a\\u202eb"],
   ["silent", "", "silent"]
@@ -73,13 +73,13 @@ describe("a run that does not pass ends with a cause and a command", () => {
       status: count === 0 ? "passed" : "failed",
       failing: Array.from({ length: count }, String)
     }))
-  const unaccepted = { passed: null, note: "unverified: it passes drafted tests that nobody accepted" }
+  const unaccepted = { passed: null, unverified: "drafts-not-accepted" }
   it.each<[string, Partial<Run["report"]>, Run["job"], string]>([
     ["solve --resume ID", unaccepted, { draftTests: true }, "solve --resume ID --yes"],
     ["solve --resume ID", { passed: null }, {}, "show ID"],
     ["fix --plan p", { passed: null }, { plan: { version: 1, units: [] } }, "show ID"],
     ["fix --task-file=-", { passed: null }, {}, "fix --task-file=- --draft-tests"],
-    ["fix", { note: "looks unrelated" }, {}, "fix --resume ID --target ID_OF_A_TEST_TO_MEND"],
+    ["fix", { stopped: "unmendable" }, {}, "fix --resume ID --target ID_OF_A_TEST_TO_MEND"],
     ["solve t --tests=- --budget=1", {}, {}, "solve t --resume ID --budget 12"],
     ["solve t", { attempts: tried(1, 0, 3, 2, 1) }, {}, "solve t --resume ID --budget 12"],
     [

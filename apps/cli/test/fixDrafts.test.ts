@@ -132,10 +132,10 @@ describe("fix --draft-tests", PATIENCE, () => {
 })
 
 describe("fix, with a patch that adds to a test file", PATIENCE, () => {
-  it("is unverified, says that the patch's own test went green, and names --draft-tests", async () => {
+  it("is unverified, says that the patch's own test went green", async () => {
     const { flags } = await endpoint([code(RIGHT) + tests(DRAFT)])
     const { json, code: exit } = await repository().coder(["fix", REPORT, ...CHECKS, "--json", ...flags])
-    expect([exit, json.note]).toEqual([4, expect.stringMatching(/own tests.*test_sum.*--draft-tests/)])
+    expect([exit, json.note]).toEqual([4, expect.stringMatching(/own tests.*test_sum/)])
   })
 
   it("passes on the user's red test, which alone is the evidence", async () => {

@@ -128,7 +128,7 @@ export const render = (run: Run): string => {
     ? markup`<p class="other">The record reached its limit on size, and leaves things out.</p>`
     : ""
   const task = run.task.length > 600 ? folded("Task", start(run.task), text(run.task)) : text(run.task)
-  return markup`${head(`coder run ${run.run_id}`)}${STYLE}<p>${badge(run.status)} ${run.note.replace(/^unverified: /, "")}</p>${run.other_failures.map(failure)}${task}<table>${rows}</table>${cut}
+  return markup`${head(`coder run ${run.run_id}`)}${STYLE}<p>${badge(run.status)} ${run.note}</p>${run.other_failures.map(failure)}${task}<table>${rows}</table>${cut}
 <h2>Attempts</h2>${run.attempts.length === 0 ? markup`<p>None.</p>` : roots(run).map((root) => branch(run, root, 0))}`
     .source
 }

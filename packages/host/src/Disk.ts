@@ -19,6 +19,7 @@ export const attempt = <A>(what: string, work: () => A): Effect.Effect<A, Verifi
         ? error
         : new VerifierError({
             reason: "runner",
+            cause: error,
             message: `Could not ${what}: ${error instanceof Error ? error.message : String(error)}`
           })
   })

@@ -2,6 +2,7 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
 import * as Schedule from "effect/Schedule"
 import * as Scope from "effect/Scope"
 import { existsSync } from "node:fs"
@@ -102,7 +103,8 @@ const inCache = <A>(directory: string, action: () => Promise<A>): Effect.Effect<
     try: action,
     catch: (cause) =>
       new VerifierError({
-        reason: cause instanceof Error && "code" in cause && cause.code === "ELOCKED" ? "locked" : "runner",
+        reason: "runner",
+        cause,
         message: `Cannot write the cache at ${directory} (${String(cause)}). Set CODER_CACHE_DIR to a writable folder.`
       })
   })
@@ -115,7 +117,12 @@ const lock = (directory: string): Effect.Effect<unknown, VerifierError, Scope.Sc
       return lockfile.lock(directory, { realpath: false, stale: STALE_LOCK_MS, onCompromised: () => {} })
     }),
     (release) => Effect.ignore(Effect.tryPromise(() => release()))
-  ).pipe(Effect.retry({ while: (error) => error.reason === "locked", schedule: Schedule.spaced("100 millis") }))
+  ).pipe(
+    Effect.retry({
+      while: ({ cause }) => Predicate.hasProperty(cause, "code") && cause.code === "ELOCKED",
+      schedule: Schedule.spaced("100 millis")
+    })
+  )
 
 /**
  * A folder under the cache that is built once, such as an installed test runner. `build` gets it empty and at its final

@@ -33,3 +33,11 @@ export const captures = (text: string, pattern: RegExp): ReadonlyArray<string> =
 export const stem = (file: string): string => path.basename(file).replace(/(?<=.)\..*$/, "")
 
 export const withoutBom = (text: string): string => text.replace(/^\uFEFF/, "")
+
+/** The first `most` items, and one more that counts the rest: `["a", "b", "and 3 more"]`. */
+export const abridged = (items: ReadonlyArray<string>, most: number): ReadonlyArray<string> =>
+  items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items
+
+/** `a, b and 3 more`. */
+export const listed = (items: ReadonlyArray<string>, most: number): string =>
+  [items.slice(0, most).join(", "), ...abridged(items, most).slice(most)].join(" ")

@@ -3,10 +3,12 @@ import * as Schema from "effect/Schema"
 
 /**
  * The checks could not be run. `reason` is `tests-broken` when no candidate could pass them, `config` when a setting
- * cannot work, and `runner` when a toolchain or the sandbox could not be used. More reasons may be added.
+ * cannot work, `runner` when a toolchain or the sandbox could not be used, and `conflict` when a patch does not fit.
  */
 export class VerifierError extends Schema.TaggedError<VerifierError>("@coder/verifier/VerifierError")("VerifierError", {
-  reason: Schema.String,
+  reason: Schema.Literal("tests-broken", "config", "runner", "conflict"),
   /** Names the cause and the cure. */
-  message: Schema.String
+  message: Schema.String,
+  /** What went wrong beneath, where something did. */
+  cause: Schema.optional(Schema.Defect)
 }) {}

@@ -15,7 +15,7 @@ export type ErrorReport = typeof ErrorReport.Type
 
 export const RUN_CAP: ErrorReport = { kind: "budget", message: "the cap for the run was reached" }
 
-export const describe = (error: AnyError): ErrorReport => ({
+export const describe = (error: Readonly<Record<"_tag" | "reason" | "message", string>>): ErrorReport => ({
   kind: error._tag === "ProposerError" ? "delegate" : error.reason,
   message: error.message
 })

@@ -72,7 +72,9 @@ export const writeText = (path: string, text: string): Effect.Effect<void, JobEr
       ? Effect.mapError(fs.writeFileString(path, text), (error) => error.cause)
       : Effect.tryPromise({ try: () => writeFileAtomic(path, text), catch: (error) => error })
   }).pipe(
-    Effect.mapError((error) => new JobError({ reason: "write", message: `cannot write ${path}: ${reason(error)}.` })),
+    Effect.mapError(
+      (error) => new JobError({ reason: "write", cause: error, message: `cannot write ${path}: ${reason(error)}.` })
+    ),
     Effect.uninterruptible
   )
 

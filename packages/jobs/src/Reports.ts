@@ -1,10 +1,12 @@
 /** The JSON that results share. Fields may be added, but never renamed or removed. */
+import { option } from "@coder/host/Spelling"
 import type { Attempt } from "@coder/ladder/Attempt"
-import type { Usage } from "@coder/ladder/Budget"
+import { spanAttributes, type Usage } from "@coder/ladder/Budget"
 import type * as Ladder from "@coder/ladder/Ladder"
 import * as Verdict from "@coder/verifier/Verdict"
 import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
 import { sumAll } from "effect/Number"
 import * as Schema from "effect/Schema"
 import { describe, ErrorReport } from "./Errors.js"
@@ -51,6 +53,12 @@ export const SearchReport = Schema.Struct({
   gens_spent: Schema.Number,
   candidates_tried: Schema.Number,
   note: Schema.String,
+  unverified: Schema.optional(Schema.String).annotations({
+    description: "Why passed is null: no-commands, no-tests, no-evidence, own-tests-only or drafts-not-accepted"
+  }),
+  stopped: Schema.optional(Schema.String).annotations({
+    description: "Why more budget would not help: contradiction or unmendable"
+  }),
   usage: UsageReport,
   by_delegate: Schema.Array(
     Schema.Struct({ delegate: Schema.String, gens_spent: Schema.Number, usage: UsageReport })
@@ -157,7 +165,9 @@ export const contradictions = (attempts: ReadonlyArray<Attempt<unknown>>): Reado
 export const unspentBudget = ({ unspent = 0 }: Search.Result<unknown>): ReadonlyArray<string> =>
   unspent === 0
     ? []
-    : [`the ladder ended with ${unspent} of the budget's generations unused. --strategy adaptive spends them all`]
+    : [
+        `the ladder ended with ${unspent} of the budget's generations unused. ${option("strategy")} adaptive spends them all`
+      ]
 
 export const searchReport = (result: Search.Result<unknown>): SearchReport => {
   const { passed: _, ...verdict } = verdictReport(result.verdict)
@@ -167,6 +177,8 @@ export const searchReport = (result: Search.Result<unknown>): SearchReport => {
     gens_spent: result.gensSpent,
     candidates_tried: result.candidatesTried,
     note: result.note,
+    ...(result.passed === null && { unverified: "no-tests" }),
+    ...(result.stopped && { stopped: result.stopped }),
     ...verdict,
     warnings: [...verdict.warnings, ...contradictions(result.attempts), ...unspentBudget(result)],
     usage: totalUsage([result]),
@@ -207,3 +219,17 @@ const POLICY_REPAIRS = new Set([
 /** Whether the patch of a fix broke the rules, as opposed to failing the checks. */
 export const isRefused = ({ repair }: { readonly repair: { readonly kind: string } | null }): boolean =>
   POLICY_REPAIRS.has(repair?.kind ?? "")
+
+/** Gives a job its span, which carries the verdict and what was spent. */
+export const traced =
+  (name: string) =>
+  <A extends Pick<SearchReport, "passed"> & Partial<Pick<SearchReport, "usage">>, E, R>(
+    job: Effect.Effect<A, E, R>
+  ): Effect.Effect<A, E, R> =>
+    job.pipe(
+      Effect.tap(({ passed, usage = NO_USAGE }) => {
+        const spent = { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens, costUsd: usage.cost_usd }
+        return Effect.annotateCurrentSpan({ ...spanAttributes(spent), "coder.passed": passed === true })
+      }),
+      Effect.withSpan(name)
+    )

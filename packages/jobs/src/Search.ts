@@ -130,13 +130,11 @@ export const search = <C extends Candidate, RP, RV>(
   Effect.gen(function* () {
     const proposerOf = (delegate: Delegate) => underCap(delegate, problem.proposer(delegate))
     const fusion = yield* Effect.forEach(stronger(delegates), proposerOf)
-    const result = yield* solve("code", {
-      task: problem.task,
-      proposer: yield* proposerOf(delegates.model),
-      verifier: problem.verifier,
-      rungs: rungs(settings, fusion),
-      further: further(settings, fusion),
-      concurrency: settings.concurrency
+    const main = yield* proposerOf(delegates.model)
+    const result = yield* solve<C, RP, RV>("code", ({ proposing, goOn }) => {
+      const richer = fusion.map(proposing)
+      const all = [...rungs(settings, richer), ...(goOn ? [further(settings, richer)] : [])]
+      return { ...problem, proposer: proposing(main), rungs: all, concurrency: settings.concurrency }
     })
     const climbed = settings.strategy === "ladder" && result.gensSpent >= budgetFor(settings, fusion.length)
     if (result.passed !== false || result.error !== undefined || !climbed) return result

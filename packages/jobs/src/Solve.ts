@@ -1,4 +1,5 @@
 /** Writes one module that passes its tests, as `coder solve` does. */
+import { option } from "@coder/host/Spelling"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -12,7 +13,7 @@ import * as Secrets from "./internal/secrets.js"
 import { solve, SolveReport } from "./internal/solve.js"
 import { Input } from "./internal/solveInput.js"
 import type { JobError } from "./JobError.js"
-import { RunId } from "./Reports.js"
+import { RunId, traced } from "./Reports.js"
 import * as Resuming from "./Resuming.js"
 import * as Search from "./Search.js"
 
@@ -34,7 +35,7 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     const job = yield* Resuming.read(Input, "solve", input)
     if (job.task.trim() === "") return yield* usage("there is no task. Say what to write.")
     if (job.draftTests === true && job.tests !== undefined) {
-      return yield* usage("give --tests or --draft-tests, not both: your tests decide.")
+      return yield* usage(`give ${option("tests")} or ${option("draftTests")}, not both: your tests decide.`)
     }
     return yield* recorded(job, ofSolve(job), (job) =>
       Effect.provide(
@@ -44,4 +45,4 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
         Search.budget(job.search)
       )
     ).pipe(Secrets.masked(Secrets.inModule(job), delegates))
-  })
+  }).pipe(traced("coder.solve"))

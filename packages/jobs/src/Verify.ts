@@ -1,4 +1,5 @@
 /** Runs a folder's checks on a sandboxed copy, as `coder verify` does. */
+import { option } from "@coder/host/Spelling"
 import * as Verification from "@coder/sentinel/Verification"
 import * as Commits from "@coder/verifier/Commits"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -15,6 +16,7 @@ import * as Secrets from "./internal/secrets.js"
 import { prepareReportFolder, REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
 import { VerifyReport, verifyReport } from "./internal/verifyReport.js"
 import type { JobError } from "./JobError.js"
+import { traced } from "./Reports.js"
 import { Flag, Text } from "./Values.js"
 
 /** The shape of the input. */
@@ -46,10 +48,13 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
     const { directory, proof, python, allow = [], strict = false } = job
     const commands = (yield* Inputs.argvs(job.commands)).map((argv) => withPython(argv, python))
     const timeout = Duration.seconds(job.timeout)
-    if (job.base === undefined && allow.length > 0) return yield* Errors.usage("--allow needs --base, such as HEAD.")
+    if (job.base === undefined && allow.length > 0)
+      return yield* Errors.usage(`${option("allow")} needs ${option("base")}, such as HEAD.`)
     if (proof !== undefined) {
-      if (commands.length > 0) return yield* Errors.usage("give commands or --proof, not both: a proof has its own.")
-      if (job.base !== undefined) return yield* Errors.usage("give --base or --proof, not both: a proof has its own.")
+      if (commands.length > 0)
+        return yield* Errors.usage(`give commands or ${option("proof")}, not both: a proof has its own.`)
+      if (job.base !== undefined)
+        return yield* Errors.usage(`give ${option("base")} or ${option("proof")}, not both: a proof has its own.`)
       // A Stop hook runs this job often, and loads the code of patch units only if it needs it.
       const { rerunProof } = yield* Effect.promise(() => import("./internal/proof.js"))
       return yield* rerunProof({ file: proof, directory, timeout, strict })
@@ -77,4 +82,4 @@ export const run = (input: Input): Effect.Effect<Result, JobError | VerifierErro
     if (job.reportFolder === undefined) return yield* check(job)
     yield* prepareReportFolder(job.reportFolder)
     return yield* writeReport(job.reportFolder, yield* check(job))
-  })
+  }).pipe(traced("coder.verify"))

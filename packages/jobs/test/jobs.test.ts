@@ -50,16 +50,18 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
     })
   )
 
-  it.scoped("Fix stops at a red test that has nothing to do with the code", () =>
+  it.scoped("Fix stops at a red test that no patch could mend", () =>
     Effect.gen(function* () {
       const { directory } = yield* repository
-      yield* (yield* FileSystem).writeFileString(join(directory, "test_old.py"), "def test_old():\n    assert 1 == 2\n")
+      const fs = yield* FileSystem
+      yield* fs.writeFileString(join(directory, "requirements.txt"), "absent\n")
+      yield* fs.writeFileString(join(directory, "test_old.py"), "def test_old():\n    import absent\n")
       const result = yield* Fix.run(
         { directory, commands: ["pytest -q"] },
         yield* scripted(edit("a + b"), edit("b + a"))
       )
-      expect(result).toMatchObject({ passed: false, gens_spent: 1, note: expect.stringContaining("looks unrelated") })
-      expect(result.warnings.join()).toContain("--target")
+      expect(result).toMatchObject({ passed: false, gens_spent: 1, stopped: "unmendable" })
+      expect(result.warnings.join()).toContain("`targets`")
     })
   )
 
@@ -88,7 +90,7 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
 
   it.scoped("a ladder that fails with budget to spare says so, and names the strategy that spends it", () =>
     Effect.gen(function* () {
-      const spare = [expect.stringMatching(/with 18 .* unused. --strategy adaptive/)]
+      const spare = [expect.stringMatching(/with 18 .* unused. `strategy` adaptive/)]
       const short = { k: 2, treeDepth: 0, budget: 20 }
       const solve = (search: Solve.Input["search"], ...replies: Array<string>) =>
         Effect.flatMap(scripted(...replies), (model) => Solve.run({ task, tests, search }, model))

@@ -74,7 +74,7 @@ layer(NodeContext.layer, { excludeTestServices: true })((it) => {
       const result = yield* Solve.run({ ...job, search: { k: 1, budget: 8 } }, { model }).pipe(replay({ goOn: true }))
       expect(result).toMatchObject({ passed: true, gens_spent: 6, usage: { cost_usd: first.usage.cost_usd } })
       expect(result.attempts.slice(0, 5)).toEqual(first.attempts)
-      expect(result.attempts[5]).toMatchObject({ delegate: "dear", rung: "tree-search" })
+      expect(result.attempts[5]).toMatchObject({ delegate: "dear", status: "passed" })
     })
   )
 

@@ -1,7 +1,7 @@
 /** The record of one generation. */
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import type { Usage } from "./internal/amounts.js"
+import type { Charge, Usage } from "./internal/amounts.js"
 import type { ProposerError } from "./internal/proposerError.js"
 
 /** One generation and what came of it. */
@@ -33,3 +33,11 @@ export interface Judged<out C> extends Attempt<C> {
 
 /** Whether the attempt got as far as a verdict. */
 export const isJudged = <C>(attempt: Attempt<C>): attempt is Judged<C> => attempt.verdict !== undefined
+
+/** A generation that an earlier search paid for. Give these to a search, and it goes on from them. */
+export interface Earlier<out C> extends Pick<Attempt<C>, "id" | "rung" | "parent" | "delegate"> {
+  /** They are charged again, so that caps and usage count the whole run. */
+  readonly charges: ReadonlyArray<Charge>
+  /** A candidate is judged anew, never taken on trust. With no outcome, the generation is made again. */
+  readonly outcome: { readonly candidate: C } | { readonly error: ProposerError } | "cancelled" | undefined
+}

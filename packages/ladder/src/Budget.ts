@@ -74,3 +74,10 @@ export const layer = (limits: Limits): Layer.Layer<Budget> =>
       Option.match({ onNone: () => open(limits, []), onSome: (parent) => parent.nest(limits) })
     )
   )
+
+/** Usage as the attributes of a span, under OpenTelemetry's names for generative AI where it has them. */
+export const spanAttributes = ({ inputTokens, outputTokens, costUsd }: Usage): Record<string, number> => ({
+  ...(inputTokens !== null && { "gen_ai.usage.input_tokens": inputTokens }),
+  ...(outputTokens !== null && { "gen_ai.usage.output_tokens": outputTokens }),
+  ...(costUsd !== null && { "coder.cost_usd": costUsd })
+})

@@ -1,24 +1,23 @@
 /** Changes that are judged by tests which a model wrote. */
+import { listed } from "@coder/host/Text"
 import type { Baseline } from "@coder/referee/Baseline"
 import { runBaseline } from "@coder/referee/BaselineRun"
-import * as BaseTests from "@coder/referee/Judge"
-import * as Repairs from "@coder/referee/Objection"
-import { redToGreen } from "@coder/referee/RedToGreen"
+import * as Judge from "@coder/referee/Judge"
+import { repairOf } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
-import { sidesOf, withTestsOf } from "@coder/referee/Sides"
 import { belongsToTests, isTestFile } from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
-import { withFilesOf } from "@coder/verifier/Commits"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import type { Briefing } from "./Briefing.js"
 import * as ContextPack from "./ContextPack.js"
 import * as Executor from "./Executor.js"
 import { nearestTests } from "./internal/drafts/nearestTests.js"
 import { type Draft, testsUnit } from "./internal/drafts/usable.js"
 import type { PatchUnit, UnitError } from "./PatchUnit.js"
+import type { Applied } from "./UnitResult.js"
 
 export { type Draft, judge } from "./internal/drafts/usable.js"
 
@@ -57,7 +56,10 @@ export const briefing = (unit: PatchUnit, base: Baseline, maxBytes = 80_000): Ef
     return { unit: testsUnit(unit), files, outline, failures: [], draftTests: true }
   })
 
-export interface Options<E, R> extends Omit<Executor.Options<E, R>, "snapshot" | "units" | "targets" | "timeout"> {
+export interface Options<E, R, A extends Applied> extends Omit<
+  Executor.Options<E, R, A>,
+  "snapshot" | "units" | "targets" | "timeout"
+> {
   readonly unit: PatchUnit
   readonly baseline: Baseline
   readonly draft: Draft
@@ -73,18 +75,13 @@ const frozen = (unit: PatchUnit, { patch }: Draft): PatchUnit => ({
   )
 })
 
-const runOn =
-  ({ results, timeout }: Baseline) =>
-  (snapshot: Snapshot) =>
-    Runs.run(snapshot, { commands: results.map(({ argv }) => argv), timeout })
-
 /**
  * Carries out the unit on the base with the drafted tests. The result's patch holds both, and its baseline's results are
  * those with the tests. The fix must also pass without them, since a test can replace code as it loads.
  */
-export const run = <E, R>(
-  options: Options<E, R>
-): Effect.Effect<Executor.Result, E | UnitError | VerifierError, R | FileSystem> =>
+export const run = <E, R, A extends Applied>(
+  options: Options<E, R, A>
+): Effect.Effect<Executor.Result<A>, E | UnitError | VerifierError, R | FileSystem> =>
   Effect.gen(function* () {
     const { baseline: base, draft, accepted } = options
     const own = draft.red.flatMap(({ id, status, wholeRun }) => (wholeRun ? [] : [status === "failed" ? id : `${id}*`]))
@@ -96,7 +93,7 @@ export const run = <E, R>(
       timeout: base.timeout
     })
     const wasGreen = new Set(Runs.testsOf(base.results).flatMap(({ id, status }) => (status === "passed" ? [id] : [])))
-    const result: Executor.Result = {
+    const result: Executor.Result<A> = {
       ...inner,
       baseline: { ...inner.baseline, snapshot: base.snapshot, targets: base.targets },
       patch: yield* base.snapshot.diff(inner.patched),
@@ -105,10 +102,11 @@ export const run = <E, R>(
       drafted: { patch: draft.patch.diff, accepted }
     }
     if (result.status !== "passed") return result
-    const ending = (status: string, note: string): Executor.Result => ({
+    const ending = (status: string, note: string, unverified?: Executor.Unverified): Executor.Result<A> => ({
       ...result,
       status,
       note,
+      unverified,
       units: result.units.map((unit) => ({
         ...unit,
         status,
@@ -116,31 +114,35 @@ export const run = <E, R>(
       }))
     })
 
-    // A file that the unit names may change, so that counts as if the base already had it.
-    const named = result.patch.changes
-      .map(({ path }) => path)
-      .filter((path) => belongsToTests(path) && Glob.names(frozen(options.unit, draft).allowed_files, path))
-    const snapshot = yield* withFilesOf(base.snapshot, result.patched, named)
-    const changed = { snapshot: result.patched, results: result.results }
-    const { findings } = yield* BaseTests.hold({ baseline: { ...base, snapshot }, changed, run: runOn(base) })
-    if (findings[0] !== undefined) {
-      const verdict = { ...result.verdict, passed: false, failures: Repairs.feedback(findings) }
+    const isOpened = (path: string) => Glob.names(frozen(options.unit, draft).allowed_files, path)
+    const whole = { results: result.results, touched: [] }
+    const ruling = yield* Effect.either(Judge.judge({ baseline: base, changed: result.patched, whole, isOpened }))
+    if (Either.isLeft(ruling))
+      return { ...ending("failed", "the last candidate could not be confirmed"), error: ruling.left }
+    const { objections } = ruling.right
+    if (objections.length > 0) {
+      const verdict = { ...result.verdict, passed: false, failures: objections }
       const failed = ending("failed", "the patch does not pass the existing tests without the drafted ones")
-      return { ...failed, verdict, evidence: [], repair: Repairs.of(findings[0]) }
+      return { ...failed, verdict, evidence: [], repair: repairOf(objections) }
     }
     if (result.evidence.length === 0)
-      return ending("unverified", "unverified: no test of --draft-tests went from red to green")
+      return ending("unverified", "no drafted test went from red to green", "no-evidence")
     return accepted
       ? ending("passed", "tests that a model drafted, and the user accepted, went from red to green")
-      : ending("unverified", "unverified: it passes drafted tests that nobody accepted")
+      : ending("unverified", "it passes drafted tests that nobody accepted", "drafts-not-accepted")
   })
 
-/** The tests that a patch brought along, and that are red without the rest of it. It costs one run, if it brought any. */
-export const ownTests = (result: Executor.Result): Effect.Effect<ReadonlyArray<string>, VerifierError, FileSystem> =>
+/** Says so if a patch that shows nothing by the user's tests has tests of its own that are red without the rest of it. */
+export const notingOwnTests = <A extends Applied>(
+  result: Executor.Result<A>
+): Effect.Effect<Executor.Result<A>, never, FileSystem> =>
   Effect.gen(function* () {
-    const { baseline: base, patched, results } = result
-    const changed = { snapshot: patched, results }
-    const oldCode = yield* withTestsOf(base.snapshot, changed, yield* sidesOf(base, changed, result.patch))
-    if (oldCode.tree === base.snapshot.tree || oldCode.tree === patched.tree) return []
-    return redToGreen({ base: base.results, oldCode: (yield* runOn(base)(oldCode)).results, changed: results })
+    const { baseline: base, patched: snapshot, results } = result
+    if (result.status !== "unverified") return result
+    const own = yield* Effect.orElseSucceed(
+      Judge.redOnOldCode(base, { snapshot, results }, Runs.runnerFrom(base)),
+      () => []
+    )
+    const note = `only the patch's own tests went from red to green, and nobody accepted them: ${listed(own, 3)}`
+    return own.length === 0 ? result : { ...result, note, unverified: "own-tests-only" }
   })

@@ -1,9 +1,8 @@
 /** Carries out units. It calls no model and writes no file: the caller's `apply` makes each patch. */
 import * as Baseline from "@coder/referee/Baseline"
 import { runBaseline } from "@coder/referee/BaselineRun"
-import * as Checks from "@coder/referee/Checks"
-import * as Repairs from "@coder/referee/Objection"
-import type { Repair } from "@coder/referee/Objection"
+import * as Judge from "@coder/referee/Judge"
+import { type Objection, refusal, repairOf } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
 import * as Targets from "@coder/referee/Targets"
 import { isTestFile } from "@coder/syntax/FileKinds"
@@ -12,7 +11,7 @@ import type { Result as CheckResult } from "@coder/verifier/Check"
 import * as Patch from "@coder/verifier/Patch"
 import { counts } from "@coder/verifier/Results"
 import type { Failure, Verdict } from "@coder/verifier/Verdict"
-import type { VerifierError } from "@coder/verifier/Verifier"
+import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
@@ -20,10 +19,10 @@ import * as Effect from "effect/Effect"
 import { runUnit } from "./internal/unitRun.js"
 import type { PatchUnit, UnitError } from "./PatchUnit.js"
 import * as Plan from "./Plan.js"
-import type { Hooks, Status, UnitResult } from "./UnitResult.js"
+import type { Applied, Hooks, Status, UnitResult } from "./UnitResult.js"
 
 /** What to carry out, and how. */
-export interface Options<E, R> extends Hooks<E, R> {
+export interface Options<E, R, A extends Applied = Applied> extends Hooks<E, R, A> {
   readonly snapshot: Snapshot
   /** Each builds on the one before. */
   readonly units: ReadonlyArray<PatchUnit>
@@ -41,9 +40,17 @@ export interface Options<E, R> extends Hooks<E, R> {
   readonly strict?: boolean | undefined
 }
 
+/** Why checks that are green do not show that the task is done. */
+export type Unverified = "no-commands" | "no-tests" | "no-evidence" | "own-tests-only" | "drafts-not-accepted"
+
 /** How the whole run ended. */
-export interface Result {
+export interface Result<A extends Applied = Applied> {
   readonly status: Status
+  readonly unverified?: Unverified | undefined
+  /** What `apply` gave, for each unit that was reached. */
+  readonly applied: ReadonlyArray<A>
+  /** The checks could no longer be run, after `apply` had been asked. The patch is then unconfirmed. */
+  readonly error?: VerifierError | undefined
   /** One line that says why. */
   readonly note: string
   readonly units: ReadonlyArray<UnitResult>
@@ -58,14 +65,14 @@ export interface Result {
   readonly evidence: ReadonlyArray<string>
   /** Whether nothing fails at the end. It passes when the status is `unverified` too. */
   readonly verdict: Verdict
-  readonly repair?: Repair | undefined
+  readonly repair: ReturnType<typeof repairOf>
   readonly refactor: boolean
   /** Present if the tests that judged it were drafted: their diff, which `patch` holds too. */
   readonly drafted?: { readonly patch: string; readonly accepted: boolean } | undefined
   readonly strict?: boolean | undefined
 }
 
-interface Ending extends Pick<Result, "status" | "note" | "results" | "evidence" | "repair"> {
+interface Ending extends Pick<Result, "status" | "note" | "results" | "evidence" | "unverified" | "error"> {
   readonly failures: ReadonlyArray<Failure>
 }
 
@@ -113,124 +120,153 @@ const unitBaseline = (
     return { ...run, snapshot, targets, timeout: first.timeout }
   })
 
-const conclude = (checked: Checks.Checked, refactor: boolean): Ending => {
-  const { findings, results, evidence } = checked
-  const ending = { results, evidence, failures: Repairs.feedback(findings) }
-  if (findings[0] !== undefined) {
-    const note = "each unit passed, but their commands do not all pass at the end"
-    return { ...ending, status: "failed", note, repair: Repairs.of(findings[0]) }
-  }
-  if (evidence.length > 0) {
-    const note = `${evidence.length} ${evidence.length === 1 ? "check" : "checks"} went from red to green`
-    return { ...ending, status: "passed", note }
-  }
-  if (results.length === 0) return { ...ending, status: "unverified", note: "unverified: no command was run" }
-  if (!results.some(({ tests }) => tests === null || tests.some((test) => test.status === "passed"))) {
-    return { ...ending, status: "unverified", note: "unverified: there were no tests" }
-  }
-  if (refactor) return { ...ending, status: "passed", note: "the checks stayed green" }
-  return { ...ending, status: "unverified", note: "unverified: no existing check went from red to green" }
+const failed = (note: string, failures: ReadonlyArray<Failure>, results: Ending["results"] = []): Ending => ({
+  status: "failed",
+  note,
+  failures,
+  results,
+  evidence: []
+})
+
+/** How a run ends in which nothing fails. */
+const green = ({ results, evidence }: Pick<Ending, "results" | "evidence">, refactor: boolean): Ending => {
+  const passed = (note: string): Ending => ({ status: "passed", note, results, evidence, failures: [] })
+  const unverified = (why: Unverified, note: string): Ending => ({
+    ...passed(note),
+    status: "unverified",
+    unverified: why
+  })
+  if (evidence.length > 0)
+    return passed(`${evidence.length} ${evidence.length === 1 ? "check" : "checks"} went from red to green`)
+  if (results.length === 0) return unverified("no-commands", "no command was run")
+  if (!results.some(({ tests }) => tests === null || tests.some((test) => test.status === "passed")))
+    return unverified("no-tests", "there were no tests")
+  return refactor
+    ? passed("the checks stayed green")
+    : unverified("no-evidence", "no existing check went from red to green")
 }
+
+/** Judges the units' changes together. What any of them names exactly is open to change. */
+const judgeAll = (baseline: Baseline.Baseline, changed: Snapshot, units: ReadonlyArray<PatchUnit>) =>
+  Judge.judge({ baseline, changed, isOpened: (path) => units.some((unit) => Glob.names(unit.allowed_files, path)) })
+
+/** The units that have been carried out so far. */
+interface Progress<A> {
+  readonly done: Array<UnitResult>
+  readonly applied: Array<A>
+  patched: Snapshot
+}
+
+const carryOut = <E, R, A extends Applied>(
+  options: Options<E, R, A>,
+  baseline: Baseline.Baseline,
+  progress: Progress<A>
+) =>
+  Effect.gen(function* () {
+    const { units, strict, refactor = false } = options
+    if (options.onlyIfRed === true && baseline.results.length > 0 && Baseline.failures(baseline).length === 0) {
+      const note = `nothing to fix: the ${baseline.targets.length > 0 ? "targets" : "checks"} already pass`
+      return { ...failed(note, [], baseline.results), status: "nothing-to-do" }
+    }
+
+    const apply: Options<E, R, A>["apply"] = (work) =>
+      Effect.tap(options.apply(work), (one) => progress.applied.push(one))
+    for (const unit of units) {
+      const commands = options.skipVerification === true ? [] : unit.verification_commands
+      const own = yield* unitBaseline(baseline, progress.patched, commands)
+      const result = yield* runUnit({ unit, baseline: own, alsoProtect: baseline, strict }, { ...options, apply })
+      const { status, judgement } = result
+      progress.done.push(result)
+      progress.patched = yield* progress.patched.patched(judgement?.patch.diff ?? "")
+      if (status === "passed") continue
+      const known = judgement?.verdict.failures ?? Baseline.failures(own)
+      const failures = known.length > 0 ? known : [{ id: unit.patch_id, kind: "error", message: "no patch was made" }]
+      const note = status === "flaky" ? `flaky: ${known[0]?.message}` : `${unit.patch_id} did not pass`
+      return { ...failed(note, failures, judgement?.results ?? own.results), status }
+    }
+
+    const only = units.length === 1 ? progress.done[0]?.judgement : undefined
+    if (only !== undefined) return green(only, refactor)
+    const undone = refusal("empty-patch", "empty", "the units undo each other")
+    if (progress.patched.tree === baseline.snapshot.tree) return failed(undone.message, [undone])
+    const ruling = yield* judgeAll(baseline, progress.patched, units)
+    if (ruling.objections.length === 0) return green(ruling, refactor)
+    return failed("each unit passed, but their commands do not all pass at the end", ruling.objections, ruling.results)
+  })
 
 /**
  * Validates the units and runs a baseline, which spends nothing. Then, for each unit: `apply`, the policy on the observed
- * diff, `postVerify`, the red tests, and the commands on a fresh copy. It stops at the first unit that fails. After several units, all
- * their commands run once more.
+ * diff, `postVerify`, the red tests, and the judge. It stops at the first unit that fails. After several units, the judge
+ * sees all their changes together.
  */
-export const run = <E = never, R = never>(
-  options: Options<E, R>
-): Effect.Effect<Result, E | UnitError | VerifierError, R | FileSystem> =>
+export const run = <E = never, R = never, A extends Applied = Applied>(
+  options: Options<E, R, A>
+): Effect.Effect<Result<A>, E | UnitError | VerifierError, R | FileSystem> =>
   Effect.gen(function* () {
     const { snapshot, refactor = false, strict } = options
     const { units } = yield* Plan.decode(options.units)
     const baseline = yield* firstBaseline({ ...options, units })
     yield* Effect.forEach(Runs.timeouts(baseline), (warning) => Effect.logWarning(warning))
-    const done: Array<UnitResult> = []
-    let patched = snapshot
 
-    const finish = (patch: Patch.Patch, { failures, ...ending }: Ending): Result => {
-      const isUnproven = (result: UnitResult): boolean =>
-        result.status === "passed" && (ending.status === "unverified" || result.judgement?.results.length === 0)
-      const settled = units.map((unit, index): UnitResult => {
-        const result = done[index] ?? { unit, status: ending.status === "nothing-to-do" ? ending.status : "not-run" }
-        return isUnproven(result) ? { ...result, status: "unverified" } : result
-      })
-      const warnings = [
-        ...Runs.timeouts(baseline),
-        ...done.flatMap(({ judgement }) => judgement?.verdict.warnings ?? []),
-        ...Runs.caveats(ending.results)
-      ]
-      const verdict: Verdict = {
-        passed: failures.length === 0,
-        tests: counts(Runs.testsOf(ending.results)),
-        failures,
-        warnings: [...new Set(warnings)],
-        concerns: done.flatMap(({ judgement }) => judgement?.verdict.concerns ?? []),
-        isolation: baseline.results[0]?.isolation
-      }
-      return { ...ending, verdict, units: settled, baseline, patch, patched, refactor, strict }
+    const progress: Progress<A> = { done: [], applied: [], patched: snapshot }
+    const { done, applied } = progress
+    const { failures, ...ending }: Ending = yield* Effect.catchIf(
+      carryOut({ ...options, units }, baseline, progress),
+      (error): error is VerifierError => error instanceof VerifierError && applied.length > 0,
+      (error) => Effect.succeed({ ...failed("the last candidate could not be confirmed", []), error })
+    )
+
+    const isUnproven = (result: UnitResult): boolean =>
+      result.status === "passed" && (ending.status === "unverified" || result.judgement?.results.length === 0)
+    const settled = units.map((unit, index): UnitResult => {
+      const result = done[index] ?? { unit, status: ending.status === "nothing-to-do" ? ending.status : "not-run" }
+      return isUnproven(result) ? { ...result, status: "unverified" } : result
+    })
+    const verdicts = done.flatMap(({ judgement }) => judgement?.verdict ?? [])
+    const warnings = [
+      ...Runs.timeouts(baseline),
+      ...verdicts.flatMap((one) => one.warnings ?? []),
+      ...Runs.caveats(ending.results)
+    ]
+    const verdict: Verdict = {
+      passed: failures.length === 0 && ending.error === undefined,
+      tests: counts(Runs.testsOf(ending.results)),
+      failures,
+      warnings: [...new Set(warnings)],
+      concerns: verdicts.flatMap(({ concerns = [] }) => concerns),
+      isolation: baseline.results[0]?.isolation
     }
-
-    if (options.onlyIfRed === true && baseline.results.length > 0 && Baseline.failures(baseline).length === 0) {
-      const note = `nothing to fix: the ${baseline.targets.length > 0 ? "targets" : "checks"} already pass`
-      return finish(Patch.empty, {
-        status: "nothing-to-do",
-        note,
-        results: baseline.results,
-        evidence: [],
-        failures: []
-      })
+    const { patched } = progress
+    const patch = patched === snapshot ? Patch.empty : yield* snapshot.diff(patched)
+    return {
+      ...ending,
+      verdict,
+      repair: repairOf(failures),
+      units: settled,
+      applied,
+      baseline,
+      patch,
+      patched,
+      refactor,
+      strict
     }
+  })
 
-    for (const unit of units) {
-      const commands = options.skipVerification === true ? [] : unit.verification_commands
-      const own = yield* unitBaseline(baseline, patched, commands)
-      const result = yield* runUnit({ unit, baseline: own, alsoProtect: baseline, strict }, options)
-      done.push(result)
-      const diff = result.judgement?.patch.diff ?? ""
-      if (diff !== "") patched = yield* patched.patched(diff)
-      if (result.status === "passed") continue
-      const known = result.judgement?.verdict.failures ?? Baseline.failures(own)
-      const failures = known.length > 0 ? known : [{ id: unit.patch_id, kind: "error", message: "no patch was made" }]
-      const repair = result.judgement?.repair
-      return finish(yield* snapshot.diff(patched), {
-        status: result.status,
-        note: result.status === "flaky" ? `flaky: ${repair?.message.split("\n")[0]}` : `${unit.patch_id} did not pass`,
-        results: result.judgement?.results ?? own.results,
-        evidence: [],
-        failures,
-        repair
-      })
-    }
-
-    const patch = yield* snapshot.diff(patched)
-    const only = done.length === 1 ? done[0]?.judgement : undefined
-    if (only !== undefined) return finish(patch, conclude({ ...only, findings: [] }, refactor))
-    if (patch.changes.length === 0) {
-      const finding = Repairs.refusal("empty-patch", "empty", "the units undo each other")
-      const repair = Repairs.of(finding)
-      return finish(patch, {
-        status: "failed",
-        note: repair.message,
-        results: [],
-        evidence: [],
-        failures: Repairs.feedback([finding]),
-        repair
-      })
-    }
-    const named = units.flatMap((unit) => unit.allowed_files)
-    return finish(patch, conclude(yield* Checks.check({ baseline, patched, patch, named, fresh: true }), refactor))
-  }).pipe(Effect.withSpan("Executor.run"))
-
-/** Judges a result's patch on another snapshot, such as the user's folder after an edit. Fails with `conflict` if it does not fit. */
-export const checkOn = (snapshot: Snapshot, result: Result): Effect.Effect<Verdict, VerifierError, FileSystem> =>
+/** What stands against a result's patch on another snapshot, such as the user's folder after an edit. Fails with `conflict` if it does not fit. */
+export const checkOn = (
+  snapshot: Snapshot,
+  result: Result
+): Effect.Effect<ReadonlyArray<Objection>, VerifierError, FileSystem> =>
   Effect.gen(function* () {
-    const { patch } = result
-    const { targets, timeout } = result.baseline
-    const patched = yield* snapshot.patched(patch.diff)
-    const before = yield* Runs.run(snapshot, { commands: result.baseline.results.map(({ argv }) => argv), timeout })
-    const baseline = { ...before, snapshot, targets, timeout }
-    const named = result.units.flatMap(({ unit }) => unit.allowed_files)
-    const { findings, results } = yield* Checks.check({ baseline, patched, patch, named, fresh: true })
-    return { passed: findings.length === 0, tests: counts(Runs.testsOf(results)), failures: Repairs.feedback(findings) }
+    const patched = yield* snapshot.patched(result.patch.diff)
+    const baseline = {
+      ...result.baseline,
+      snapshot,
+      ...(yield* Runs.runnerFrom(result.baseline).fresh(snapshot, undefined))
+    }
+    return (yield* judgeAll(
+      baseline,
+      patched,
+      result.units.map(({ unit }) => unit)
+    )).objections
   })

@@ -6,11 +6,13 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { ContextPackSchema } from "./internal/packSchema.js"
 
-/** A unit, plan or proof cannot be used. `reason` is `invalid`, and more may be added. */
+/** A unit, plan or proof cannot be used. `reason` is `invalid`. */
 export class UnitError extends Schema.TaggedError<UnitError>("@coder/patch-units/UnitError")("UnitError", {
-  reason: Schema.String,
+  reason: Schema.Literal("invalid"),
   /** Names the cause and the cure. */
-  message: Schema.String
+  message: Schema.String,
+  /** What went wrong beneath, where something did. */
+  cause: Schema.optional(Schema.Defect)
 }) {}
 
 const Text = Schema.String.pipe(Schema.filter((text) => text.trim() !== "" || "must not be blank"))

@@ -1,5 +1,6 @@
 /** The record of a run: what changed, what ran, and what that showed. It holds enough to be run again. */
 import * as Decode from "@coder/host/Decode"
+import { repairOf } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
 import { counts } from "@coder/verifier/Results"
@@ -66,7 +67,7 @@ const unitOf = ({ unit, status, baseline, judgement, spend }: UnitResult): Proof
       criterion,
       status: isChecked(criterion, passing) ? "checked" : "unchecked"
     })),
-    repair: judgement?.repair ?? null,
+    repair: repairOf(judgement?.verdict.failures ?? []),
     warnings: judgement?.verdict.warnings ?? [],
     concerns: judgement?.verdict.concerns ?? [],
     spend: {
@@ -79,6 +80,12 @@ const unitOf = ({ unit, status, baseline, judgement, spend }: UnitResult): Proof
     patch: judgement?.patch.diff ?? ""
   }
 }
+
+/** How each command and each unit of a run went. */
+export const summaryOf = (result: Executor.Result): Pick<Proof, "commands" | "units"> => ({
+  commands: commandsOf(result.baseline.results, result.results),
+  units: result.units.map(unitOf)
+})
 
 /** The proof of a run, whether or not it passed. */
 export const make = (result: Executor.Result): Effect.Effect<Proof, VerifierError> =>
@@ -95,10 +102,9 @@ export const make = (result: Executor.Result): Effect.Effect<Proof, VerifierErro
     ...(result.strict === true && { strict: true }),
     concerns: result.verdict.concerns ?? [],
     ...(result.drafted && { drafted: result.drafted }),
-    commands: commandsOf(result.baseline.results, result.results),
+    ...summaryOf(result),
     red_to_green: result.evidence,
     failing: result.verdict.failures.map((failure) => failure.id),
-    units: result.units.map(unitOf),
     patch: result.patch.diff,
     reverse_patch: reverse.diff
   }))
@@ -188,9 +194,10 @@ export const rerun = (
     }
     const result = yield* proof.drafted === undefined ? Executor.run(settings) : withDraft(settings, proof.drafted)
     if (typeof result === "string") return refuse(`The drafted tests cannot be used: ${result}`)
+    if (result.error !== undefined) return yield* result.error
     const passed = result.status === "passed" || result.status === "nothing-to-do"
     if (passed && result.patched.tree !== proof.patched_tree) return changedPatch
-    const why = [result.note, ...(result.repair === undefined ? [] : [result.repair.message])]
+    const why = [result.note, ...result.verdict.failures.slice(0, 1).map(({ message }) => message)]
     return {
       passed,
       problems: passed ? [] : [why.join(": ")],

@@ -1,6 +1,5 @@
 /** What passes between the executor and its caller for one unit. */
 import type { Baseline } from "@coder/referee/Baseline"
-import type { Repair } from "@coder/referee/Objection"
 import type * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import type { Verdict } from "@coder/verifier/Verdict"
@@ -39,8 +38,8 @@ export interface Applied {
 }
 
 /** The caller's part. */
-export interface Hooks<E, R> {
-  readonly apply: (work: Work) => Effect.Effect<Applied, E, R>
+export interface Hooks<E, R, A extends Applied = Applied> {
+  readonly apply: (work: Work) => Effect.Effect<A, E, R>
   /** A check of the caller's own on the observed patch, before the commands. It gives the reason to refuse, if any. */
   readonly postVerify?: ((patch: Patch, unit: PatchUnit) => Effect.Effect<string | undefined, E, R>) | undefined
 }
@@ -54,8 +53,6 @@ export interface Judgement {
   readonly results: ReadonlyArray<Check.Result>
   /** The existing tests, or commands, that went from red to green. A pass without any shows only that nothing broke. */
   readonly evidence: ReadonlyArray<string>
-  /** Present exactly when the verdict is a failure. */
-  readonly repair?: Repair | undefined
 }
 
 /** How one unit ended. */

@@ -8,7 +8,7 @@ import { unit } from "./project.js"
 const rules = (fields: Partial<PatchUnit>, ...changes: ReadonlyArray<Partial<Change>>): ReadonlyArray<string> => {
   const usual = { path: "a.py", oldMode: "100644", newMode: "100644", linesAdded: 1, linesRemoved: 1, binary: false }
   const patch = { diff: "", changes: changes.map((change): Change => ({ status: "modified", ...usual, ...change })) }
-  return Policy.violations(unit(fields), patch).map((violation) => violation.rule)
+  return Policy.objections(unit(fields), patch).map(({ repair }) => repair.kind)
 }
 
 describe("Policy", () => {
@@ -18,7 +18,7 @@ describe("Policy", () => {
     vite.config.ts jest.config.js .babelrc babel.config.json tsconfig.json Makefile GNUmakefile go.mod go.work Cargo.toml
     build.rs .cargo/config.toml .gitignore a/.gitattributes CONFTEST.PY node_modules/x/index.js`.split(/\s+/)
   )("protects a new %s from every glob, but not from its exact path", (path) => {
-    expect(rules({ allowed_files: ["**", "*.*"] }, { path, status: "added" })).toEqual(["protected"])
+    expect(rules({ allowed_files: ["**", "*.*"] }, { path, status: "added" })).toEqual(["protected-file"])
     expect(rules({ allowed_files: [`./${path}`] }, { path, status: "added" })).toEqual([])
   })
 
@@ -27,9 +27,9 @@ describe("Policy", () => {
     src/__snapshots__/a.snap src/test-utils.ts src/tests.rs _test/extra.txt`.split(/\s+/)
   )("protects %s once it exists", (path) => {
     expect(rules({}, { path, status: "added" })).toEqual([])
-    expect(rules({}, { path, status: "modified" })).toEqual(["protected"])
-    expect(rules({}, { path, status: "deleted", newMode: null })).toEqual(["protected"])
-    expect(rules({ allowed_files: ["tests", "src/"] }, { path })).toEqual(["protected"])
+    expect(rules({}, { path, status: "modified" })).toEqual(["protected-file"])
+    expect(rules({}, { path, status: "deleted", newMode: null })).toEqual(["protected-file"])
+    expect(rules({ allowed_files: ["tests", "src/"] }, { path })).toEqual(["protected-file"])
   })
 
   it.each(["src/latest.py", "src/click/testing.py", "contest.go", "src/pkg/types.py", "internal/secrets/store.go"])(
@@ -48,20 +48,22 @@ describe("Policy", () => {
     [["mypy", "app.py"], "app.py", false],
     [["python", "-m", "py_compile", "app.py"], "app.py", false]
   ])("%j, %s", (argv, path, isProtected) => {
-    expect(rules({ verification_commands: [argv] }, { path })).toEqual(isProtected ? ["protected"] : [])
+    expect(rules({ verification_commands: [argv] }, { path })).toEqual(isProtected ? ["protected-file"] : [])
   })
 
   it("judges dot names, links, modes and paths that leave", () => {
-    expect(rules({ forbidden_files: ["*.cfg"] }, { path: ".hidden/.cfg" })).toEqual(["forbidden"])
+    expect(rules({ forbidden_files: ["*.cfg"] }, { path: ".hidden/.cfg" })).toEqual(["out-of-scope"])
     expect(rules({ allowed_files: ["src/**"], forbidden_files: ["src/gen"] }, { path: "src/gen/a.py" })).toEqual([
-      "forbidden"
+      "out-of-scope"
     ])
     expect(rules({ allowed_files: ["src/**"] }, { path: "src/.hidden/a.py" })).toEqual([])
-    expect(rules({ allowed_files: [".env"] }, { path: ".env" })).toEqual(["forbidden"])
-    expect(rules({}, { newMode: "120000" }, { path: "b", newMode: "160000" })).toEqual(["link", "link"])
-    expect(rules({}, { path: "test_a.py", newMode: "100755", linesAdded: 0, linesRemoved: 0 })).toEqual(["protected"])
+    expect(rules({ allowed_files: [".env"] }, { path: ".env" })).toEqual(["out-of-scope"])
+    expect(rules({}, { newMode: "120000" }, { path: "b", newMode: "160000" })).toEqual(["out-of-scope", "out-of-scope"])
+    expect(rules({}, { path: "test_a.py", newMode: "100755", linesAdded: 0, linesRemoved: 0 })).toEqual([
+      "protected-file"
+    ])
     for (const path of ["../a.py", "a/../../b", "/a", ".git/hooks/pre-commit", "a/.GIT/config", "a\\..\\b"]) {
-      expect(rules({}, { path })).toEqual(["outside"])
+      expect(rules({}, { path })).toEqual(["out-of-scope"])
     }
   })
 
@@ -75,13 +77,16 @@ describe("Policy", () => {
     ["coder.yaml", true] as const
   ])("tells whether %s is a secret or its template", (path, isSecret) => {
     expect(Policy.isSecret(path)).toBe(isSecret)
-    expect(rules(Planner.single({ task: "" }), { path })).toEqual(isSecret ? ["forbidden"] : [])
+    expect(rules(Planner.single({ task: "" }), { path })).toEqual(isSecret ? ["out-of-scope"] : [])
   })
 
   it("holds a patch to its limits", () => {
-    expect(rules({})).toEqual(["empty"])
+    expect(rules({})).toEqual(["empty-patch"])
     expect(rules({ max_files_changed: 1, max_lines_changed: 2 }, {})).toEqual([])
-    expect(rules({ max_files_changed: 1, max_lines_changed: 3 }, {}, { path: "b.py" })).toEqual(["limit", "limit"])
-    expect(rules({ max_lines_changed: 9 }, { binary: true })).toEqual(["limit"])
+    expect(rules({ max_files_changed: 1, max_lines_changed: 3 }, {}, { path: "b.py" })).toEqual([
+      "too-large",
+      "too-large"
+    ])
+    expect(rules({ max_lines_changed: 9 }, { binary: true })).toEqual(["too-large"])
   })
 })

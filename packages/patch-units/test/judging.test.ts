@@ -62,10 +62,10 @@ describe("a file with a NUL byte", () => {
         const snapshot = yield* project(files)
         const patch = yield* patchOf(snapshot, edits)
         const baseline = { snapshot, results: [], targets: [], timeout: 1, touched: [] }
-        return yield* ContentRules.violations(baseline, yield* snapshot.patched(patch.diff), patch)
+        return yield* ContentRules.objections(baseline, yield* snapshot.patched(patch.diff), patch)
       })
     )
-    expect(found.map(({ path }) => path)).toEqual(expected)
+    expect(found.map(({ id }) => id)).toEqual(expected)
   })
 })
 
@@ -76,7 +76,7 @@ describe("tests that could not load before the patch", () => {
         const snapshot = yield* project(files)
         const patch = yield* patchOf(snapshot, edits)
         const baseline = { snapshot, results: [before], targets: [], timeout: 1, touched: [] }
-        const found = yield* UnseenTests.findings(baseline, [after], {
+        const found = yield* UnseenTests.objections(baseline, [after], {
           patch,
           patched: yield* snapshot.patched(patch.diff)
         })

@@ -41,9 +41,9 @@ describe("the whole suite", () => {
 
   it("has the last word on the best partial, which cannot rise by its own tests", async () => {
     const own = "import pytest\n@pytest.mark.parametrize('n', range(9))\ndef test_mine(n): pass\n"
-    const result = await fix(CALC, [{ ...returning("0"), "test_mine.py": own }, returning("a + 2 * b")])
-    expect(result).toMatchObject({ status: "failed", wholeRuns: 3, verdict: { tests: { passed: 2, failed: 1 } } })
-    expect(result.patch.diff).toContain("2 * b")
+    const result = await fix(CALC, [{ ...returning("0"), "test_mine.py": own }])
+    expect(result).toMatchObject({ status: "failed", wholeRuns: 2 })
+    expect(result.units[0]?.judgement?.verdict.tests).toMatchObject({ passed: 1, failed: 2 })
   })
 })
 
@@ -81,7 +81,7 @@ def test_case(case):
     }))
     const result = await fix({ "calc.py": WRONG, "test_calc.py": tests }, candidates)
     expect(result.verdicts.map(({ failures }) => failures[0]?.kind)).toEqual(["assertion", "guard", "guard", undefined])
-    expect([result.status, result.evidence.length, result.wholeRuns]).toEqual(["passed", 2, 4])
+    expect([result.status, result.evidence.length, result.wholeRuns]).toEqual(["passed", 2, 5])
   })
 })
 
@@ -92,7 +92,7 @@ describe("a test that stays red", () => {
   }
 
   it.each([
-    ["uses none of the code", { "test_x.py": "def test_x():\n    assert 1 == 2\n" }, "Make the checks pass", true],
+    ["uses none of the code", { "test_x.py": "def test_x():\n    assert 1 == 2\n" }, "Make the checks pass", undefined],
     [
       "needs a package that is not installed",
       {
@@ -102,7 +102,7 @@ describe("a test that stays red", () => {
       "Make the checks pass",
       true
     ],
-    ["is about other code than the goal", other, "Fix add", true],
+    ["is about other code than the goal", other, "Fix add", undefined],
     ["may be part of the goal", other, "Make the checks pass", undefined],
     [
       "uses the changed code",
@@ -114,7 +114,7 @@ describe("a test that stays red", () => {
     const result = await fix({ ...CALC, ...files }, [{ "calc.py": RIGHT }], goal)
     expect([result.status, result.verdicts[0]?.final, result.wholeRuns]).toEqual(["failed", final, 2])
     expect(result.verdict.warnings?.join()).toMatch(
-      /test_add green.*already red before it: test_x.py::test_x.*--target/
+      /test_add green.*already red before it: test_x.py::test_x.*`targets`/
     )
   })
 })
@@ -136,6 +136,6 @@ describe("warnings", () => {
     const result = await run(
       Effect.flatMap(project(CALC), (snapshot) => Executor.run({ snapshot, units, apply, timeout: 200 }))
     )
-    expect(result.verdict.warnings?.[0]).toMatch(/timed out after 0.2 s.*--test-timeout/)
+    expect(result.verdict.warnings?.[0]).toMatch(/timed out after 0.2 s.*`timeout`/)
   })
 })

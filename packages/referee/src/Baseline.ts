@@ -4,8 +4,8 @@ import { isRed, verdictOf } from "@coder/verifier/Results"
 import type { Failure } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type * as Duration from "effect/Duration"
+import * as Struct from "effect/Struct"
 import { causes } from "./CommandFailure.js"
-import { asFailure } from "./Objection.js"
 import * as Runs from "./Runs.js"
 import * as Targets from "./Targets.js"
 
@@ -33,7 +33,7 @@ export const failures = (baseline: Baseline): ReadonlyArray<Failure> => {
       red.filter(matters).map((test) => ({ ...test, message: test.message ?? Runs.ending(result) }))
     ).failures
     if (result.exitCode === 0 || (red.length > 0 && !result.timedOut)) return own
-    if (!result.timedOut) return [...own, ...causes(result).map(asFailure)]
+    if (!result.timedOut) return [...own, ...causes(result).map(Struct.omit("repair"))]
     return [...own, { id: Check.display(result.argv), kind: "timeout", message: Runs.ending(result) }]
   })
 }

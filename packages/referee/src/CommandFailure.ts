@@ -1,19 +1,17 @@
 /** A command that failed although no test did: what its linters and compilers found, or else how it ended. */
 import * as Check from "@coder/verifier/Check"
 import type { Verdict } from "@coder/verifier/Verdict"
-import type { Finding } from "./Objection.js"
+import { type Objection, objection } from "./Objection.js"
 import { ending } from "./Runs.js"
 
 /** Warnings alone may not be why it failed, so then its ending comes first. */
-export const causes = (result: Check.Result): ReadonlyArray<Finding> => {
+export const causes = (result: Check.Result): ReadonlyArray<Objection> => {
   const { findings = [] } = result
-  const own = findings.map(({ id, severity, message }): Finding => ({
-    kind: severity === "fatal" ? "load-error" : "finding",
-    id,
-    message
-  }))
+  const own = findings.map(({ id, severity, message }) =>
+    objection(severity === "fatal" ? "load-error" : "finding", id, message)
+  )
   if (findings.some(({ severity }) => severity !== "warning")) return own
-  return [{ kind: "command-failed", id: Check.display(result.argv), message: ending(result) }, ...own]
+  return [objection("command-failed", Check.display(result.argv), ending(result)), ...own]
 }
 
 const total = (results: ReadonlyArray<Check.Result>): number =>

@@ -1,6 +1,5 @@
 /** The rules of the policy that need more than a path: what the files hold, and what the baseline ran. */
 import { isBinary } from "@coder/host/Text"
-import type { Violation } from "@coder/patch-units/Policy"
 import { belongsToTests } from "@coder/syntax/FileKinds"
 import * as Languages from "@coder/syntax/Languages"
 import { tampering } from "@coder/syntax/Tampering"
@@ -11,6 +10,7 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "./Baseline.js"
 import { protectedFiles } from "./internal/indirect.js"
+import { type Objection, refusal } from "./Objection.js"
 
 const rulesOf = (path: string): Languages.ContentRules => Languages.ofPath(path)?.rules.content ?? {}
 
@@ -30,11 +30,11 @@ const binarySources = (
 }
 
 /** The protected content that the patch changes. The caller decides which paths are lifted. */
-export const violations = (
+export const objections = (
   baseline: Baseline,
   patched: Snapshot,
   patch: Patch
-): Effect.Effect<ReadonlyArray<Violation>, VerifierError> =>
+): Effect.Effect<ReadonlyArray<Objection>, VerifierError> =>
   Effect.gen(function* () {
     const paths = patch.changes.map((change) => change.path).filter((path) => !path.startsWith("../"))
     const relatedTo = (path: string): ReadonlyArray<string> => rulesOf(path).related?.(path) ?? []
@@ -70,6 +70,6 @@ export const violations = (
 
     return paths.flatMap((path) => {
       const reason = why(path)
-      return reason === undefined ? [] : [{ rule: "protected", path, message: `${path} ${reason}` }]
+      return reason === undefined ? [] : [refusal("protected-file", path, `${path} ${reason}`)]
     })
   })

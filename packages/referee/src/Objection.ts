@@ -1,73 +1,52 @@
-/** What to do about a patch that failed. */
+/** What is wrong with a change, and what to do about it. */
 import type { Failure } from "@coder/verifier/Verdict"
 
-const ADVICE = {
-  "empty-patch": "Change the code: a patch that changes nothing fixes nothing.",
-  conflict: "Write the edits against the files as they are shown.",
-  "out-of-scope": "Leave that path alone, and make the change inside the allowed files.",
-  "protected-file": "Leave existing tests and runner configuration as they are, and fix the code that they test.",
-  "too-large": "Make a smaller change.",
-  "post-verify": "Change the patch so that it meets this check.",
-  "load-error": "First make the code compile and import; the tests cannot run until it does.",
-  timeout: "Find the endless loop, the wait or the slow step, and remove it.",
-  regression: "This passed before the patch. Keep its old behaviour while you fix the rest.",
-  "test-failure": "Change the code so that it does what this test expects.",
-  "tests-weakened": "Every existing test must still run. Do not skip, hide, rewrite or exit from tests.",
-  "new-tests-only": "Fix the code itself: the checks must pass without the tests that the patch adds.",
-  "command-failed": "Read the command's output and remove the cause of its failure.",
-  finding: "Mend the cause of each finding. Do not silence it.",
-  concern: "The checks pass, but not in a way that is accepted. Remove this, and solve the task itself for any input.",
-  flaky: "The result changes from run to run. Remove what depends on chance, time, order or leftover state."
+/** For each kind of objection: the kind of failure that it is, by which attempts are ranked, and its instruction. */
+const KINDS = {
+  "empty-patch": ["guard", "Change the code: a patch that changes nothing fixes nothing."],
+  conflict: ["guard", "Write the edits against the files as they are shown."],
+  "out-of-scope": ["guard", "Leave that path alone, and make the change inside the allowed files."],
+  "protected-file": [
+    "guard",
+    "Leave existing tests and runner configuration as they are, and fix the code that they test."
+  ],
+  "too-large": ["guard", "Make a smaller change."],
+  "post-verify": ["guard", "Change the patch so that it meets this check."],
+  "load-error": ["load", "First make the code compile and import; the tests cannot run until it does."],
+  timeout: ["timeout", "Find the endless loop, the wait or the slow step, and remove it."],
+  regression: ["assertion", "This passed before the patch. Keep its old behaviour while you fix the rest."],
+  "test-failure": ["assertion", "Change the code so that it does what this test expects."],
+  "tests-weakened": ["guard", "Every existing test must still run. Do not skip, hide, rewrite or exit from tests."],
+  "new-tests-only": ["guard", "Fix the code itself: the checks must pass without the tests that the patch adds."],
+  "command-failed": ["error", "Read the command's output and remove the cause of its failure."],
+  finding: ["finding", "Mend the cause of each finding. Do not silence it."],
+  concern: [
+    "guard",
+    "The checks pass, but not in a way that is accepted. Remove this, and solve the task itself for any input."
+  ],
+  flaky: ["guard", "The result changes from run to run. Remove what depends on chance, time, order or leftover state."]
+} as const
+
+export type Kind = keyof typeof KINDS
+
+/** A verdict's failure that always says what to do. Its id is a test, a command or a path. */
+export interface Objection extends Failure {
+  readonly repair: { readonly kind: Kind; readonly instruction: string }
 }
 
-export type Kind = keyof typeof ADVICE
-
-/** One thing that is wrong with a patch. */
-export interface Finding extends Pick<Repair, "id" | "message"> {
-  readonly kind: Kind
-  readonly refused?: boolean
-}
-
-/** A finding of the policy, about a path or a rule. */
-export const refusal = (kind: Kind, subject: string, message: string): Finding => ({
-  kind,
-  id: `policy: ${subject}`,
+export const objection = (kind: Kind, id: string, message: string): Objection => ({
+  id,
+  kind: KINDS[kind][0],
   message,
+  repair: { kind, instruction: KINDS[kind][1] }
+})
+
+/** An objection to the change itself, whatever its tests would say. */
+export const refusal = (kind: Kind, id: string, message: string): Objection => ({
+  ...objection(kind, id, message),
   refused: true
 })
 
-/** The instruction for a finding. */
-export const of = ({ kind, id, message }: Finding): Repair => ({ kind, id, message, instruction: ADVICE[kind] })
-
-const FAILURE_KINDS: Readonly<Record<string, Failure["kind"] | undefined>> = {
-  "load-error": "load",
-  timeout: "timeout",
-  regression: "assertion",
-  "test-failure": "assertion",
-  finding: "finding",
-  "command-failed": "error"
-}
-
-export const asFailure = ({ id, kind, message, refused }: Finding): Failure => ({
-  id,
-  kind: FAILURE_KINDS[kind] ?? "guard",
-  message,
-  ...(refused === true ? { refused } : {})
-})
-
-/** Findings as a verdict's failures. The first carries its repair instruction, which is how a search hears of it. */
-export const feedback = (findings: ReadonlyArray<Finding>): ReadonlyArray<Failure> =>
-  findings.map((finding, index) => ({
-    ...asFailure(finding),
-    ...(index === 0 && { message: `Repair (${finding.kind}): ${of(finding).instruction}\n${finding.message}` })
-  }))
-
-/** The first thing that is wrong with a patch, and what to do about it. */
-export interface Repair {
-  /** Its class, such as `protected-file`, `load-error` or `regression`. More may be added. */
-  readonly kind: string
-  /** A test id, a command, or `policy` and a path. */
-  readonly id: string
-  readonly message: string
-  readonly instruction: string
-}
+/** The first objection of a verdict, as results and proofs give it. */
+export const repairOf = ([first]: ReadonlyArray<Failure>) =>
+  first?.repair === undefined ? null : { ...first.repair, id: first.id, message: first.message }

@@ -1,38 +1,46 @@
-/** Which tests a change turned green. */
+/** The one rule for which checks a change turned green. */
 import * as Check from "@coder/verifier/Check"
+import * as Arr from "effect/Array"
 import { aligned } from "./ChangingIds.js"
 import { isWithin } from "./Comparison.js"
+import * as Targets from "./Targets.js"
 
-interface Runs {
-  /** The base as it was. */
-  readonly base: ReadonlyArray<Check.Result>
-  /** The base's code with the change's tests. */
-  readonly oldCode: ReadonlyArray<Check.Result>
-  readonly changed: ReadonlyArray<Check.Result>
+type Results = ReadonlyArray<Check.Result>
+
+interface Options {
+  /** Only these tests count, if there are any. */
+  readonly targets?: ReadonlyArray<string> | undefined
+  /** Where `before` ran with new tests: the commands without them. */
+  readonly base?: Results | undefined
 }
 
-const statuses = (
-  result: Check.Result | undefined,
-  now: Check.Result
-): ReadonlyMap<string, Check.TestResult["status"]> =>
+const statuses = (result: Check.Result | undefined, now: Check.Result): ReadonlyMap<string, string> =>
   new Map(result && aligned(result, now).tests?.map(({ id, status }) => [id, status]))
 
-/** The tests that pass now and fail on the base's code. A command that names no tests stands for its own. */
-export const redToGreen = ({ base, oldCode, changed }: Runs): ReadonlyArray<string> => {
-  const ids = changed.flatMap((now, index) => {
-    const before = oldCode[index]
-    if (before === undefined) return []
-    if (now.tests === null) return before.exitCode === 0 ? [] : [Check.display(now.argv)]
-    const [asItWas, onOldCode] = [statuses(base[index], now), statuses(before, now)]
-    const unloaded = (before.tests ?? []).filter(({ status }) => status === "load-error")
-    const ranNothing = before.exitCode !== 0 && onOldCode.size === unloaded.length
-    const wasRed = (test: Check.TestResult): boolean => {
-      if (onOldCode.has(test.id)) return onOldCode.get(test.id) === "failed"
-      // A new test that stops its file from loading does not make its neighbours evidence.
-      if (asItWas.has(test.id)) return asItWas.get(test.id) === "failed"
-      return ranNothing || unloaded.some((error) => isWithin(test, error))
+/**
+ * The tests that pass `after`, and that `before` failed or could not load. A command that went from red to green through
+ * no such test, as a linter does, stands for itself.
+ */
+export const redToGreen = (
+  before: Results,
+  after: Results,
+  { targets = [], base }: Options = {}
+): ReadonlyArray<string> => {
+  const isTarget = Targets.anyOf(targets)
+  const turned = Arr.zipWith(before, after, (old, now) => ({ old, now })).flatMap(({ old, now }, index) => {
+    const [earlier, atBase] = [statuses(old, now), statuses(base?.[index], now)]
+    const unloaded = (old.tests ?? []).filter(({ status }) => status === "load-error")
+    const wasRed = old.exitCode !== 0 && old.broken === null
+    const ranNothing = wasRed && earlier.size === unloaded.length
+    const failed = (test: Check.TestResult): boolean => {
+      // A new test that stops its file from loading does not make its neighbours red.
+      const status = earlier.get(test.id) ?? atBase.get(test.id)
+      return status === undefined ? ranNothing || unloaded.some((error) => isWithin(test, error)) : status === "failed"
     }
-    return now.tests.filter((test) => test.status === "passed" && wasRed(test)).map(({ id }) => id)
+    const passing = (now.tests ?? []).filter(({ status }) => status === "passed")
+    const mended = passing.filter((test) => failed(test) && (targets.length === 0 || isTarget(test.id)))
+    if (mended.length > 0) return mended.map(({ id }) => id)
+    return wasRed && now.exitCode === 0 && (now.tests === null || passing.length > 0) ? [Check.display(now.argv)] : []
   })
-  return [...new Set(ids)]
+  return [...new Set(turned)]
 }

@@ -2,21 +2,15 @@
 import * as Glob from "@coder/syntax/Glob"
 import * as Check from "@coder/verifier/Check"
 import { withFilesOf } from "@coder/verifier/Commits"
-import { withConcerns } from "@coder/verifier/Doubts"
 import { counts, isRed } from "@coder/verifier/Results"
-import type { Failure, Verdict } from "@coder/verifier/Verdict"
+import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import { reviewPatch } from "./internal/concerns.js"
-import { testConcerns } from "./internal/testConcerns.js"
-import * as BaseTests from "./Judge.js"
-import type { Finding } from "./Objection.js"
-import { redToGreen } from "./RedToGreen.js"
+import * as Judge from "./Judge.js"
 import * as Runs from "./Runs.js"
-import { sidesOf, withTestsOf } from "./Sides.js"
 
 export interface Options {
   readonly base: Snapshot
@@ -39,8 +33,6 @@ export interface Ruling {
 
 const fails = (result: Check.Result): boolean => result.exitCode !== 0 || result.tests?.some(isRed) === true
 
-const toFailure = ({ id, message }: Finding): Failure => ({ id, kind: "guard", message })
-
 /** A command that worked at the base and cannot work now was broken by the change, not by its user. */
 const brokenByChange = (results: ReadonlyArray<Check.Result>, base: ReadonlyArray<Check.Result>) =>
   results.map((result, index) => (base[index]?.broken === null ? { ...result, broken: null } : result))
@@ -58,61 +50,34 @@ const allowances = (allow: ReadonlyArray<string>, allowed: ReadonlyArray<string>
  */
 export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, FileSystem> =>
   Effect.gen(function* () {
-    const { commands, timeout, allow } = options
-    const first = yield* Runs.run(options.changed, { commands, timeout, fresh: true, stopAfter: fails })
-    const { results } = first
-    const known = new Map([[options.changed.tree, first]])
-    const run = (snapshot: Snapshot): Effect.Effect<Runs.Run, VerifierError, FileSystem> =>
-      Effect.gen(function* () {
-        const outcome = known.get(snapshot.tree) ?? (yield* Runs.run(snapshot, { commands, timeout }))
-        known.set(snapshot.tree, outcome)
-        return outcome
-      })
+    const { base, changed, timeout, allow, strict } = options
+    const runner = Runs.runner(options)
+    const whole = runner.remember(changed, yield* runner.fresh(changed, fails))
+    const { results } = whole
     if (results.some(fails)) {
-      const before = results.at(-1)?.broken === null ? [] : (yield* run(options.base)).results
+      const before = results.at(-1)?.broken === null ? [] : (yield* runner(base)).results
       return { results: brokenByChange(results, before), redToGreen: [] }
     }
 
-    const patch = yield* options.base.diff(options.changed)
-    const allowed = patch.changes
-      .map(({ path }) => path)
-      .filter((path) => allow.some((each) => Glob.allows(each, path)))
+    const paths = (yield* base.diff(changed)).changes.map(({ path }) => path)
+    const allowed = paths.filter((path) => allow.some((each) => Glob.allows(each, path)))
     // What is allowed counts as if the base already had it.
-    const snapshot = yield* withFilesOf(options.base, options.changed, allowed)
-    const baseline = { snapshot, ...(yield* run(snapshot)), targets: [], timeout }
-    const changed = { snapshot: options.changed, results }
-    const held = yield* BaseTests.hold({ baseline, changed, run })
+    const snapshot = yield* withFilesOf(base, changed, allowed)
+    const baseline = { snapshot, ...(yield* runner(snapshot)), targets: [], timeout }
+    const { objections, concerns, warnings } = yield* Judge.judge({ baseline, changed, whole, runner, strict })
     const late = baseline.results.filter(({ timedOut }) => timedOut).map(({ argv }) => Check.display(argv))
     const verdict: Verdict = {
-      passed: held.findings.length === 0,
+      passed: objections.length === 0,
       tests: counts(Runs.testsOf(results)),
-      failures: held.findings.map(toFailure),
+      failures: objections,
+      concerns,
       warnings: [
         ...allowances(allow, allowed),
-        ...Runs.caveats(results),
+        ...warnings,
         ...late.map((command) => `${command} timed out at the base, so not all of its tests are known`)
       ]
     }
     if (!verdict.passed) return { results, verdict, redToGreen: [] }
-
-    const sides =
-      allowed.length === 0 ? held.sides : yield* sidesOf({ ...baseline, snapshot: options.base }, changed, patch)
-    const oldCode = yield* run(yield* withTestsOf(options.base, changed, sides))
-    const found = yield* reviewPatch({
-      base: snapshot,
-      patched: changed.snapshot,
-      patch: { ...patch, changes: patch.changes.filter(({ path }) => held.sides.code.includes(path)) },
-      results: oldCode.results,
-      passes: (other) => Effect.map(run(other), (outcome) => !outcome.results.some(fails))
-    })
-    const concerns = [...found.concerns, ...(yield* testConcerns(snapshot, changed.snapshot, held.sides))]
-    return {
-      results,
-      verdict: withConcerns(verdict, { concerns, refusals: found.refusals }, options.strict),
-      redToGreen: redToGreen({
-        base: known.get(options.base.tree)?.results ?? [],
-        oldCode: oldCode.results,
-        changed: results
-      })
-    }
-  }).pipe(Effect.withSpan("Referee.judge"))
+    const asItWas = { snapshot: base, results: baseline.results }
+    return { results, verdict, redToGreen: yield* Judge.redOnOldCode(asItWas, { snapshot: changed, results }, runner) }
+  })

@@ -1,4 +1,5 @@
 /** Running a list of commands on one copy, and reading what they reported. */
+import { option } from "@coder/host/Spelling"
 import * as Check from "@coder/verifier/Check"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -38,6 +39,32 @@ export const run = (snapshot: Snapshot, options: Options): Effect.Effect<Run, Ve
     })
   )
 
+/** Runs the same commands on one tree after another, and on none twice. */
+export interface Runner {
+  (snapshot: Snapshot): Effect.Effect<Run, VerifierError, FileSystem>
+  /** On a copy that nothing else has used, up to the first command that `stopAfter` objects to. */
+  readonly fresh: (snapshot: Snapshot, stopAfter: Options["stopAfter"]) => Effect.Effect<Run, VerifierError, FileSystem>
+  readonly remember: (snapshot: Snapshot, outcome: Run) => Run
+}
+
+export const runner = ({ commands, timeout }: Pick<Options, "commands" | "timeout">): Runner => {
+  const known = new Map<string, Run>()
+  const remember = ({ tree }: Snapshot, outcome: Run) => (known.set(tree, outcome), outcome)
+  const once = (snapshot: Snapshot) =>
+    Effect.suspend(() => Effect.fromNullable(known.get(snapshot.tree))).pipe(
+      Effect.orElse(() => Effect.map(run(snapshot, { commands, timeout }), (outcome) => remember(snapshot, outcome)))
+    )
+  const fresh: Runner["fresh"] = (snapshot, stopAfter) => run(snapshot, { commands, timeout, fresh: true, stopAfter })
+  return Object.assign(once, { fresh, remember })
+}
+
+/** A runner of a baseline's commands, which knows the baseline. */
+export const runnerFrom = (baseline: Run & Pick<Options, "timeout"> & { readonly snapshot: Snapshot }): Runner => {
+  const made = runner({ commands: baseline.results.map(({ argv }) => argv), timeout: baseline.timeout })
+  made.remember(baseline.snapshot, baseline)
+  return made
+}
+
 export const testsOf = (results: ReadonlyArray<Check.Result>): ReadonlyArray<Check.TestResult> =>
   results.flatMap((result) => result.tests ?? [])
 
@@ -56,7 +83,7 @@ export const timeouts = ({
     .map(
       ({ argv }) =>
         `${Check.display(argv)} timed out after ${Duration.toSeconds(timeout)} s, before any change. ` +
-        "If it is only slow, raise --test-timeout (verify.timeout in coder.yaml)"
+        `If it is only slow, raise ${option("timeout")}`
     )
 
 const SHOWN_OUTPUT = 3000

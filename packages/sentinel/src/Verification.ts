@@ -1,7 +1,7 @@
 /** The `verify` tool: the configured commands, run in order on a sandboxed copy and reported as blocks. */
 import * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/Results"
-import type { Verdict } from "@coder/verifier/Verdict"
+import { instruction, type Verdict } from "@coder/verifier/Verdict"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -104,7 +104,7 @@ export const fromVerdict = (
   })
   const more = failures.length > shown.length ? [`and ${failures.length - shown.length} more`] : []
   const counts = `tests: ${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`
-  const output = [...shown, ...more, counts].join("\n")
+  const output = [instruction(failures), ...shown, ...more, counts].join("\n").trimStart()
   const command = commands.map(Check.display).join(" && ") || tool.name
   return { passed, text: Sentinel.render({ command, exitCode: passed ? 0 : 1, output }) }
 }

@@ -6,6 +6,7 @@ import { rules } from "./languages/java/rules.js"
 import { signs } from "./languages/java/signs.js"
 import { syntax } from "./languages/java/syntax.js"
 
+export { fileOfId } from "./languages/java/navigation.js"
 export { syntax }
 export * from "./languages/java/outline.js"
 

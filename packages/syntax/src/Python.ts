@@ -6,6 +6,7 @@ import { rules } from "./languages/python/rules.js"
 import { signs } from "./languages/python/signs.js"
 import { syntax } from "./languages/python/syntax.js"
 
+export { modulesIn } from "./languages/python/navigation.js"
 export { syntax }
 
 export const python: Definition = {

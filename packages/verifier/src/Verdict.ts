@@ -17,6 +17,8 @@ export interface Failure {
   readonly message: string
   /** True when a policy refused the patch itself, whatever its tests would say. */
   readonly refused?: boolean | undefined
+  /** For a patch: the class of its fault, such as `regression`, and what its author should do about that. */
+  readonly repair?: { readonly kind: string; readonly instruction: string } | undefined
 }
 
 /** How many tests ended each way. The caller's own skips and expected failures count as skipped. */
@@ -46,3 +48,7 @@ export interface Verdict {
 
 /** The ids of the cases that failed. */
 export const failing = (verdict: Verdict): ReadonlyArray<string> => verdict.failures.map((failure) => failure.id)
+
+/** The line that tells a patch's author what to do about the first of these failures. Empty if nothing does. */
+export const instruction = ([first]: ReadonlyArray<Failure>): string =>
+  first?.repair === undefined ? "" : `Repair (${first.repair.kind}): ${first.repair.instruction}`

@@ -107,4 +107,4 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
           : [errorLine(error.message), `${plural(left, "task")} left. The same command resumes.`],
       exitCode: error === undefined ? Exit.verified : stopped
     }
-  }).pipe(Effect.catchTag("EvalError", ({ reason, message }) => new JobError({ reason, message })))
+  })

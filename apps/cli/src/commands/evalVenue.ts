@@ -10,6 +10,7 @@ import type { JobError } from "@coder/jobs/JobError"
 import type * as Replay from "@coder/jobs/Replay"
 import * as Budget from "@coder/ladder/Budget"
 import * as Pytest from "@coder/verifier/Pytest"
+import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -28,7 +29,7 @@ export interface Venue extends Pick<Batch.Files, "setup" | "unnamed"> {
     batch: Batch.Batch,
     options: Omit<Batch.Options<never, never>, "attempt" | "jobs">,
     caps: Budget.Limits
-  ) => Effect.Effect<Errors.ErrorReport | undefined, JobError | EvalError, FileSystem | Scope.Scope>
+  ) => Effect.Effect<Errors.ErrorReport | undefined, JobError | VerifierError | EvalError, FileSystem | Scope.Scope>
 }
 
 export const here = (

@@ -1,6 +1,5 @@
 import * as Sandbox from "@coder/host/Sandbox"
 import * as Errors from "@coder/jobs/Errors"
-import { JobError } from "@coder/jobs/JobError"
 import * as Worker from "@coder/temporal/Worker"
 import * as Pytest from "@coder/verifier/Pytest"
 import * as Effect from "effect/Effect"
@@ -38,4 +37,4 @@ export const worker = (flags: FlagsOf<typeof usage.worker>): Handler =>
       })
     })
     return yield* Effect.provide(serve, Layer.provideMerge(Pytest.layer, Settings.layer(settings)))
-  }).pipe(Effect.catchTag("EvalError", ({ reason, message }) => new JobError({ reason, message })))
+  })

@@ -7,6 +7,7 @@ import * as Search from "@coder/jobs/Search"
 import { seconds } from "@coder/jobs/Values"
 import type { Commit } from "@coder/verifier/Commits"
 import * as Timeout from "@coder/verifier/Timeout"
+import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -109,12 +110,11 @@ const askOn = (user: Terminal) => (danger: string) =>
  * The sandbox and time limits that the settings ask for. Provide it once around all of a command's jobs. The level is
  * settled at once, so a machine with no sandbox is asked about, or refused, before any job starts.
  */
-export const layer = (settings: Settings): Layer.Layer<Sandbox.Sandbox | Timeout.Timeout, JobError> =>
+export const layer = (settings: Settings): Layer.Layer<Sandbox.Sandbox | Timeout.Timeout, VerifierError> =>
   Layer.suspend(() => {
     const ask = Option.getOrUndefined(Option.map(terminal(settings.taskFile), askOn))
     return Sandbox.layer({ ...settings.sandbox, ask })
   }).pipe(
     Layer.tap((services) => Context.get(services, Sandbox.Sandbox).isolation),
-    Layer.mapError(({ reason, message }) => new JobError({ reason, message })),
     Layer.merge(Timeout.layer({ verify: seconds(settings.testTimeout), test: seconds(settings.perTestTimeout) }))
   )

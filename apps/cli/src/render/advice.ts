@@ -70,7 +70,7 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
     return ["delegate", "runner"].includes(error.kind) ? [`the set-up, not the code${after}`, doctor()] : undefined
   }
   if (report.passed === null) {
-    if (job.draftTests === true && job.acceptDrafts !== true && report.note.includes("nobody accepted")) {
+    if (report.unverified === "drafts-not-accepted") {
       const care = resume.length > 0 ? "Read them first" : "With no record, --yes accepts a new draft unseen"
       return [`nobody accepted the drafted tests. ${care}`, again(...resume, ["--yes"])]
     }
@@ -79,17 +79,20 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
     // Other tests make it another run, and this line may not hold the task.
     if (process.argv.some((word) => /^--resume(=|$)/.test(word)))
       return [`${cause}. Start afresh with --draft-tests`, look]
-    return [cause, again(["--draft-tests"])]
+    return [
+      isFix ? `${cause}. For a change that keeps behaviour, --refactor accepts that` : cause,
+      again(["--draft-tests"])
+    ]
   }
   if (report.holdout?.passed === false) return ["the visible tests miss a case that the holdout has", look]
   if (report.suspect_tests?.length) return [`the drafted test ${report.suspect_tests[0]} may be wrong`, look]
   if (report.status === "flaky") return ["a test depends on chance, time or order", look]
-  if (attempts.some((attempt) => attempt.error?.includes("contradict"))) {
+  if (report.stopped === "contradiction") {
     return ["the tests contradict the task, as the model says", look]
   }
   if (report.gens_spent > 0 && report.candidates_tried === 0) return ["no reply held code that could be used", look]
   if (isRefused({ repair: report.repair ?? null })) return ["the model's patches break the rules of a fix", look]
-  if (report.note.endsWith("looks unrelated")) {
+  if (report.stopped === "unmendable") {
     return ["a test that was red before has another cause", again(...resume, ["--target", "ID_OF_A_TEST_TO_MEND"])]
   }
   if (failures.length > 0 && failures.every(({ kind }) => kind === "timeout")) {

@@ -4,14 +4,11 @@ import { plain } from "./style.js"
 
 const clipped = (text: string, most: number): string => (text.length > most ? `${text.slice(0, most - 1)}…` : text)
 
-/** A failure's message without the instruction that a search puts first, for the model. */
-export const withoutInstruction = (message: string): string => message.replace(/^Repair \(.*\n/, "")
-
 /** Runners print the test's source before what went wrong. The first line that says so is the one to show. */
 const TELLING = /^E\s|^compared: |^[\w.$]*(Error|Exception)\b|^assertion\b/
 
 const reason = (message: string): string => {
-  const lines = withoutInstruction(message)
+  const lines = message
     .split("\n", 200)
     .map((line) => line.trim())
     .filter((line) => line !== "")

@@ -2,7 +2,7 @@
 import type { Attempt } from "@coder/ladder/Attempt"
 import * as Progress from "@coder/ladder/Progress"
 import * as Effect from "effect/Effect"
-import { gist, withoutInstruction } from "./gist.js"
+import { gist } from "./gist.js"
 import { Screen, type Service } from "./screen.js"
 import { Spent } from "./spent.js"
 import { bar, type Colour, headline, paint } from "./style.js"
@@ -19,7 +19,7 @@ const outcome = ({ rung, status, verdict, error }: Attempt<unknown>): string => 
   if (error !== undefined) return `${status}: ${headline(error.message)}`
   if (verdict === undefined) return status
   const refusal = verdict.failures.find(({ refused }) => refused === true)
-  if (refusal !== undefined) return `refused: ${headline(withoutInstruction(refusal.message))}`
+  if (refusal !== undefined) return `refused: ${headline(refusal.message)}`
   const { before = 0, after = 0 } = verdict.findings ?? {}
   const finding = verdict.failures.find(({ kind }) => kind === "finding")
   if (finding !== undefined) return `${status}, findings: ${after} (${before} before); ${gist(finding)}`

@@ -88,7 +88,7 @@ export const runLines = (run: Run): ReadonlyArray<string> => [
   `Task: ${clipped(headline(run.task))}`,
   ...roots(run).flatMap((root) => branch(run, root, 0)),
   "",
-  `${status(run.status)}${run.note && `: ${headline(run.note.replace(/^unverified: /, ""))}`} (${[plural(run.gens_spent, "generation"), ...usageWords(run.usage)].join(", ")})`,
+  `${status(run.status)}${run.note && `: ${headline(run.note)}`} (${[plural(run.gens_spent, "generation"), ...usageWords(run.usage)].join(", ")})`,
   ...run.other_failures.slice(0, 1).map((failure) => `  ${paint("red", gist(failure), process.stdout)}`),
   ...(run.truncated ? ["The record reached its limit on size, and leaves things out."] : [])
 ]

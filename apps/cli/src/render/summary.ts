@@ -1,7 +1,6 @@
 /** The closing lines of a command. */
 import { type SearchReport, usageWords } from "@coder/jobs/Reports"
 import type { Failure } from "@coder/verifier/Verdict"
-import { withoutInstruction } from "./gist.js"
 import { errorLine, paint, plain, plural } from "./style.js"
 
 const FAILURES_SHOWN = 10
@@ -11,10 +10,7 @@ const MESSAGES_SHOWN = 3
 export const failureLines = (failures: ReadonlyArray<Pick<Failure, "id" | "message">>): ReadonlyArray<string> => [
   ...failures.slice(0, FAILURES_SHOWN).flatMap(({ id, message }, index) => {
     const told = index >= MESSAGES_SHOWN || failures[index - 1]?.message === message
-    return [
-      `  ${plain(id)}`,
-      ...(told ? [] : [plain(withoutInstruction(message).trimEnd()).replaceAll(/^/gm, "      ")])
-    ]
+    return [`  ${plain(id)}`, ...(told ? [] : [plain(message.trimEnd()).replaceAll(/^/gm, "      ")])]
   }),
   ...(failures.length > FAILURES_SHOWN ? [`  and ${failures.length - FAILURES_SHOWN} more`] : [])
 ]
@@ -40,7 +36,7 @@ const spending = ({ elapsed_ms, isolation, ...report }: SearchReport): string =>
 /** The verdict of a search, what it cost, and what still fails. */
 export const searchSummary = (report: SearchReport): ReadonlyArray<string> => [
   ...report.warnings.map((warning) => `${paint("yellow", "warning:")} ${plain(warning)}`),
-  `${verdictWord(report.passed)}: ${report.error !== undefined && report.rung === "none" ? "no candidate" : plain(report.note.replace(/^unverified: /, ""))} (${spending(report)})`,
+  `${verdictWord(report.passed)}: ${report.error !== undefined && report.rung === "none" ? "no candidate" : plain(report.note)} (${spending(report)})`,
   ...delegateLines(report),
   ...failureLines(report.failures),
   ...(report.error === undefined ? [] : [errorLine(report.error.message)])

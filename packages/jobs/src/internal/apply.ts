@@ -1,17 +1,15 @@
 /** Writes a patch that passed to the user's folder, if it passes there too. */
+import { listed } from "@coder/host/Text"
 import * as Executor from "@coder/patch-units/Executor"
-import { failing } from "@coder/verifier/Verdict"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
-import type { execute } from "./execute.js"
+import type { Request } from "./execute.js"
 import type { FixReport } from "./fixReport.js"
 import { PROOF_FILES } from "./proof.js"
 import { snapshotWithoutReport } from "./reportFolder.js"
-
-type Work = Parameters<typeof execute>[0]
 
 /** The folder may change again while it is checked. */
 const MOST_CHECKS = 3
@@ -20,7 +18,7 @@ const conflict = (why: string) =>
   new VerifierError({ reason: "conflict", message: `Nothing was written, because the folder ${why}` })
 
 /** Ends once the folder is one on which the patch has passed. It runs nothing if the folder has not changed. */
-const passOnFolder = ({ job, snapshot }: Work, result: Executor.Result) =>
+const passOnFolder = ({ job, snapshot }: Request, result: Executor.Result) =>
   Effect.gen(function* () {
     let passedOn = snapshot.tree
     for (let checks = 0; ; checks++) {
@@ -33,13 +31,16 @@ const passOnFolder = ({ job, snapshot }: Work, result: Executor.Result) =>
         return yield* conflict("keeps changing. If a program writes to it, list those files in .gitignore.")
       }
       if (checks === 0) yield* Effect.logInfo("The folder has changed. Running the checks on it with the patch.")
-      const verdict = yield* Effect.mapError(Executor.checkOn(now, result), (error) =>
+      const objections = yield* Effect.mapError(Executor.checkOn(now, result), (error) =>
         error.reason === "conflict"
           ? conflict("changed meanwhile, and the patch no longer fits. Merge it by hand, or run again.")
           : error
       )
-      if (!verdict.passed) {
-        const red = failing(verdict).slice(0, 3).join(", ")
+      if (objections.length > 0) {
+        const red = listed(
+          objections.map(({ id }) => id),
+          3
+        )
         return yield* conflict(`changed meanwhile, and with the patch it now fails ${red}. Run again.`)
       }
       passedOn = now.tree
@@ -48,7 +49,7 @@ const passOnFolder = ({ job, snapshot }: Work, result: Executor.Result) =>
 
 export const apply = (
   report: FixReport,
-  work: Work,
+  work: Request,
   result: Executor.Result
 ): Effect.Effect<FixReport, never, FileSystem> =>
   Effect.match(Effect.zipRight(passOnFolder(work, result), work.snapshot.writeBack(result.patch)), {

@@ -1,9 +1,10 @@
 /** The JSON result of a fix: its searches, one for each unit, summed up under the executor's verdict. */
 import type * as Executor from "@coder/patch-units/Executor"
-import type { Proof } from "@coder/patch-units/Proof"
+import { summaryOf } from "@coder/patch-units/Proof"
+import type { Applied } from "@coder/patch-units/UnitResult"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Schema from "effect/Schema"
-import { describe, type ErrorReport } from "../Errors.js"
+import { describe } from "../Errors.js"
 import { contradictions, Evidence, SearchReport, spending, unspentBudget, verdictReport } from "../Reports.js"
 import type { Result } from "../Search.js"
 import { draftedNote, noDraftReport, suspectReport } from "./drafts/report.js"
@@ -30,85 +31,41 @@ export type FixReport = typeof FixReport.Type
 
 export type Search = Result<Patch>
 
-/** How the executor ended, and by whose tests. */
-export interface Ended {
-  readonly result: Executor.Result
-  readonly proof: Proof
-  readonly evidence: string | null
-  /** Present if tests were drafted first. */
+/** What a unit's search gave the executor. */
+export interface Searched extends Applied {
+  readonly search: Search
+}
+
+export const searchesOf = (result: Executor.Result<Searched>): ReadonlyArray<Search> =>
+  result.applied.map(({ search }) => search)
+
+export interface Execution {
+  /** The searches for the tests, which came first. */
+  readonly drafts: ReadonlyArray<Search>
+  /** Undefined if no draft of the tests was usable. */
+  readonly result: Executor.Result<Searched> | undefined
+  /** Drafted tests against which independent candidates agree. */
   readonly suspects?: ReadonlyArray<string>
 }
 
+/** The search's note says most where it and the executor agree. */
 const noteOf = (result: Executor.Result, last: Search | undefined): string => {
   const isSingle = result.units.length === 1
-  if (result.drafted !== undefined && result.evidence.length > 0) {
-    return draftedNote(last?.passed === true ? last.note : "passed", result.drafted.accepted)
+  if (result.status === "passed") {
+    if (!isSingle) return `all ${result.units.length} units passed`
+    const note = last?.passed === true ? last.note : result.note
+    return result.drafted === undefined ? note : draftedNote(note, true)
   }
-  if (result.drafted !== undefined && result.status === "unverified") return result.note
-  if (result.status === "passed" && isSingle && last?.passed === false) return result.note
-  if (result.status === "passed")
-    return isSingle && last !== undefined ? last.note : `all ${result.units.length} units passed`
-  if (result.status === "unverified")
-    return `${result.note} (--draft-tests has tests drafted first${result.refactor ? "" : "; --refactor accepts green staying green"})`
-  if (result.status !== "failed" || last?.passed !== false) return result.note
-  // The search knew only what the red tests said of its best partial.
-  const { passed, failed } = result.verdict.tests
-  const recounted =
-    failed > 0 ? last.note.replace(/\d+\/\d+ failing$/, `${failed}/${passed + failed} failing`) : last.note
-  const note = last.verdict?.final === true ? `${recounted}; stopped, as what still fails looks unrelated` : recounted
-  return isSingle ? note : `${result.note}: ${note}`
+  if (result.status !== "failed" || result.error !== undefined || last?.passed !== false) return result.note
+  return isSingle ? last.note : `${result.note}: ${last.note}`
 }
 
-/** The whole suite has the last word, and may overturn the search either way. */
-const rungOf = (result: Executor.Result, last: Search | undefined, passed: boolean | null): string => {
-  if (passed === false && last?.passed === true) return "best-partial"
-  const diff = result.units.at(-1)?.judgement?.patch.diff
-  const winner =
-    passed === true && last?.passed === false ? last.attempts.find((one) => one.candidate?.diff === diff) : undefined
-  return winner?.rung ?? last?.rung ?? "none"
+const evidenceOf = ({ drafted, unverified }: Executor.Result): string | null => {
+  if (drafted !== undefined || unverified === "own-tests-only") return "drafted"
+  return unverified === undefined ? "given" : null
 }
 
-export const fixReport = (
-  { result, proof, evidence, suspects }: Ended,
-  { drafts, searches }: { readonly drafts: ReadonlyArray<Search>; readonly searches: ReadonlyArray<Search> },
-  elapsedMs: number
-): FixReport => {
-  const { status, patch, repair } = result
-  const last = searches.at(-1)
-  const passed = status === "unverified" ? null : status === "passed" || status === "nothing-to-do"
-  const hasPatch = patch.diff !== "" || status === "nothing-to-do"
-  const { passed: _, ...verdict } = verdictReport(result.verdict)
-  const warnings = [
-    ...verdict.warnings,
-    ...contradictions(searches.flatMap(({ attempts }) => attempts)),
-    ...(passed === false && last !== undefined ? unspentBudget(last) : [])
-  ]
-  return {
-    passed,
-    rung: rungOf(result, last, passed),
-    note: noteOf(result, last),
-    status,
-    patch: hasPatch ? patch.diff : null,
-    files: patch.changes.map((change) => change.path),
-    applied: false,
-    red_to_green: result.evidence,
-    evidence,
-    ...verdict,
-    ...(suspects === undefined ? { warnings } : suspectReport({ warnings }, suspects)),
-    commands: proof.commands.map(({ argv, runner, exit_code }) => ({
-      argv,
-      judged_by: runner ?? "exit code",
-      exit_code
-    })),
-    units: proof.units.map(({ patch_id, status, files }) => ({ patch_id, status, files })),
-    repair: repair === undefined ? null : { kind: repair.kind, instruction: repair.instruction },
-    ...spending([...drafts, ...searches], elapsedMs),
-    ...(last?.error === undefined ? {} : { error: describe(last.error) })
-  }
-}
-
-export const noTestsReport = (drafts: ReadonlyArray<Search>, elapsedMs: number): FixReport => ({
-  ...noDraftReport(drafts, elapsedMs),
+const NOTHING = {
   status: "failed",
   patch: null,
   files: [],
@@ -117,27 +74,43 @@ export const noTestsReport = (drafts: ReadonlyArray<Search>, elapsedMs: number):
   commands: [],
   units: [],
   repair: null
-})
+}
 
-/** For an error that came after spending had begun. The last candidate is kept, unconfirmed. */
-export const brokenOffReport = (error: ErrorReport, searches: ReadonlyArray<Search>, elapsedMs: number): FixReport => {
-  const patch = searches.at(-1)?.candidate
+export const fixReport = ({ drafts, result, suspects }: Execution, elapsedMs: number): FixReport => {
+  if (result === undefined) return { ...noDraftReport(drafts, elapsedMs), ...NOTHING }
+  const { status, repair, unverified } = result
+  const searches = searchesOf(result)
+  const last = searches.at(-1)
+  // The last candidate is kept though it could not be confirmed.
+  const patch = (result.error && last?.candidate) ?? result.patch
+  const passed = status === "unverified" ? null : status === "passed" || status === "nothing-to-do"
+  const { passed: _, ...verdict } = verdictReport(result.verdict)
+  const warnings = [
+    ...verdict.warnings,
+    ...contradictions(searches.flatMap(({ attempts }) => attempts)),
+    ...(passed === false && last !== undefined ? unspentBudget(last) : [])
+  ]
+  // Exit 2 promises that nothing was spent.
+  const error = result.error ? { ...describe(result.error), kind: "runner" } : last?.error && describe(last.error)
+  const { commands, units } = summaryOf(result)
   return {
-    ...verdictReport(undefined),
-    passed: false,
-    rung: patch === undefined ? "none" : "best-partial",
-    note: "the last candidate could not be confirmed",
-    status: "failed",
-    patch: patch?.diff ?? null,
-    files: patch?.changes.map((change) => change.path) ?? [],
+    passed,
+    rung: passed === false && last?.passed === true ? "best-partial" : (last?.rung ?? "none"),
+    note: noteOf(result, last),
+    status,
+    ...(unverified && { unverified }),
+    ...(last?.stopped && { stopped: last.stopped }),
+    patch: patch.diff !== "" || status === "nothing-to-do" ? patch.diff : null,
+    files: patch.changes.map((change) => change.path),
     applied: false,
-    red_to_green: [],
-    evidence: null,
-    commands: [],
-    units: [],
-    repair: null,
-    ...spending(searches, elapsedMs),
-    // Exit 2 promises that nothing was spent.
-    error: { ...error, kind: "runner" }
+    red_to_green: result.evidence,
+    evidence: evidenceOf(result),
+    ...verdict,
+    ...(suspects === undefined ? { warnings } : suspectReport({ warnings }, suspects)),
+    commands: commands.map(({ argv, runner, exit_code }) => ({ argv, judged_by: runner ?? "exit code", exit_code })),
+    units: units.map(({ patch_id, status, files }) => ({ patch_id, status, files })),
+    repair: repair && { kind: repair.kind, instruction: repair.instruction },
+    ...spending([...drafts, ...searches], elapsedMs),
+    ...(error && { error })
   }
 }

@@ -94,10 +94,7 @@ export const masked =
         code
       })
       const redacted = (error: E) =>
-        Effect.flatMap(mask.redact(error.message), (message) => {
-          const Same = error._tag === "JobError" ? JobError : VerifierError
-          return Effect.fail(message === error.message ? error : (new Same({ reason: error.reason, message }) as E))
-        })
+        Effect.flatMap(mask.redact(error.message), (message) => Effect.fail(Object.assign(error, { message })))
       const { report } = yield* Progress
       return yield* job.pipe(
         Effect.provideService(Progress, { report: (event) => Effect.flatMap(mask.redact(event), report) }),

@@ -106,8 +106,6 @@ export const solve = (
 
     const report = {
       ...searchReport(result),
-      ...(result.passed === null &&
-        result.candidate !== undefined && { note: `${result.note} (--draft-tests drafts some)` }),
       evidence: visible === undefined ? null : "given",
       drafted_tests: null,
       solution: result.candidate ?? null,

@@ -1,4 +1,5 @@
 /** The units that a request for a fix comes to. */
+import { option } from "@coder/host/Spelling"
 import * as PatchUnit from "@coder/patch-units/PatchUnit"
 import * as Planner from "@coder/patch-units/Planner"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -45,7 +46,7 @@ export const unitsOf = (
     const refuse = (likely: string) =>
       Errors.usage(
         `${bare === undefined ? "there is" : `the unit ${bare.patch_id} has`} no command to check a patch with.${likely} ` +
-          'Give --verify "pytest -q", or set verify.commands in coder.yaml.'
+          `Give ${option("commands")} "pytest -q", or set verify.commands in coder.yaml.`
       )
     const isLacking = given.length === 0 && (job.plan === undefined || bare !== undefined)
     const fallback = isLacking ? [yield* defaultCommand(snapshot, refuse)] : given

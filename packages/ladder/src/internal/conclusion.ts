@@ -21,11 +21,15 @@ const shortfall = (best: Attempt<unknown> | undefined, why: string | undefined):
   return `no candidate passed; the best partial has ${failing}/${passed + failing} failing`
 }
 
+/** The attempt that passed, or else the best that has a candidate. Nothing else chooses. */
+export const choose = <C>(journal: Journal.Journal<C>): Attempt<C> | undefined =>
+  Journal.winner(journal)?.attempt ?? rank(Journal.attempts(journal)).find(({ candidate }) => candidate !== undefined)
+
 export const conclude = <C>(journal: Journal.Journal<C>, ending: Ending): Omit<Result<C>, "usage" | "elapsed"> => {
   const attempts = Journal.attempts(journal)
+  const best = choose(journal)
   const candidates = attempts.filter((attempt) => attempt.candidate !== undefined)
   const winner = Journal.winner(journal)
-  const best = winner?.attempt ?? rank(candidates)[0]
   const found = {
     candidate: best?.candidate,
     verdict: best?.verdict,
@@ -42,11 +46,18 @@ export const conclude = <C>(journal: Journal.Journal<C>, ending: Ending): Omit<R
   const outcome = ending.outOfTime ? `time ran out; ${shortfall(best, "no generation finished")}` : shortfall(best, why)
   const claim = Journal.contradictions(journal).at(-1)
   const note = claim === undefined || outcome.includes(claim) ? outcome : `${outcome}; ${claim}`
+  const isFinal = best?.verdict?.final === true
+  const stop = Journal.isContradicted(journal)
+    ? " (it said so twice, which ends the search)"
+    : isFinal
+      ? "; stopped, as no patch can mend what still fails"
+      : ""
   return {
     ...found,
+    stopped: claim !== undefined ? "contradiction" : isFinal ? "unmendable" : undefined,
     passed: ending.tested ? false : null,
     rung: best === undefined ? "none" : "best-partial",
-    note: Journal.isContradicted(journal) ? `${note} (it said so twice, which ends the search)` : note,
+    note: note + stop,
     error: Journal.blocker(journal)
   }
 }
@@ -58,6 +69,8 @@ export interface Result<out C> {
   /** The rung that passed; else `best-partial`, or `none` when no candidate exists. */
   readonly rung: string
   readonly note: string
+  /** Why more budget would not help: a proposer says that the tests contradict the task, or the verifier that none could pass. */
+  readonly stopped?: "contradiction" | "unmendable" | undefined
   /** The candidate that passed, or else the best one. */
   readonly candidate: C | undefined
   readonly verdict: Verdict.Verdict | undefined

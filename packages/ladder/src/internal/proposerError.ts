@@ -2,7 +2,7 @@
 import * as Schema from "effect/Schema"
 
 /**
- * A generation gave no candidate. `reason` tells the ladder what to do, and more may be added:
+ * A generation gave no candidate. `reason` tells the ladder what to do:
  *
  * - `unusable`: the reply held no candidate. The search goes on.
  * - `contradiction`: the model says that the tests contradict the task or each other. The second ends the search.
@@ -12,6 +12,8 @@ import * as Schema from "effect/Schema"
  *   generation is not counted.
  */
 export class ProposerError extends Schema.TaggedError<ProposerError>("@coder/ladder/ProposerError")("ProposerError", {
-  reason: Schema.String,
-  message: Schema.String
+  reason: Schema.Literal("unusable", "contradiction", "unavailable", "rejected", "exhausted"),
+  message: Schema.String,
+  /** What went wrong beneath, where something did. */
+  cause: Schema.optional(Schema.Defect)
 }) {}

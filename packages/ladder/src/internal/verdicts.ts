@@ -1,7 +1,9 @@
 /** Verifies each different candidate once. */
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { ParentSpan } from "effect/Tracer"
 
 export interface Judgement {
   readonly verdict: Verdict
@@ -16,8 +18,24 @@ interface Slot {
   verdict?: Verdict
 }
 
+/** The services in force, to provide again elsewhere. Not the span, or all that ran there would be its child. */
+export const servicesOf = <R>(): Effect.Effect<Context.Context<R>, never, R> =>
+  Effect.map(Effect.context<R>(), (context) => Context.omit(ParentSpan)(context) as Context.Context<R>)
+
+export const traced = <E, R>(verdict: Effect.Effect<Verdict, E, R>): Effect.Effect<Verdict, E, R> =>
+  verdict.pipe(
+    Effect.tap(({ passed, tests }) =>
+      Effect.annotateCurrentSpan({
+        "coder.passed": passed,
+        "coder.tests.passed": tests.passed,
+        "coder.tests.failed": tests.failed
+      })
+    ),
+    Effect.withSpan("coder.verdict")
+  )
+
 export const make = <C, R>(verifier: Verifier<C, R>): Effect.Effect<Judge<C>, never, R> =>
-  Effect.map(Effect.context<R>(), (context) => {
+  Effect.map(servicesOf<R>(), (context) => {
     const fingerprint = verifier.fingerprint ?? ((candidate: C) => JSON.stringify(candidate))
     const slots = new Map<string, Slot>()
     return (candidate) =>
@@ -28,7 +46,7 @@ export const make = <C, R>(verifier: Verifier<C, R>): Effect.Effect<Judge<C>, ne
         return slot.turn.withPermits(1)(
           Effect.gen(function* () {
             if (slot.verdict !== undefined) return { verdict: slot.verdict, repeat: true }
-            slot.verdict = yield* verifier.verify(candidate).pipe(Effect.withSpan("coder.verify"))
+            slot.verdict = yield* traced(verifier.verify(candidate))
             return { verdict: slot.verdict, repeat: false }
           })
         )

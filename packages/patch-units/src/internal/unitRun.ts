@@ -1,7 +1,6 @@
 /** One unit, from `apply` to the confirmation of its patch. */
-import { aligned } from "@coder/referee/ChangingIds"
-import * as Comparison from "@coder/referee/Comparison"
-import * as Repair from "@coder/referee/Objection"
+import { type Objection, objection } from "@coder/referee/Objection"
+import { redToGreen } from "@coder/referee/RedToGreen"
 import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
@@ -11,16 +10,9 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Hooks, Judgement, UnitResult } from "../UnitResult.js"
 import * as AlreadyRed from "./judging/alreadyRed.js"
+import { inspect } from "./judging/inspection.js"
 import * as RedTests from "./judging/redTests.js"
 import * as Stages from "./judging/stages.js"
-import * as UnitVerifier from "./judging/unitVerifier.js"
-
-const refuse = (judgement: Judgement, findings: ReadonlyArray<Repair.Finding>): Judgement => ({
-  ...judgement,
-  verdict: { ...judgement.verdict, passed: false, failures: Repair.feedback(findings) },
-  evidence: [],
-  repair: findings[0] && Repair.of(findings[0])
-})
 
 /** A test that fails only sometimes goes from red to green with any patch, so the red has to be seen twice. */
 const isRedAgain = (stage: RedTests.Stage, judgement: Judgement): Effect.Effect<boolean, VerifierError, FileSystem> =>
@@ -29,89 +21,95 @@ const isRedAgain = (stage: RedTests.Stage, judgement: Judgement): Effect.Effect<
     // Neither a second wait for a timeout nor a second compile error would tell anything new.
     if (baseline.results.some((result) => result.timedOut)) return true
     if (Runs.testsOf(baseline.results).some((test) => test.status === "load-error")) return true
-    const isMended = (before: Check.Result): boolean =>
-      judgement.results
-        .filter(({ argv }) => Check.display(argv) === Check.display(before.argv))
-        .some((after) => Comparison.evidence(aligned(before, after), after, baseline.targets).length > 0)
+    const isMended = (before: Check.Result): boolean => {
+      const after = judgement.results.filter(({ argv }) => Check.display(argv) === Check.display(before.argv))
+      return redToGreen([before], after, baseline).length > 0
+    }
     if (RedTests.redTwice(stage).some(isMended)) return true
     const commands = stage.steps.map(({ before }) => before.argv)
     return (yield* Runs.run(baseline.snapshot, { commands, timeout: baseline.timeout })).results.some(isMended)
   })
 
-/** The failures of a whole run, if all of them had passed in the quick stage, and fail there without the patch. */
-const wavering = (stage: RedTests.Stage, { judgement, quick, ranWhole }: Stages.Trial): ReadonlyArray<string> => {
-  if (!ranWhole || quick?.findings.length !== 0) return []
-  const green = Stages.greenIn(quick.results)
+/** The failures of the judge's run, if each had just passed with the same patch among the red tests. */
+const passedOnlyOnce = (stage: RedTests.Stage, { judgement, quick, metJudge }: Stages.Trial): ReadonlyArray<string> => {
+  if (!metJudge || quick?.objections.length !== 0) return []
+  const green = new Set([
+    ...Runs.testsOf(quick.results).flatMap(({ id, status }) => (status === "passed" ? [id] : [])),
+    ...quick.results.flatMap(({ argv, exitCode, tests }) =>
+      exitCode === 0 && tests === null ? [Check.display(argv)] : []
+    )
+  ])
   const wholeSteps = stage.steps.flatMap(({ before, narrowed }) => (narrowed === undefined ? [before] : []))
   const compared = new Set([
     ...Runs.testsOf([...RedTests.redTwice(stage), ...wholeSteps]).map(({ id }) => id),
     ...wholeSteps.map(({ argv }) => Check.display(argv))
   ])
   const failing = Verdict.failing(judgement.verdict)
-  const isOwn = judgement.repair?.kind === "new-tests-only"
-  return !isOwn && failing.every((id) => green.has(id) && compared.has(id)) ? failing : []
+  const needsNewTests = judgement.verdict.failures[0]?.repair?.kind === "new-tests-only"
+  return !needsNewTests && failing.every((id) => green.has(id) && compared.has(id)) ? failing : []
 }
 
-const withWarning = (judgement: Judgement, warning: string): Judgement => ({
-  ...judgement,
-  verdict: { ...judgement.verdict, warnings: [...(judgement.verdict.warnings ?? []), warning] }
+const refused = (patch: Patch, failures: ReadonlyArray<Objection>, earlier?: Judgement): Judgement => ({
+  patch,
+  results: earlier?.results ?? [],
+  evidence: [],
+  verdict: { tests: { passed: 0, failed: failures.length, skipped: 0 }, ...earlier?.verdict, passed: false, failures }
 })
 
+/** The caller's own check, on the patch as it was observed. A patch that breaks the policy is not put to it. */
+const postVerified = <E, R>(options: Stages.Options, { postVerify }: Hooks<E, R>, candidate: Patch) =>
+  Effect.gen(function* () {
+    if (postVerify === undefined) return undefined
+    const { patch, objections } = yield* inspect(options, candidate)
+    const message = objections.length > 0 ? undefined : yield* postVerify(patch, options.unit)
+    return message === undefined ? undefined : refused(patch, [objection("post-verify", "post-verify", message)])
+  })
+
 export const runUnit = <E, R>(
-  options: UnitVerifier.Options,
+  options: Stages.Options,
   hooks: Hooks<E, R>
 ): Effect.Effect<UnitResult, E | VerifierError, R | FileSystem> =>
   Effect.gen(function* () {
     const { unit, baseline } = options
     const stages = Stages.make(options)
+    const verdictOf = Effect.map(({ judgement }: Stages.Trial) => judgement.verdict)
     const verifier: Verifier<Patch, FileSystem> = {
-      verify: (candidate) => Effect.map(stages.judge(candidate), ({ judgement }) => judgement.verdict),
+      verify: (candidate) => verdictOf(stages.quickly(candidate)),
+      recheck: (candidate) => verdictOf(stages.fully(candidate)),
       fingerprint: (candidate) => candidate.diff
     }
     const { patch, spend, outOfTime } = yield* hooks.apply({ unit, baseline, verifier })
-    const end = (status: string, judgement?: Judgement): UnitResult => ({
-      unit,
-      status,
-      baseline,
-      judgement,
-      spend
-    })
+    const end = (status: string, judgement?: Judgement): UnitResult => ({ unit, status, baseline, judgement, spend })
     if (patch === undefined) return end("failed")
-    const flaky = (judgement: Judgement, ids: ReadonlyArray<string>, why: string): UnitResult =>
-      end(
-        "flaky",
-        refuse(
-          judgement,
-          ids.map((id) => ({ kind: "flaky", id, message: `${id} ${why}` }))
-        )
-      )
-    const refusal = (candidate: Patch): Effect.Effect<Judgement | undefined, E | VerifierError, R | FileSystem> =>
-      Effect.gen(function* () {
-        if (hooks.postVerify === undefined) return undefined
-        const inspected = yield* UnitVerifier.judge({ ...options, skipCommands: true }, candidate)
-        if (!inspected.verdict.passed) return inspected
-        const message = yield* hooks.postVerify(inspected.patch, unit)
-        return message === undefined
-          ? undefined
-          : refuse(inspected, [{ kind: "post-verify", id: "post-verify", message }])
-      })
 
-    const tried = stages.known(patch)
-    const best = tried === undefined || outOfTime === true ? tried : yield* stages.best(tried)
-    const refused =
-      best?.judgement.verdict.passed === false ? undefined : yield* refusal(best?.judgement.patch ?? patch)
-    if (refused !== undefined) return end("failed", refused)
-    const trial = best ?? (yield* Effect.flatMap(stages.judge(patch), stages.best))
+    const settle = outOfTime === true ? stages.quickly(patch) : stages.fully(patch)
+    const hasFailed = stages.known(patch) !== undefined && !(yield* settle).judgement.verdict.passed
+    const vetoed = hasFailed ? undefined : yield* postVerified(options, hooks, patch)
+    if (vetoed !== undefined) return end("failed", vetoed)
+    const trial = yield* settle
     const { judgement } = trial
     if (trial.quick === undefined) return end("failed", judgement)
 
     const stage = yield* stages.redTests
+    const flaky = (ids: ReadonlyArray<string>, why: string): UnitResult =>
+      end(
+        "flaky",
+        refused(
+          judgement.patch,
+          ids.map((id) => objection("flaky", id, `${id} ${why}`)),
+          judgement
+        )
+      )
     if (judgement.verdict.passed) {
       if (judgement.evidence.length === 0 || (yield* isRedAgain(stage, judgement))) return end("passed", judgement)
-      return flaky(judgement, judgement.evidence, "failed once without the patch, then passed without it")
+      return flaky(judgement.evidence, "failed once without the patch, then passed without it")
     }
-    const unsteady = wavering(stage, trial)
-    if (unsteady.length > 0) return flaky(judgement, unsteady, "passed once with the patch, and failed on another copy")
+    const unsteady = passedOnlyOnce(stage, trial)
+    if (unsteady.length > 0) return flaky(unsteady, "passed once with the patch, and failed on another copy")
     const split = AlreadyRed.split(baseline, judgement.results)
-    return end("failed", split === undefined ? judgement : withWarning(judgement, AlreadyRed.warning(split)))
-  }).pipe(Effect.withSpan("Executor.unit"))
+    const warnings = [
+      ...(judgement.verdict.warnings ?? []),
+      ...(split === undefined ? [] : [AlreadyRed.warning(split)])
+    ]
+    return end("failed", { ...judgement, verdict: { ...judgement.verdict, warnings } })
+  }).pipe(Effect.withSpan("coder.unit", { attributes: { "coder.unit": options.unit.patch_id } }))

@@ -3,19 +3,13 @@ import { stem } from "@coder/host/Text"
 import * as Concerns from "@coder/syntax/Concerns"
 import { belongsToTests, isTestFile } from "@coder/syntax/FileKinds"
 import * as Languages from "@coder/syntax/Languages"
-import type { Result } from "@coder/verifier/Check"
-import { toFailure } from "@coder/verifier/Doubts"
 import type { Patch } from "@coder/verifier/Patch"
-import { isRed } from "@coder/verifier/Results"
 import { readText } from "@coder/verifier/Texts"
-import type { Concern } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Arrays from "effect/Array"
 import * as Effect from "effect/Effect"
 import { posix } from "node:path"
-import type { Finding } from "../Objection.js"
-import * as Runs from "../Runs.js"
 
 /** The tests may have to be parsed, so only the likeliest of a large project's are read. */
 const MOST_TEST_FILES = 20
@@ -24,8 +18,8 @@ interface Options<R> {
   readonly base: Snapshot
   readonly patched: Snapshot
   readonly patch: Patch
-  /** The checks without the patch. */
-  readonly results: ReadonlyArray<Result>
+  /** The files, or the folders, of the tests that the change is about. */
+  readonly testFiles: ReadonlyArray<string | undefined>
   /** Without one, nothing that was removed is a concern. */
   readonly task?: string | undefined
   /** Whether the checks pass on another snapshot too. It is asked only if the patch silences a whole file. */
@@ -34,13 +28,13 @@ interface Options<R> {
 
 export type Reviewed = Omit<Concerns.Review, "unsilenced">
 
-/** The red tests' files first, then those named after a changed file, then those beside one. */
+/** Those that the change is about first, then those named after a changed file, then those beside one. */
 const likeliestTests = (
   paths: ReadonlyArray<string>,
   changed: ReadonlyArray<string>,
-  results: ReadonlyArray<Result>
+  testFiles: ReadonlyArray<string | undefined>
 ): ReadonlyArray<string> => {
-  const red = new Set(Runs.testsOf(results).flatMap((test) => (isRed(test) ? [test.file] : [])))
+  const red = new Set(testFiles)
   const tests = paths.filter((path) => isTestFile(path) && Languages.ofPath(path) !== undefined)
   return Arrays.dedupe([
     ...tests.filter((path) => red.has(path) || red.has(posix.dirname(path))).slice(0, MOST_TEST_FILES),
@@ -54,13 +48,13 @@ const likeliestTests = (
 
 export const reviewPatch = <R>(options: Options<R>): Effect.Effect<Reviewed, VerifierError, R> =>
   Effect.gen(function* () {
-    const { base, patched, patch, results, task } = options
+    const { base, patched, patch, testFiles, task } = options
     const changed = patch.changes
       .map(({ path }) => path)
       .filter((path) => !path.startsWith("../") && !belongsToTests(path))
     const paths = (yield* patched.files).map(({ path }) => path)
     const [before, after] = [yield* readText(base, changed), yield* readText(patched, changed)]
-    const tests = yield* readText(patched, likeliestTests(paths, changed, results))
+    const tests = yield* readText(patched, likeliestTests(paths, changed, testFiles))
     const present = new Set(paths)
     const files = changed.map((path) => ({
       path,
@@ -74,10 +68,3 @@ export const reviewPatch = <R>(options: Options<R>): Effect.Effect<Reviewed, Ver
     const [others, silencings] = Arrays.partition(concerns, ({ kind }) => kind === "silenced-file")
     return { concerns: others, refusals: [...refusals, ...silencings] }
   })
-
-export const toFinding = (concern: Concern): Finding => ({
-  kind: "concern",
-  id: toFailure(concern).id,
-  message: Concerns.describe(concern),
-  refused: true
-})

@@ -13,7 +13,7 @@ import { groupBy } from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../Baseline.js"
 import { isWithin } from "../Comparison.js"
-import type { Finding } from "../Objection.js"
+import { type Objection, objection } from "../Objection.js"
 
 const rulesOf = (path: string): Languages.TestRules | undefined => Languages.ofPath(path)?.rules.tests
 
@@ -56,7 +56,7 @@ const addedLines = (
     }
   )
 
-const weakened = (id: string, message: string): Finding => ({ kind: "tests-weakened", id, message })
+const weakened = (id: string, message: string): Objection => objection("tests-weakened", id, message)
 
 interface Situation extends Change {
   readonly snapshot: Snapshot
@@ -65,10 +65,10 @@ interface Situation extends Change {
   readonly after: Check.Result
 }
 
-type Findings = Effect.Effect<ReadonlyArray<Finding>, VerifierError>
+type Objections = Effect.Effect<ReadonlyArray<Objection>, VerifierError>
 
 /** A skip that the baseline never saw is accepted only if the tests' own files could have asked for it. */
-const foreignSkips = ({ snapshot, paths, before, after, ...change }: Situation): Findings =>
+const foreignSkips = ({ snapshot, paths, before, after, ...change }: Situation): Objections =>
   Effect.gen(function* () {
     const known = new Set(before.tests?.map((test) => test.id))
     const skipped = (after.tests ?? []).filter((test) => test.status === "skipped" && !known.has(test.id))
@@ -90,7 +90,7 @@ const foreignSkips = ({ snapshot, paths, before, after, ...change }: Situation):
       .flatMap(({ tests }) => tests.map(({ id }) => weakened(id, `${id} is skipped, and not by the test itself`)))
   })
 
-const stillUnrun = ({ snapshot, paths, patch, before, after }: Situation): Findings =>
+const stillUnrun = ({ snapshot, paths, patch, before, after }: Situation): Objections =>
   Effect.gen(function* () {
     const tests = after.tests ?? []
     const unloaded = (before.tests ?? []).filter((test) => test.status === "load-error")
@@ -118,7 +118,7 @@ const stillUnrun = ({ snapshot, paths, patch, before, after }: Situation): Findi
   })
 
 /** A command that is judged by its exit code also ends well if the code leaves before it is checked. */
-const earlyExits = (situation: Situation): Findings => {
+const earlyExits = (situation: Situation): Objections => {
   const id = Check.display(situation.after.argv)
   return Effect.map(addedLines(situation, "earlyExit"), (lines) =>
     lines.map((line) => weakened(id, `${id} is judged by its exit code, and the patch adds ${line.trim()}`))
@@ -126,11 +126,11 @@ const earlyExits = (situation: Situation): Findings => {
 }
 
 /** Finds tests that were not seen before the patch and that it keeps from running. */
-export const findings = (baseline: Baseline, results: ReadonlyArray<Check.Result>, change: Change): Findings =>
+export const objections = (baseline: Baseline, results: ReadonlyArray<Check.Result>, change: Change): Objections =>
   Effect.gen(function* () {
     const { snapshot } = baseline
     const paths = (yield* snapshot.files).map((entry) => entry.path)
-    const found: Array<ReadonlyArray<Finding>> = []
+    const found: Array<ReadonlyArray<Objection>> = []
     for (const [index, after] of results.entries()) {
       const before = baseline.results[index]
       if (before === undefined) continue

@@ -17,11 +17,11 @@ import * as Process from "./process.js"
 export interface Connection {
   readonly agent: ClientContext
   /** Awaits an answer from the agent. A failure has `reason`, unless it is about logging in. */
-  readonly call: <A>(reason: string, send: () => Promise<A>) => Effect.Effect<A, ProposerError>
+  readonly call: <A>(reason: ProposerError["reason"], send: () => Promise<A>) => Effect.Effect<A, ProposerError>
   /** Runs `step`, and once more after logging in if the agent demands that. */
   readonly loggedIn: <A>(step: Effect.Effect<A, ProposerError>) => Effect.Effect<A, ProposerError>
   /** An error that quotes the end of what the agent printed. */
-  readonly fault: (reason: string, what: string) => ProposerError
+  readonly fault: (reason: ProposerError["reason"], what: string) => ProposerError
   /** The kinds of tool call that were refused. */
   readonly refused: ReadonlySet<string>
   /** Fails if this call is of a forbidden kind, and the agent made it without asking. */
@@ -29,7 +29,9 @@ export interface Connection {
 }
 
 const AUTH_REQUIRED = -32000
+/** The cause of a refusal that logging in may cure. */
 const LOGIN = "login"
+const needsLogin = ({ reason, message }: ProposerError) => new ProposerError({ reason, message, cause: LOGIN })
 const HANDSHAKE = "60 seconds"
 
 export const open = (
@@ -77,13 +79,13 @@ export const open = (
     )
     const { agent } = connection
 
-    const fault = (reason: string, what: string) => {
+    const fault = (reason: ProposerError["reason"], what: string) => {
       const printed = child.log() === "" ? "" : `\nIt printed: ${child.log()}`
       return new ProposerError({ reason, message: `${settings.name} ${what}${printed}` })
     }
-    const explain = (reason: string, cause: unknown): Effect.Effect<never, ProposerError> => {
+    const explain = (reason: ProposerError["reason"], cause: unknown): Effect.Effect<never, ProposerError> => {
       if (cause instanceof sdk.RequestError && !connection.signal.aborted) {
-        if (cause.code === AUTH_REQUIRED) return fault(LOGIN, `said: ${cause.message}`)
+        if (cause.code === AUTH_REQUIRED) return needsLogin(fault("rejected", `said: ${cause.message}`))
         const data = cause.data === undefined ? "" : ` ${JSON.stringify(cause.data).slice(0, 500)}`
         return fault(reason, `answered with an error: ${cause.message}${data}`)
       }
@@ -116,10 +118,11 @@ export const open = (
     const logIn = (demand: ProposerError) =>
       methodId === undefined
         ? Effect.fail(demand)
-        : call(LOGIN, () => agent.request(sdk.methods.agent.authenticate, { methodId })).pipe(
+        : call("rejected", () => agent.request(sdk.methods.agent.authenticate, { methodId })).pipe(
+            Effect.mapError(needsLogin),
             Effect.timeoutFail({ duration: HANDSHAKE, onTimeout: () => demand })
           )
-    const isLogin = (error: ProposerError) => error.reason === LOGIN
+    const isLogin = (error: ProposerError) => error.cause === LOGIN
     const loggedIn: Connection["loggedIn"] = (step) =>
       step.pipe(
         Effect.catchIf(isLogin, (demand) => Effect.zipRight(logIn(demand), step)),

@@ -7,7 +7,6 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import type { Model } from "../../Model.js"
 import * as Tool from "../../Tool.js"
-import { temperature } from "../prompts/variation.js"
 
 /** Options of {@link make}. */
 export interface Options {

@@ -37,15 +37,9 @@ const check = ({ snapshot, unit, verifier, timeout }: Options, patch: Patch) =>
     )
     const extendable = new Map([...modified].filter(([path, bytes]) => mayExtend(unit, path, decode(bytes))))
     // What was done to a test file is for the verifier to say, which reads it.
-    const stands = ({ rule, path = "" }: Policy.Violation): boolean =>
-      verifier === undefined || rule !== "protected" || !extendable.has(path)
-    const broken = Policy.violations(unit, patch)
-      .filter(stands)
-      .map(({ rule, path, message }) => ({
-        id: path ?? rule,
-        kind: "guard",
-        message
-      }))
+    const broken = Policy.objections(unit, patch).filter(
+      ({ id, repair }) => verifier === undefined || repair.kind !== "protected-file" || !extendable.has(id)
+    )
     const refusal = Verification.fromVerdict({
       passed: false,
       tests: { passed: 0, failed: 0, skipped: 0 },

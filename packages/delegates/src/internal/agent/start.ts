@@ -24,5 +24,7 @@ export const withoutSecrets = (snapshot: Snapshot): Effect.Effect<Snapshot, Veri
 export const resumable = (unit: PatchUnit, request: Request<Patch>): Patch | undefined => {
   const patch = inherited(request)
   if (patch === undefined || patch.diff === "") return undefined
-  return Policy.violations(unit, patch).every(({ path }) => path === undefined) ? patch : undefined
+  return Policy.objections(unit, patch).every(({ id }) => !patch.changes.some(({ path }) => path === id))
+    ? patch
+    : undefined
 }

@@ -1,13 +1,12 @@
 /** A linter's findings, which are many and short. They are shown in batches, each with the code that it is about. */
 import { fenced } from "@coder/host/Text"
 import type { File } from "@coder/patch-units/Briefing"
-import type { Failure } from "@coder/verifier/Verdict"
+import { type Failure, instruction } from "@coder/verifier/Verdict"
 import * as Arr from "effect/Array"
 import { estimateTokens } from "../ask.js"
 import { clip, CUT } from "./fit.js"
 import { failureSection, sections } from "./sections.js"
 
-/** The first failure has a line of instruction above its place. */
 const PLACE = /^([^\s:][^:\n]*\.\w+):(\d+)\b/m
 const GAP = /^\[\.\.\. lines \d+-(\d+) left out \.\.\.\]$/
 /** About as many as one reply can mend. */
@@ -63,7 +62,11 @@ const batchSection = (findings: ReadonlyArray<Failure>, files: ReadonlyArray<Fil
 /** The failures of a repository's checks, within `tokens`. `files` are those shown, as they were checked. */
 export const checksSection = (failures: ReadonlyArray<Failure>, files: ReadonlyArray<File>, tokens: number): string => {
   const [others, findings] = Arr.partition(failures, isFinding)
-  if (findings.length === 0) return failureSection(failures, Math.min(1500, tokens))
+  if (findings.length === 0) return sections(instruction(failures), failureSection(failures, Math.min(1500, tokens)))
   const tests = failureSection(others, Math.min(1500, tokens / 2))
-  return sections(tests, batchSection(findings, files, Math.min(4000, tokens - estimateTokens(tests))))
+  return sections(
+    instruction(failures),
+    tests,
+    batchSection(findings, files, Math.min(4000, tokens - estimateTokens(tests)))
+  )
 }

@@ -59,8 +59,6 @@ const USUAL_TIMEOUT_S = 300
 const GRACE = "3 seconds"
 const POLL_MS = 1000
 const TASK_NOT_FOUND = -32001
-/** A reason of our own, which never leaves this file. */
-const NO_SUCH_TASK = "no-such-task"
 /** An unknown method, a demand for an extension, and another version of the protocol. */
 const LASTING_CODES = [-32601, -32008, -32009]
 
@@ -110,7 +108,8 @@ const connect = ({ name, url, auth }: Config, token: string | undefined) => {
       if (Option.isSome(answer)) return Effect.succeed(answer.value.result)
       const error = Option.getOrUndefined(Schema.decodeOption(Refusal)(body))?.error
       const said = `${name} answered ${method} with ${error ? `error ${error.code}` : `HTTP ${status}`}: ${quoted(error?.message ?? body)}`
-      if (error?.code === TASK_NOT_FOUND) return new ProposerError({ reason: NO_SUCH_TASK, message: said })
+      if (error?.code === TASK_NOT_FOUND)
+        return new ProposerError({ reason: "unavailable", message: said, cause: TASK_NOT_FOUND })
       const lasting = error ? LASTING_CODES.includes(error.code) : status < 500 && ![408, 413, 429].includes(status)
       return lasting ? rejected(`${said}\nIts url must be an A2A 1.0 JSON-RPC endpoint.`) : unavailable(said)
     })
@@ -181,7 +180,11 @@ const model = (config: Config, token: string | undefined): Model => {
       const sent = yield* Fiber.join(sending)
       if (!("task" in sent)) return messageText(sent.message)
       const poll = call("GetTask", { id: sent.task.id, historyLength: 0 }, Task).pipe(
-        Effect.retry({ while: ({ reason }) => reason === "unavailable", schedule: Schedule.spaced(POLL_MS), times: 4 })
+        Effect.retry({
+          while: ({ reason, cause }) => reason === "unavailable" && cause !== TASK_NOT_FOUND,
+          schedule: Schedule.spaced(POLL_MS),
+          times: 4
+        })
       )
       latest = sent.task
       for (let polls = 0; isAtWork(latest); polls++)
@@ -195,7 +198,6 @@ const model = (config: Config, token: string | undefined): Model => {
     complete: ({ messages }) =>
       ask(transcript(messages)).pipe(
         Effect.timeoutFail({ duration: `${limit} seconds`, onTimeout }),
-        Effect.mapError((error) => (error.reason === NO_SUCH_TASK ? unavailable(error.message) : error)),
         Effect.map((text) => ({ text: masked(text) })),
         // A2A reports no usage, and the size of an answer says nothing of the work behind it.
         Effect.onExit((exit) =>
@@ -211,7 +213,7 @@ const status = (config: Config, token: string | undefined): Effect.Effect<Status
     .call("GetTask", { id: randomUUID() }, Task)
     .pipe(
       Effect.catchIf(
-        ({ reason }) => reason === NO_SUCH_TASK,
+        ({ cause }) => cause === TASK_NOT_FOUND,
         () => Effect.void
       ),
       Effect.timeoutFail({ duration: "10 seconds", onTimeout: () => unavailable("it did not answer in 10 s") }),

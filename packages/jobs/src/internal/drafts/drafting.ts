@@ -1,4 +1,5 @@
 /** Asks for tests, one draft at a time, until some are usable; then has them accepted. The same for a module and a patch. */
+import { option } from "@coder/host/Spelling"
 import { isJudged, type Judged } from "@coder/ladder/Attempt"
 import { Budget } from "@coder/ladder/Budget"
 import type * as Ladder from "@coder/ladder/Ladder"
@@ -6,7 +7,7 @@ import { Progress } from "@coder/ladder/Progress"
 import type { Proposer } from "@coder/ladder/Proposer"
 import type { Rung } from "@coder/ladder/Rung"
 import type { Verdict } from "@coder/verifier/Verdict"
-import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
+import { type Verifier, VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -60,6 +61,15 @@ export const after =
     )
   }
 
+/** The searches, with an error that came after the last. Its reason is not `config`, which promises that nothing was spent. */
+export const brokenOff = <C>(
+  searches: ReadonlyArray<Ladder.Result<C>>,
+  cause: VerifierError
+): ReadonlyArray<Ladder.Result<C>> => {
+  const error = new VerifierError({ reason: "runner", message: cause.message, cause })
+  return searches.map((search) => (search === searches.at(-1) ? { ...search, passed: false, error } : search))
+}
+
 const oneAtATime = <C>(): Rung<C> => ({
   name: "draft",
   run: (search) =>
@@ -85,9 +95,13 @@ const firstUsable = <C extends Candidate>(
   const propose: Proposer<C, FileSystem>["propose"] = (request) =>
     proposer.propose({ ...request, parent: request.parent ?? declined, variation: spent + request.id - 1 })
   const rungs = [oneAtATime<C>()]
-  return solve("tests", { task, proposer: { ...proposer, propose }, verifier, rungs, concurrency: 1 }).pipe(
-    after(earlier)
-  )
+  return solve<C, FileSystem, FileSystem>("tests", ({ proposing }) => ({
+    task,
+    proposer: proposing({ ...proposer, propose }),
+    verifier,
+    rungs,
+    concurrency: 1
+  })).pipe(after(earlier))
 }
 
 /** Left is the user's reason to ask again. */
@@ -109,7 +123,10 @@ const review = <C>(subject: Subject<C>, first: C, accepted: boolean) =>
       } else if (answer.kind !== "again") {
         return Either.right({ tests: usable, accepted: answer.kind === "accept" && problem === undefined })
       } else if ((yield* (yield* Budget).remaining).generations >= 2) return Either.left(answer.hint)
-      else yield* Effect.logWarning("The budget has no room for another draft and then the code. Raise --budget.")
+      else
+        yield* Effect.logWarning(
+          `The budget has no room for another draft and then the code. Raise ${option("budget")}.`
+        )
     }
   })
 
@@ -127,9 +144,7 @@ export const draftTests = <C extends Candidate>(
       const usable = search.attempts.filter(isJudged).find(({ verdict }) => verdict.passed)
       if (usable === undefined) return { searches, frozen: undefined }
       const outcome = yield* Effect.either(review<C>(subject, usable.candidate, accepted))
-      if (Either.isLeft(outcome)) {
-        return { searches: searches.with(-1, { ...search, passed: false, error: outcome.left }), frozen: undefined }
-      }
+      if (Either.isLeft(outcome)) return { searches: brokenOff(searches, outcome.left), frozen: undefined }
       if (Either.isRight(outcome.right)) return { searches, frozen: outcome.right.right }
       declined = {
         ...usable,

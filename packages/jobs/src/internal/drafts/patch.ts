@@ -1,4 +1,5 @@
 /** Drafts of the tests for a change to a repository. */
+import { option } from "@coder/host/Spelling"
 import { decode, isText, plainLines } from "@coder/host/Text"
 import type { Budget } from "@coder/ladder/Budget"
 import * as Drafts from "@coder/patch-units/Drafts"
@@ -39,7 +40,7 @@ export const draftPatch = (
     if (red !== undefined && baseline.targets.length === 0) {
       yield* Effect.logWarning(
         `Red before any draft: ${red.id}${more.length > 0 ? ` and ${more.length} more` : ""}. ` +
-          "The fix must mend that too, unless --target names the existing tests that must pass."
+          `The fix must mend that too, unless ${option("targets")} names the existing tests that must pass.`
       )
     }
     // An agent checks its draft before the search does.

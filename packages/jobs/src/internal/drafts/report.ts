@@ -28,10 +28,7 @@ export const noDraftReport = (searches: Searches, elapsedMs: number): SearchRepo
 /** Equal for candidates that fail the same tests with the same values, wherever their own lines lie. */
 const signature = (failures: ReadonlyArray<Pick<Failure, "id" | "message">>): string =>
   JSON.stringify(
-    failures.map(({ id, message }) => [
-      id,
-      message.replace(/^Repair \(.*\n|0x[\da-f]+|(?<=\.\w+):\d+|\b[\d.]+m?s\b/g, "")
-    ])
+    failures.map(({ id, message }) => [id, message.replace(/0x[\da-f]+|(?<=\.\w+):\d+|\b[\d.]+m?s\b/g, "")])
   )
 
 interface Drafted {
@@ -69,6 +66,4 @@ export const suspectReport = (report: Pick<SearchReport, "warnings">, ids: Reado
 
 /** The note of a search that passed drafted tests. */
 export const draftedNote = (note: string, accepted: boolean): string =>
-  accepted
-    ? `${note}, on drafted tests`
-    : "unverified: it passes drafted tests that nobody accepted (--draft-tests asks on a terminal, and --yes accepts beforehand)"
+  accepted ? `${note}, on drafted tests` : "it passes drafted tests that nobody accepted"

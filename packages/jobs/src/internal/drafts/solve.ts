@@ -55,7 +55,7 @@ export const solveWithDrafts = (
       ...report,
       ...spending([...searches, result], yield* elapsed),
       ...suspectReport(report, suspects([result])),
-      passed: report.passed === true && !accepted ? null : report.passed,
+      ...(report.passed === true && !accepted && { passed: null, unverified: "drafts-not-accepted" }),
       note: report.passed === true ? draftedNote(report.note, accepted) : `${report.note} (the tests were drafted)`,
       evidence: "drafted",
       drafted_tests: tests

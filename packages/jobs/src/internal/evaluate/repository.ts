@@ -1,7 +1,6 @@
 /** A task that asks for a patch to a repository. */
 import type { Budget } from "@coder/ladder/Budget"
 import * as Executor from "@coder/patch-units/Executor"
-import * as Proof from "@coder/patch-units/Proof"
 import * as Commits from "@coder/verifier/Commits"
 import * as Patch from "@coder/verifier/Patch"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -10,7 +9,6 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { usage } from "../../Errors.js"
 import * as Inputs from "../../Inputs.js"
@@ -18,7 +16,7 @@ import type { JobError } from "../../JobError.js"
 import * as Search from "../../Search.js"
 import { Flag, Text } from "../../Values.js"
 import type { Delegates } from "../agent.js"
-import { execute, reportOf } from "../execute.js"
+import { execute } from "../execute.js"
 import { fixReport } from "../fixReport.js"
 import { withoutFiles } from "../reportFolder.js"
 import * as Secrets from "../secrets.js"
@@ -73,9 +71,9 @@ export const attempt = (
     return yield* Effect.gen(function* () {
       const execution = yield* execute({ job, snapshot, units, onlyIfRed: true }, delegates)
       const elapsed = (yield* Clock.currentTimeMillis) - started
-      const [search] = execution.searches
-      if (search === undefined) return yield* Either.map(execution.outcome, () => ({ outcome: ALREADY_GREEN }))
-      const report = reportOf(execution, elapsed)
+      const search = execution.result?.applied[0]?.search
+      if (search === undefined) return { outcome: ALREADY_GREEN }
+      const report = fixReport(execution, elapsed)
       const attempts = withCandidates(search.attempts, ({ diff }) => diff)
       return { outcome: { ...report, holdout: null, attempts }, search }
     }).pipe(Secrets.masked(yield* Secrets.inRepository(snapshot, job.task), delegates))
@@ -94,8 +92,11 @@ export const judge = (job: Job, diff: string): Effect.Effect<Outcome, JobError |
       Effect.catchTag("UnitError", ({ message }) => usage(message))
     )
     if (result.status === "nothing-to-do") return ALREADY_GREEN
-    const ended = { result, proof: yield* Proof.make(result), evidence: "given" }
-    const report = fixReport(ended, { drafts: [], searches: [] }, (yield* Clock.currentTimeMillis) - started)
+    if (result.error !== undefined) return yield* result.error
+    const report = fixReport(
+      { drafts: [], result: { ...result, applied: [] } },
+      (yield* Clock.currentTimeMillis) - started
+    )
     const outcome = Effect.succeed({ ...report, ...onReference(report, diff) })
     return yield* Secrets.masked(yield* Secrets.inRepository(snapshot))(outcome)
   }).pipe(Effect.scoped)

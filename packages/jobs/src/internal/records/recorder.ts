@@ -1,6 +1,7 @@
 /** Runs a job under the records layer, if there is one: writes as it goes, and replays the run that it goes on from. */
 import { Mask } from "@coder/host/Mask"
 import { mark } from "@coder/host/Owner"
+import { option } from "@coder/host/Spelling"
 import type { Attempt } from "@coder/ladder/Attempt"
 import { withoutSecretFiles } from "@coder/patch-units/Visibility"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -57,11 +58,15 @@ const resumable = (id: string, subject: Subject, job: Job): Effect.Effect<Stored
     const [, changed] = Object.entries(CHANGES).find(([key]) => hashes[key] !== subject.hashes[key]) ?? []
     if (changed !== undefined) {
       const where = directory === subject.directory ? "" : `, which was made in ${directory}`
-      return yield* usage(`${changed} changed since run ${id}${where}. Undo that, or start afresh without --resume.`)
+      return yield* usage(
+        `${changed} changed since run ${id}${where}. Undo that, or start afresh without ${option("resume")}.`
+      )
     }
     const spent = Replay.finished(stepsOf(stored.lines))
     if (spent <= job.search.budget) return stored
-    return yield* usage(`run ${id} has spent ${spent} generations, and --budget counts them. Give more than ${spent}.`)
+    return yield* usage(
+      `run ${id} has spent ${spent} generations, and ${option("budget")} counts them. Give more than ${spent}.`
+    )
   })
 
 const judged = (search: string, { id, status, usage: used, verdict, error }: Attempt<unknown>): Line => ({

@@ -1,5 +1,6 @@
 /** Adds lines to a record. Trouble with it is a warning, and never stops the run. */
 import { GONE, Mask } from "@coder/host/Mask"
+import { option } from "@coder/host/Spelling"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
@@ -69,7 +70,7 @@ export const open = (id: string): Effect.Effect<Write | undefined, never, Mask |
         if (line.kind === "stop") return Effect.flatMap(json({ ...line, result: undefined }, mask), append)
         if (cutAt.has(bound)) return Effect.void
         cutAt.add(bound)
-        const lost = line.kind === "said" ? "prompts" : "replies, which --resume would pay for again"
+        const lost = line.kind === "said" ? "prompts" : `replies, which ${option("resume")} would pay for again`
         const warning = `the record has reached ${bound / 2 ** 20} MiB, and leaves out ${lost}.`
         return Effect.zipRight(append(JSON.stringify({ kind: "cut" })), Effect.logWarning(warning))
       })

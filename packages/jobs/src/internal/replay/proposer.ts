@@ -1,4 +1,4 @@
-/** One generation under a replay: served from its steps as far as they go, and reported from there on. */
+/** One unfinished generation under a replay: its replies are served as far as they go, and reported from there on. */
 import { Interceptor, type Service as Interception } from "@coder/delegates/Interceptor"
 import type { Model } from "@coder/delegates/Model"
 import { Budget, type Charge, type Service } from "@coder/ladder/Budget"
@@ -71,15 +71,6 @@ const interception = (
   }
 }
 
-/** Only the candidate is taken on trust, never its verdict: the ladder judges it again. */
-const replay = <C extends Candidate>(outcome: Outcome, goOn: boolean): Effect.Effect<C, ProposerError> => {
-  // The steps are those of the same job, whose candidates are all of one type.
-  if ("candidate" in outcome) return Effect.succeed(outcome.candidate as C)
-  // What ended the search once, or retired a delegate, must not end the one that goes on from it.
-  const reason = goOn && !["unusable", CANCELLED].includes(outcome.reason) ? "unusable" : outcome.reason
-  return new ProposerError({ reason, message: outcome.message })
-}
-
 export const generate = <C extends Candidate, R>(
   proposer: Proposer<C, R>,
   request: Request<C>,
@@ -87,9 +78,6 @@ export const generate = <C extends Candidate, R>(
 ): Effect.Effect<C, ProposerError, R | Budget> =>
   Effect.gen(function* () {
     const budget = yield* Budget
-    yield* Effect.forEach(known?.charges ?? [], budget.charge, { discard: true })
-    if (known?.outcome !== undefined) return yield* replay<C>(known.outcome, session.goOn === true)
-
     const { id: attempt, rung } = request
     const place = { search, attempt, rung, parent: request.parent?.id ?? null, delegate: proposer.name }
     const replies = known?.delegate === place.delegate && known.parent === place.parent ? known.replies : []

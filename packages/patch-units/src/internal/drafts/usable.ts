@@ -1,7 +1,7 @@
 /** Whether a patch is a usable draft: only new tests, which the commands run, and which are red for the right reason, twice. */
 import type { Baseline } from "@coder/referee/Baseline"
 import { aligned } from "@coder/referee/ChangingIds"
-import { rewritten } from "@coder/referee/Checks"
+import { rewritten } from "@coder/referee/Rewritten"
 import * as Runs from "@coder/referee/Runs"
 import { sidesOf, type Version, withTestsOf } from "@coder/referee/Sides"
 import { belongsToTests, isSource } from "@coder/syntax/FileKinds"
@@ -122,11 +122,11 @@ export const judge = (
     const {
       patch,
       patched: snapshot,
-      findings
+      objections
     } = yield* inspect({ unit: testsUnit(options.unit), baseline }, candidate)
-    if (findings[0] !== undefined)
+    if (objections[0] !== undefined)
       return Either.left(
-        `${findings[0].message}. Only add whole tests, under new names, and change no line that exists.`
+        `${objections[0].message}. Only add whole tests, under new names, and change no line that exists.`
       )
 
     const commands = baseline.results.map(({ argv }) => argv)
@@ -136,7 +136,7 @@ export const judge = (
       return Either.left(`The draft changes ${code.join(", ")}. Write only tests: the fix comes later.`)
     const late = results.find(({ timedOut }) => timedOut)
     if (late !== undefined) return Either.left(`With the draft, ${Runs.ending(late)}\nA test must fail, and not hang.`)
-    const [rewrite] = rewritten({ baseline, patch }, touched)
+    const [rewrite] = rewritten(baseline, patch, touched)
     if (rewrite !== undefined) return Either.left(rewrite.message)
 
     const compared = results.map((after, index) => compare(baseline.results[index] ?? after, after))

@@ -1,7 +1,7 @@
 /** Observes what a candidate really changes, and holds that to the policy. Nothing is run. */
 import type { Baseline } from "@coder/referee/Baseline"
 import * as ContentRules from "@coder/referee/ContentRules"
-import { type Finding, type Kind, refusal } from "@coder/referee/Objection"
+import { type Objection, refusal } from "@coder/referee/Objection"
 import { namedByTests } from "@coder/referee/TestData"
 import { belongsToTests } from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
@@ -9,6 +9,7 @@ import * as Patch from "@coder/verifier/Patch"
 import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { mayExtend, onlyAdds } from "../../AddedTests.js"
@@ -25,18 +26,9 @@ interface Options {
 export interface Inspection {
   readonly patch: Patch.Patch
   readonly patched: Snapshot
-  readonly findings: ReadonlyArray<Finding>
+  readonly objections: ReadonlyArray<Objection>
   readonly warnings: ReadonlyArray<string>
 }
-
-const KINDS: Readonly<Record<string, Kind | undefined>> = {
-  empty: "empty-patch",
-  protected: "protected-file",
-  limit: "too-large"
-}
-
-const toFinding = ({ rule, path, message }: Policy.Violation): Finding =>
-  refusal(KINDS[rule] ?? "out-of-scope", path ?? rule, message)
 
 /** The existing test files to which the patch only adds tests. */
 const extendedTests = (unit: PatchUnit, base: Snapshot, patched: Snapshot, { changes }: Patch.Patch) =>
@@ -58,43 +50,38 @@ export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect
       candidate.diff.trim() === "" ? Either.right(base) : yield* Effect.either(base.patched(candidate.diff))
     if (Either.isLeft(applied)) {
       if (applied.left.reason !== "conflict") return yield* applied.left
-      const findings = [refusal("conflict", "conflict", applied.left.message)]
-      return { patch: Patch.empty, patched: base, findings, warnings: [] }
+      const objections = [refusal("conflict", "conflict", applied.left.message)]
+      return { patch: Patch.empty, patched: base, objections, warnings: [] }
     }
     const patched = applied.right
     const patch = yield* base.diff(patched)
     const extended = yield* extendedTests(unit, base, patched, patch)
-    const stands = ({ rule, path = "" }: Policy.Violation): boolean => rule !== "protected" || !extended.has(path)
-    const byPath = Policy.violations(unit, patch).filter(stands)
+    const stands = ({ id, repair }: Objection): boolean => repair.kind !== "protected-file" || !extended.has(id)
+    const byPath = Policy.objections(unit, patch).filter(stands)
+    if (byPath.length > 0) return { patch, patched, objections: byPath, warnings: [] }
+
     const results = [...baseline.results, ...(alsoProtect?.results ?? [])]
-    const named = byPath.length > 0 ? [] : yield* namedByTests(base, patch)
+    const [settings, cases] = Arr.partition(yield* namedByTests(base, patch), ({ holdsCases }) => holdsCases)
     const byContent = [
-      ...(byPath.length > 0 ? [] : yield* ContentRules.violations({ ...baseline, results }, patched, patch)),
-      ...named
-        .filter(({ holdsCases }) => holdsCases)
-        .map(({ path, test }) => ({ rule: "protected", path, message: `${path} is protected: it is data of ${test}` }))
+      ...(yield* ContentRules.objections({ ...baseline, results }, patched, patch)),
+      ...cases.map(({ path, test }) => refusal("protected-file", path, `${path} is protected: it is data of ${test}`))
     ]
-    const dataWarnings = named
-      .filter(({ holdsCases }) => !holdsCases)
-      .map(
-        ({ path, test }) => `The patch changes ${path}, which ${test} names. Check that it is not the test's own data`
-      )
-    const isLifted = (path: string | undefined): boolean => path !== undefined && Glob.names(unit.allowed_files, path)
-    const lifted = patch.changes.filter(
+    const isOpened = (path: string): boolean => Glob.names(unit.allowed_files, path)
+    const opened = patch.changes.filter(
       ({ path, status }) =>
-        isLifted(path) &&
+        isOpened(path) &&
         (protection(unit, path, { exists: status !== "added" }) !== undefined ||
-          byContent.some((violation) => violation.path === path))
+          byContent.some(({ id }) => id === path))
     )
     return {
       patch,
       patched,
-      findings: [...byPath, ...byContent.filter((violation) => stands(violation) && !isLifted(violation.path))].map(
-        toFinding
-      ),
+      objections: byContent.filter((one) => stands(one) && !isOpened(one.id)),
       warnings: [
-        ...dataWarnings,
-        ...lifted.map(({ path }) => `The patch changes tests or their set-up in ${path}, which was allowed by name`)
+        ...settings.map(
+          ({ path, test }) => `The patch changes ${path}, which ${test} names. Check that it is not the test's own data`
+        ),
+        ...opened.map(({ path }) => `The patch changes tests or their set-up in ${path}, which was allowed by name`)
       ]
     }
   })

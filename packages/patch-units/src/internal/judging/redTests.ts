@@ -2,7 +2,7 @@
 import * as Baseline from "@coder/referee/Baseline"
 import { aligned } from "@coder/referee/ChangingIds"
 import * as Comparison from "@coder/referee/Comparison"
-import type { Finding } from "@coder/referee/Objection"
+import type { Objection } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
 import { counts, isRed } from "@coder/verifier/Results"
@@ -89,8 +89,8 @@ export const prepare = (baseline: Baseline.Baseline): Running<Stage> =>
 export const redTwice = ({ steps }: Stage): ReadonlyArray<Check.Result> =>
   steps.flatMap(({ narrowed }) => (narrowed ? [{ ...narrowed.control, tests: narrowed.trusted, exitCode: 0 }] : []))
 
-const findingsOf = ({ before, narrowed }: Step, after: Check.Result, targets: ReadonlyArray<string>) => {
-  if (narrowed === undefined) return Comparison.findings(aligned(before, after), after, targets)
+const objectionsOf = ({ before, narrowed }: Step, after: Check.Result, targets: ReadonlyArray<string>) => {
+  if (narrowed === undefined) return Comparison.objections(aligned(before, after), after, targets)
   const control = aligned(narrowed.control, after)
   // Any other test may be red only for want of those that were left out.
   const reliable = (control.tests ?? []).filter(
@@ -105,13 +105,17 @@ const findingsOf = ({ before, narrowed }: Step, after: Check.Result, targets: Re
     (!wasRed.has(test.id) &&
       (test.status === "load-error" || unloaded.some((error) => Comparison.isWithin(test, error))))
   const red = new Set(after.tests?.filter((test) => isRed(test) && counted(test)).map(({ id }) => id))
-  return Comparison.findings(control, after, targets).filter(({ kind, id }) => kind === "timeout" || red.has(id))
+  return Comparison.objections(control, after, targets).filter(({ kind, id }) => kind === "timeout" || red.has(id))
 }
 
-/** Whether every failure lies where the control never got to, so that it may come from a test that was left out. */
-const isUncharted = ({ narrowed }: Step, after: Check.Result, findings: ReadonlyArray<Finding>): boolean =>
+/** Each test now fails on a line that it did not reach before, so it may need set-up from a test that we left out. */
+const failsLaterThanBaseline = (
+  { narrowed }: Step,
+  after: Check.Result,
+  objections: ReadonlyArray<Objection>
+): boolean =>
   narrowed !== undefined &&
-  findings.every(({ id }) => {
+  objections.every(({ id }) => {
     const [old, now] = [narrowed.control, after].map(({ tests }) => tests?.find((test) => test.id === id))
     if (now === undefined || (now.status === "load-error" && old?.status !== "load-error")) return false
     return old === undefined || linesReached(now).some((line) => !linesReached(old).includes(line))
@@ -139,19 +143,19 @@ const estimate = (baseline: Baseline.Baseline, steps: ReadonlyArray<Step>, resul
 
 /** What the stage showed of one patch. */
 export interface Outcome {
-  readonly findings: ReadonlyArray<Finding>
+  readonly objections: ReadonlyArray<Objection>
   readonly results: ReadonlyArray<Check.Result>
   readonly counts: Counts
   /** Whether tests were left out. */
   readonly isPartial: boolean
-  /** Whether the failures may be due to that. */
-  readonly isDoubtful: boolean
+  /** Whether the failures may be for want of those tests. */
+  readonly mayNeedOthers: boolean
 }
 
 const runSteps = ({ baseline, steps }: Stage, patched: Snapshot): Running<Outcome> =>
   Effect.gen(function* () {
     const judge = (after: Check.Result, index: number) =>
-      findingsOf(Arr.unsafeGet(steps, index), after, baseline.targets)
+      objectionsOf(Arr.unsafeGet(steps, index), after, baseline.targets)
     const { results } = yield* Runs.run(patched, {
       commands: steps.map(({ before }) => before.argv),
       only: steps.map(({ narrowed }) => narrowed?.only),
@@ -159,22 +163,26 @@ const runSteps = ({ baseline, steps }: Stage, patched: Snapshot): Running<Outcom
       stopAfter: (after, index) => judge(after, index).length > 0
     })
     const [last, step] = [results.at(-1), steps[results.length - 1]]
-    const findings = last === undefined ? [] : judge(last, results.length - 1)
+    const objections = last === undefined ? [] : judge(last, results.length - 1)
     return {
-      findings,
+      objections,
       results,
       counts: estimate(baseline, steps, results),
       isPartial: step?.narrowed !== undefined,
-      isDoubtful: findings.length > 0 && last !== undefined && step !== undefined && isUncharted(step, last, findings)
+      mayNeedOthers:
+        objections.length > 0 &&
+        last !== undefined &&
+        step !== undefined &&
+        failsLaterThanBaseline(step, last, objections)
     }
   })
 
-/** Runs the red tests with a patch. A doubtful failure is tried again with the rest of its file. */
+/** Runs the red tests with a patch. A failure that may need other tests is tried again with the rest of its file. */
 export const run = (stage: Stage, patched: Snapshot): Running<Outcome> =>
   Effect.gen(function* () {
     const outcome = yield* runSteps(stage, patched)
     const { before, narrowed } = stage.steps[outcome.results.length - 1] ?? {}
-    if (!outcome.isDoubtful || before === undefined || narrowed === undefined) return outcome
+    if (!outcome.mayNeedOthers || before === undefined || narrowed === undefined) return outcome
     const only = filesOf(narrowed.trusted)
     const wasByName = narrowed.only.some(({ status }) => status === "failed")
     if (!wasByName || !canSelect(before, only)) return outcome

@@ -1,122 +1,158 @@
-/** Which runs each candidate of one unit gets: the red tests, and only then the whole suite on a fresh copy. */
+/** What `fix` puts before the judge: the unit's policy, which runs nothing, and then the red tests alone. */
 import { once } from "@coder/host/Once"
-import * as Checks from "@coder/referee/Checks"
+import type { Baseline } from "@coder/referee/Baseline"
+import { tally } from "@coder/referee/CommandFailure"
+import * as Judge from "@coder/referee/Judge"
 import * as Runs from "@coder/referee/Runs"
-import * as Check from "@coder/verifier/Check"
+import { unmendable } from "@coder/referee/Unmendable"
+import * as Glob from "@coder/syntax/Glob"
+import type * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
+import { counts, isRed } from "@coder/verifier/Results"
+import type { Counts } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import type { PatchUnit } from "../../PatchUnit.js"
 import type { Judgement } from "../../UnitResult.js"
 import * as AlreadyRed from "./alreadyRed.js"
+import { linesReached } from "./failureText.js"
+import { inspect, type Inspection } from "./inspection.js"
 import * as RedTests from "./redTests.js"
-import * as UnitVerifier from "./unitVerifier.js"
 
 type Running<A> = Effect.Effect<A, VerifierError, FileSystem>
+
+export interface Options {
+  readonly unit: PatchUnit
+  readonly baseline: Baseline
+  /** Baselines of other commands that will judge the work later. What they run is protected too. */
+  readonly alsoProtect?: Baseline | undefined
+  readonly strict?: boolean | undefined
+}
 
 /** A candidate, and how far it got. */
 export interface Trial {
   readonly judgement: Judgement
+  readonly inspection: Inspection
   /** Absent if the policy refused the patch. */
-  readonly quick: RedTests.Outcome | undefined
-  readonly ranWhole: boolean
+  readonly quick?: RedTests.Outcome
+  readonly metJudge: boolean
 }
 
 export interface Stages {
   readonly redTests: Running<RedTests.Stage>
   readonly known: (candidate: Patch) => Trial | undefined
-  /** A diff is judged only once. */
-  readonly judge: (candidate: Patch) => Running<Trial>
-  /** The best of the candidates, for a search that ended with this one. If that failed the red tests, the best meets the rest. */
-  readonly best: (chosen: Trial) => Running<Trial>
+  /** Stops at the first stage that rejects the candidate. A diff is tried only once. */
+  readonly quickly: (candidate: Patch) => Running<Trial>
+  /** Goes on to the judge even so, if all the tests could say more than the red ones did. */
+  readonly fully: (candidate: Patch) => Running<Trial>
 }
 
-/** The tests and commands that a run saw pass. */
-export const greenIn = (results: ReadonlyArray<Check.Result>): ReadonlySet<string> =>
-  new Set([
-    ...Runs.testsOf(results).flatMap(({ id, status }) => (status === "passed" ? [id] : [])),
-    ...results.flatMap(({ argv, exitCode, tests }) => (exitCode === 0 && tests === null ? [Check.display(argv)] : []))
-  ])
+/** Failures are ranked by the tests that pass, and a patch must not rise by bringing its own. */
+const countsOfOldTests = (baseline: Baseline, patch: Patch, results: ReadonlyArray<Check.Result>): Counts => {
+  const old = Runs.testsOf(baseline.results)
+  const known = new Set(old.map(({ id }) => id))
+  const loaded = new Set(old.flatMap(({ file, status }) => (status === "load-error" ? [] : [file])))
+  const isNew = ({ id, file }: Check.TestResult): boolean =>
+    patch.changes.some(
+      ({ path, status }) => path === file && (status === "added" || (loaded.has(file) && !known.has(id)))
+    )
+  return counts(Runs.testsOf(results).filter((test) => test.status !== "passed" || !isNew(test)))
+}
 
-const score = ({ judgement }: Trial): number => (judgement.verdict.passed ? Infinity : judgement.verdict.tests.passed)
+type Found = Pick<Judge.Ruling, "objections" | "results"> & Partial<Judge.Ruling> & { readonly counts?: Counts }
 
-/** Whether the whole suite could say more. After a hang or code that does not load, it would only repeat itself. */
-const isOpen = ({ judgement, quick, ranWhole }: Trial): boolean =>
-  !ranWhole &&
-  quick?.isPartial === true &&
-  (quick.isDoubtful || judgement.verdict.failures.every(({ kind }) => kind !== "timeout" && kind !== "load"))
+const judgementOf = (baseline: Baseline, { patch, warnings }: Inspection, found: Found): Judgement => {
+  const { objections, results, evidence = [], concerns = [] } = found
+  const passed = objections.length === 0
+  const tests = found.counts ?? (passed ? counts(Runs.testsOf(results)) : countsOfOldTests(baseline, patch, results))
+  const verdict = {
+    passed,
+    tests: { ...tests, failed: Math.max(tests.failed, objections.length) },
+    failures: objections,
+    findings: tally(baseline.results, results),
+    warnings: [...warnings, ...(found.warnings ?? Runs.caveats(results))],
+    concerns,
+    isolation: results[0]?.isolation
+  }
+  return { verdict, patch, results, evidence }
+}
 
-export const make = (options: UnitVerifier.Options): Stages => {
-  const { unit, baseline } = options
+/** Each red test, with the lines on which it failed. */
+const placesOf = (results: ReadonlyArray<Check.Result>): ReadonlyArray<string> =>
+  Runs.testsOf(results)
+    .filter(isRed)
+    .map((test) => `${test.id} ${linesReached(test).join()}`)
+
+export const make = (options: Options): Stages => {
+  const { unit, baseline, strict } = options
   const redTests = once(RedTests.prepare(baseline))
   const trials = new Map<string, Trial>()
+  /** Where tests have failed among all the others, so that failing there is not for want of them. */
+  const confirmed = new Set<string>()
   // The first to pass ends the search, so the others wait and are spared their run.
   const oneAtATime = Effect.unsafeMakeSemaphore(1).withPermits(1)
-  const whole = (checks: Checks.Options) => oneAtATime(Checks.check({ ...checks, fresh: true }))
 
-  const isFinal = (patch: Patch, results: ReadonlyArray<Check.Result>): Running<boolean> => {
+  /** Whether all that is still red was red before, for a cause outside the repository. No other patch would do better. */
+  const isFinal = (results: ReadonlyArray<Check.Result>): Running<boolean> => {
     const split = AlreadyRed.split(baseline, results)
     if (split?.isUnmoved !== true) return Effect.succeed(false)
-    const earlier = [...trials.values()].map(({ judgement }) => judgement)
-    const everGreen = greenIn(earlier.flatMap((judgement) => judgement.results))
-    if (split.left.some(({ id }) => everGreen.has(id))) return Effect.succeed(false)
-    const changed = [patch, ...earlier.map((judgement) => judgement.patch)].flatMap(({ changes }) => changes)
-    return AlreadyRed.isOutOfReach(baseline, split, { goal: unit.goal, changed: changed.map(({ path }) => path) })
+    const left = baseline.results.map((result) => ({ ...result, tests: split.left }))
+    return Effect.map(unmendable(baseline.snapshot, left), (cause) => cause !== undefined)
   }
 
-  const attempt = (candidate: Patch, earlier?: RedTests.Outcome): Running<Trial> =>
+  const toJudge = (trial: Trial): Running<Trial> =>
     Effect.gen(function* () {
-      let [quick, ranWhole, final] = [earlier, false, false]
-      const check = (checks: Checks.Options): Running<Checks.Checked> =>
-        Effect.gen(function* () {
-          quick ??= yield* RedTests.run(yield* redTests, checks.patched)
-          if (earlier === undefined && quick.findings.length > 0) {
-            final = yield* isFinal(checks.patch, quick.results)
-            if (!final || !quick.isPartial) return { ...quick, evidence: [] }
-          }
-          ranWhole = true
-          const checked = yield* whole(checks)
-          final &&= AlreadyRed.split(baseline, checked.results) !== undefined
-          return checked
-        })
-      const judged = yield* UnitVerifier.judge({ ...options, check }, candidate)
-      const judgement = final ? { ...judged, verdict: { ...judged.verdict, final } } : judged
-      const trial = { judgement, quick, ranWhole }
-      trials.set(candidate.diff, trial)
-      return trial
+      const task = [unit.goal, ...unit.acceptance_criteria].join("\n")
+      const isOpened = (path: string) => Glob.names(unit.allowed_files, path)
+      const ruling = yield* oneAtATime(
+        Judge.judge({ baseline, changed: trial.inspection.patched, isOpened, task, strict })
+      )
+      for (const place of placesOf(ruling.results)) confirmed.add(place)
+      const judgement = judgementOf(baseline, trial.inspection, ruling)
+      const final = (yield* isFinal(ruling.results)) || undefined
+      return { ...trial, judgement: { ...judgement, verdict: { ...judgement.verdict, final } }, metJudge: true }
     })
 
-  const best = (chosen: Trial): Running<Trial> =>
+  const attempt = (candidate: Patch): Running<Trial> =>
     Effect.gen(function* () {
-      const ranked = [...trials]
-        .filter(([, trial]) => trial === chosen || trial.ranWhole || isOpen(trial))
-        .sort(
-          ([, a], [, b]) =>
-            score(b) - score(a) ||
-            Number(b.quick?.isDoubtful ?? 0) - Number(a.quick?.isDoubtful ?? 0) ||
-            Number(b === chosen) - Number(a === chosen)
-        )
-      let leader: Trial | undefined
-      let mayMislead = false
-      for (const [diff, trial] of isOpen(chosen) ? ranked : []) {
-        const mayLead = leader === undefined || score(trial) > score(leader)
-        if (leader?.judgement.verdict.passed || !(mayLead || (mayMislead && trial.quick?.isDoubtful))) continue
-        const settled = isOpen(trial) ? yield* attempt({ ...trial.judgement.patch, diff }, trial.quick) : trial
-        const green = greenIn(settled.judgement.results)
-        mayMislead ||= trial.quick?.findings.some(({ id }) => green.has(id)) === true
-        if (leader === undefined || score(settled) > score(leader)) leader = settled
-      }
-      return leader ?? chosen
+      const inspection = yield* inspect(options, candidate)
+      const stopped = (found: Found) => ({
+        judgement: judgementOf(baseline, inspection, found),
+        inspection,
+        metJudge: false
+      })
+      if (inspection.objections.length > 0) return stopped({ objections: inspection.objections, results: [] })
+      const quick = yield* RedTests.run(yield* redTests, inspection.patched)
+      const trial = { ...stopped(quick), quick }
+      const isInDoubt = quick.mayNeedOthers && !placesOf(quick.results).every((place) => confirmed.has(place))
+      return quick.objections.length === 0 || isInDoubt || (yield* isFinal(quick.results))
+        ? yield* toJudge(trial)
+        : trial
     })
+
+  const keep =
+    ({ diff }: Patch) =>
+    (trial: Running<Trial>) =>
+      Effect.tap(trial, (made) => void trials.set(diff, made))
+  const quickly = (candidate: Patch): Running<Trial> =>
+    Effect.suspend(() => {
+      const known = trials.get(candidate.diff)
+      return known === undefined ? attempt(candidate).pipe(keep(candidate)) : Effect.succeed(known)
+    })
+  // After a hang, or code that does not load, the whole suite would only repeat itself.
+  const couldSayMore = ({ judgement, quick, metJudge }: Trial): boolean =>
+    !metJudge &&
+    quick?.isPartial === true &&
+    judgement.verdict.failures.every(({ kind }) => kind !== "timeout" && kind !== "load")
 
   return {
     redTests,
     known: (candidate) => trials.get(candidate.diff),
-    judge: (candidate) =>
-      Effect.suspend(() => {
-        const known = trials.get(candidate.diff)
-        return known === undefined ? attempt(candidate) : Effect.succeed(known)
-      }),
-    best
+    quickly,
+    fully: (candidate) =>
+      Effect.flatMap(quickly(candidate), (trial) =>
+        couldSayMore(trial) ? toJudge(trial).pipe(keep(candidate)) : Effect.succeed(trial)
+      )
   }
 }

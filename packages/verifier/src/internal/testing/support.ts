@@ -1,9 +1,10 @@
 /** The files that stand beside the tests. */
+import { option } from "@coder/host/Spelling"
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import { cp } from "node:fs/promises"
 import * as path from "node:path"
-import { FileSystem } from "@effect/platform/FileSystem"
-import * as Effect from "effect/Effect"
 import type { Suite } from "../../Suite.js"
 import { VerifierError } from "../../Verifier.js"
 import type { Step } from "./runner.js"
@@ -24,7 +25,7 @@ const cannotWrite = (cause: unknown): VerifierError => {
 }
 
 const cannotCopy = (source: string, cause: unknown): VerifierError => {
-  const message = `Cannot copy ${source}, which the tests need (${reasonOf(cause)}). Check the path given to --with.`
+  const message = `Cannot copy ${source}, which the tests need (${reasonOf(cause)}). Check the path given to ${option("support")}.`
   return new VerifierError({ reason: "config", message })
 }
 

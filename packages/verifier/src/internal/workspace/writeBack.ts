@@ -57,7 +57,12 @@ const inOrder = (steps: ReadonlyArray<Steps.Step>): ReadonlyArray<Steps.Step> =>
 }
 
 const toPlan = ({ root, directory }: Location, steps: ReadonlyArray<Steps.Step>): Steps.Plan => {
-  const refuse = (reason: string, found: ReadonlyArray<Steps.Step>, what: string, cure: string): void => {
+  const refuse = (
+    reason: VerifierError["reason"],
+    found: ReadonlyArray<Steps.Step>,
+    what: string,
+    cure: string
+  ): void => {
     if (found.length === 0) return
     const names = found.map(({ path }) => Path.relative(directory, Path.join(root, path))).join(", ")
     throw new VerifierError({ reason, message: `Nothing was written, because these files ${what}: ${names}. ${cure}` })

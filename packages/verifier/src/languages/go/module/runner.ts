@@ -1,5 +1,6 @@
 /** Go: compiles with the build cache in reach, then runs the test program without it. */
 import * as Sandbox from "@coder/host/Sandbox"
+import { option } from "@coder/host/Spelling"
 import { captures } from "@coder/host/Text"
 import { syntax } from "@coder/syntax/Go"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -125,13 +126,15 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
         const complaint = verdict.failures.find(({ kind }) => kind === "load")?.message
         if (complaint === undefined) return faults.ofStubRun(testsName, verdict)
         if (MISSING_PACKAGE.test(complaint)) {
-          return `${testsName} imports a package that is missing. Pass a go.mod that requires it with --with.\n${complaint}`
+          return `${testsName} imports a package that is missing. Pass a go.mod that requires it with ${option("support")}.\n${complaint}`
         }
         if (TESTS_AT_FAULT.test(complaint)) return faults.doesNotLoad(testsName, complaint)
         if (!/\.go:\d+/.test(complaint))
           return new VerifierError({ reason: "runner", message: `Go could not build the tests:\n${complaint}` })
         const name = captures(complaint, /undefined: (\w+)/g).find((missing) => siblings.has(missing))
-        return name && `${testsName} uses \`${name}\`, from ${siblings.get(name)}. Pass that file with --with.`
+        return (
+          name && `${testsName} uses \`${name}\`, from ${siblings.get(name)}. Pass that file with ${option("support")}.`
+        )
       },
       refusal: (candidate) => {
         const code = syntax.masked(candidate)

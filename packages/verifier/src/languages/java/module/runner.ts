@@ -1,5 +1,6 @@
 /** Java: one JVM compiles, and another runs the tests under coder's own launcher for JUnit. */
 import { lstat, temporaryFolder } from "@coder/host/Disk"
+import { option } from "@coder/host/Spelling"
 import { captures } from "@coder/host/Text"
 import { importsOf, type Outline, outline, qualified, syntax } from "@coder/syntax/Java"
 import * as Duration from "effect/Duration"
@@ -37,7 +38,7 @@ const faultOf = (problems: ReadonlyArray<Problem>, testsName: string, solutionPa
   const isOthers = (imported: string) => imported.replace(/\.[A-Z*].*/, "") !== solutionPackage
   const missing = problems.filter(({ kind, source }) => kind === "package" && importsOf(source).some(isOthers))
   if (missing.length === 0) return undefined
-  return `${testsName} imports a package that is missing. Pass its jar or its sources with --with.\n${complaint(missing)}`
+  return `${testsName} imports a package that is missing. Pass its jar or its sources with ${option("support")}.\n${complaint(missing)}`
 }
 
 /** Why a solution would change what the tests mean. The compiler finds the classes that it hides. */
@@ -86,7 +87,9 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     const given = [alone.file, ...alone.sources]
     const sibling = forgottenSibling(suite, alone.problems, given)
     if (sibling)
-      return yield* testsBroken(`${testsName} uses ${sibling}, which lies beside it. Pass that file with --with.`)
+      return yield* testsBroken(
+        `${testsName} uses ${sibling}, which lies beside it. Pass that file with ${option("support")}.`
+      )
 
     const build = (job: Job): Step<Either.Either<Launcher, string>> =>
       Effect.map(compileIn(job), ({ file, problems, classPath }) => {

@@ -1,8 +1,8 @@
 /** Completes the JUnit XML of Maven and Gradle, which names no files and says nothing of code that did not compile. */
 import { child, entriesIfAny } from "@coder/host/Disk"
+import { fileOfId } from "@coder/syntax/Java"
 import * as Path from "node:path"
 import { stripVTControlCharacters } from "node:util"
-import { fileOfId } from "../../../../../syntax/src/languages/java/navigation.js"
 import { excerpt } from "../../../internal/reports/excerpt.js"
 import type { TestResult } from "../../../internal/testing/command/result.js"
 import { isRed } from "../../../Results.js"

@@ -1,4 +1,5 @@
 /** JavaScript and TypeScript, under node:test, vitest or jest. */
+import { option } from "@coder/host/Spelling"
 import { stem } from "@coder/host/Text"
 import { specifiers, syntax } from "@coder/syntax/JavaScript"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -76,7 +77,7 @@ const staticFault = (suite: Suite, testsName: string, specifier: string, support
       !support.some((file) => Imports.provides(file.name, name))
   )
   if (missing !== undefined) {
-    return `${testsName} imports ${missing} as well as the solution, ${specifier}. Pass that file with --with, or name the solution with --solution-name.`
+    return `${testsName} imports ${missing} as well as the solution, ${specifier}. Pass that file with ${option("support")}, or name the solution with ${option("solutionName")}.`
   }
   if (/@jest-environment(?! node)/.test(suite.tests))
     return `${testsName} asks for a jest environment. Only Node's is supported.`

@@ -1,6 +1,7 @@
 /** Finds the user's Python, and a pytest for it. */
 import * as Host from "@coder/host/Host"
 import { setting } from "@coder/host/Setting"
+import { option } from "@coder/host/Spelling"
 import * as FileSystem from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -58,7 +59,7 @@ const locate = (choice: Choice): Effect.Effect<string, VerifierError, FileSystem
       const environment = inEnvironment(Path.resolve(choice.python))
       const found = (yield* exists(environment)) ? Option.some(environment) : yield* Host.which(choice.python)
       if (Option.isSome(found)) return found.value
-      const message = `There is no Python at "${choice.python}". Give --python the path of an interpreter.`
+      const message = `There is no Python at "${choice.python}". Give ${option("python")} the path of an interpreter.`
       return yield* new VerifierError({ reason: "runner", message })
     }
     const active = yield* setting("VIRTUAL_ENV")
@@ -74,7 +75,7 @@ const locate = (choice: Choice): Effect.Effect<string, VerifierError, FileSystem
       const found = yield* Host.which(name)
       if (Option.isSome(found)) return found.value
     }
-    const message = "Python was not found on PATH. Install Python 3.8 or later, or name it with --python."
+    const message = `Python was not found on PATH. Install Python 3.8 or later, or name it with ${option("python")}.`
     return yield* new VerifierError({ reason: "runner", message })
   })
 
@@ -85,7 +86,7 @@ export const describe = (choice: Choice): Effect.Effect<Facts, VerifierError, Fi
     const unusable = (problem: string): VerifierError =>
       new VerifierError({
         reason: "runner",
-        message: `${python} ${problem}. Name Python 3.8 or later with --python.`
+        message: `${python} ${problem}. Name Python 3.8 or later with ${option("python")}.`
       })
     const argv = [python, asset("python/coder_pytest/interpreter.py")]
     const result = yield* Host.run({ argv, timeout: "60 seconds" })
@@ -111,7 +112,7 @@ const cachedPytest = (facts: Facts): Effect.Effect<string, VerifierError> => {
             reason: "runner",
             message:
               `${python} has no pytest 7 or later, and setting one up failed:\n${stderr.trim().slice(-600)}\n` +
-              `Run \`${python} -m pip install pytest\`, or name another interpreter with --python.`
+              `Run \`${python} -m pip install pytest\`, or name another interpreter with ${option("python")}.`
           })
     )
   const build = (folder: string): Effect.Effect<void, VerifierError> =>

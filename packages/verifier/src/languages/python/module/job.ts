@@ -1,6 +1,7 @@
 /** What one pytest process finds in its folder: the tests, their support, the candidate and the job. */
-import * as Path from "node:path"
+import { option } from "@coder/host/Spelling"
 import * as Effect from "effect/Effect"
+import * as Path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
@@ -36,7 +37,7 @@ export const readTests = (suite: Suite): Step<Tests> =>
   Effect.gen(function* () {
     const { solutionName: given = "solution" } = suite
     if (!/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(given) || given === "conftest") {
-      const message = `"${given}" cannot be the name of the Python module to test. Give --solution-name one such as "solution", without any package.`
+      const message = `"${given}" cannot be the name of the Python module to test. Give ${option("solutionName")} one such as "solution", without any package.`
       return yield* new VerifierError({ reason: "config", message })
     }
     const solutionName = Names.solutionName(suite)

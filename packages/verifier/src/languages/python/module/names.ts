@@ -1,5 +1,5 @@
+import { modulesIn } from "@coder/syntax/Python"
 import * as Path from "node:path"
-import { modulesIn } from "../../../../../syntax/src/languages/python/navigation.js"
 import type { Suite } from "../../../Suite.js"
 
 const USUAL = "solution"

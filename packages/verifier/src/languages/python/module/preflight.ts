@@ -1,4 +1,5 @@
 /** Runs the tests against a placeholder, to find their faults and their cases. */
+import { option } from "@coder/host/Spelling"
 import * as Effect from "effect/Effect"
 import { type Step, testsBroken } from "../../../internal/testing/runner.js"
 import type { Tests } from "./job.js"
@@ -31,7 +32,7 @@ export const preflight = (tests: Tests, launch: Launch): Step<Cases> =>
     if (fault !== undefined) return yield* testsBroken(fault)
     const results = report.results()
     if (report.ready() && !report.complete() && !noted("used") && results.length === 0) {
-      const cure = "Mend them, or raise --test-timeout if they are only slow."
+      const cure = `Mend them, or raise ${option("timeout")} if they are only slow.`
       const { message } = earlyEnd(tests, ended, false)
       return yield* testsBroken(`The tests do not load, with any solution. ${cure}\n${message}`)
     }

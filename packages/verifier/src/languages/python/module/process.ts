@@ -1,4 +1,5 @@
 /** One pytest process: what it reported, and how it ended. assets/python/coder_pytest/report.py is the other end. */
+import { option } from "@coder/host/Spelling"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { withoutPath } from "../../../internal/reports/excerpt.js"
@@ -46,7 +47,7 @@ export const runJob = (tests: Tests, launch: Launch, job: Job, seconds: number):
     })
     if (!report.ready() && !exit.timedOut) {
       const said = output.slice(-12).join("\n") || (exit.stopped ?? `exit code ${exit.exitCode}`)
-      const message = `pytest did not start. Mend the interpreter or the sandbox's limits, or use --python.\n${said}`
+      const message = `pytest did not start. Mend the interpreter or the sandbox's limits, or use ${option("python")}.\n${said}`
       return yield* new VerifierError({ reason: "runner", message })
     }
     return { job, report, output, exit }

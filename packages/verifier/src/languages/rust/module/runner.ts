@@ -1,4 +1,5 @@
 /** Rust: builds the tests with cargo, then runs the test program itself, one test at a time. */
+import { option } from "@coder/host/Spelling"
 import { captures, stem } from "@coder/host/Text"
 import { syntax } from "@coder/syntax/Rust"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -90,7 +91,7 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     const missing = importedCrates(code).find((name) => name !== crate && !known.crates.includes(name))
     if (missing !== undefined) {
       return yield* testsBroken(
-        `${testsName} uses the crate \`${missing}\`. Pass a Cargo.toml that lists it with --with.`
+        `${testsName} uses the crate \`${missing}\`. Pass a Cargo.toml that lists it with ${option("support")}.`
       )
     }
     const { compile } = yield* toolchain(manifest, given("Cargo.lock"))

@@ -1,7 +1,7 @@
 import { runBaseline } from "@coder/referee/BaselineRun"
 import * as Effect from "effect/Effect"
 import { describe, expect, it } from "vitest"
-import * as UnitVerifier from "../src/internal/judging/unitVerifier.js"
+import * as Stages from "../src/internal/judging/stages.js"
 import { CALC, type Edits, lacks, patchOf, project, PYTEST, RIGHT, run, TESTS, unit, WRONG } from "./project.js"
 
 /** Each case is what the edits should come to: a repair's kind, `evidence`, or `no evidence`. */
@@ -14,14 +14,13 @@ const expectOutcomes = (
       const snapshot = yield* project(setting.files)
       const commands = [setting.command ?? PYTEST]
       const baseline = yield* runBaseline({ snapshot, commands, targets: setting.targets, mayBeEmpty: true })
+      const stages = Stages.make({ unit: unit({ verification_commands: commands }), baseline })
       for (const [expected, edits] of cases) {
         const patch = { ...(yield* patchOf(snapshot, edits)), changes: [] }
-        const { repair, evidence } = yield* UnitVerifier.judge(
-          { unit: unit({ verification_commands: commands }), baseline },
-          patch
-        )
+        const { verdict, evidence } = (yield* stages.fully(patch)).judgement
+        const repair = verdict.failures[0]?.repair
         const outcome = repair?.kind ?? (evidence.length > 0 ? "evidence" : "no evidence")
-        expect.soft(outcome, JSON.stringify({ edits, repair })).toBe(expected)
+        expect.soft(outcome, JSON.stringify({ edits, verdict })).toBe(expected)
       }
     })
   )
@@ -29,7 +28,7 @@ const expectOutcomes = (
 const SKIPPING = "import pytest\ndef add(a, b):\n    if b:\n        pytest.skip()\n    return a\n"
 const OWN_TEST = "def test_mine():\n    assert 1 + 1 == 2\n"
 
-describe("UnitVerifier", () => {
+describe("a candidate", () => {
   it("passes a real fix and refuses the ways around one", () =>
     expectOutcomes({ files: CALC }, [
       ["evidence", { "calc.py": RIGHT, "test_more.py": OWN_TEST }],

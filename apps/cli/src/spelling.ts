@@ -1,0 +1,19 @@
+/** The flag for each field of a job's input that a message may name. */
+export const FLAGS = {
+  draftTests: "--draft-tests",
+  tests: "--tests",
+  plan: "--plan",
+  refactor: "--refactor",
+  allow: "--allow",
+  base: "--base",
+  proof: "--proof",
+  commands: "--verify",
+  resume: "--resume",
+  budget: "--budget",
+  targets: "--target",
+  support: "--with",
+  python: "--python",
+  solutionName: "--solution-name",
+  timeout: "--test-timeout",
+  strategy: "--strategy"
+}

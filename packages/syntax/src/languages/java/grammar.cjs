@@ -1,0 +1,3 @@
+"use strict";
+const grammar = () => require("@lezer/java").parser;
+module.exports = { grammar };

@@ -1,0 +1,2 @@
+import * as Syntax from "../../Syntax.js"
+export declare const syntax: Syntax.Syntax
