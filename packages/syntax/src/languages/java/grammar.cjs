@@ -1,3 +1,0 @@
-"use strict";
-const grammar = () => require("@lezer/java").parser;
-module.exports = { grammar };

@@ -1,2 +1,0 @@
-import * as Syntax from "../../Syntax.js"
-export declare const syntax: Syntax.Syntax
