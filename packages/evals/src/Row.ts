@@ -1,33 +1,22 @@
 /** One line of a results file. Only the fields that summaries and reports read are named; the rest are kept as written. */
-import { Concerns } from "@coder/jobs/Reports"
+import { ErrorReport } from "@coder/jobs/Errors"
+import { AttemptReport, Concerns, FailureReport, SearchReport } from "@coder/jobs/Reports"
 import * as Schema from "effect/Schema"
 
-const Figure = Schema.NullOr(Schema.Number)
-const Failure = Schema.Struct({ id: Schema.String, message: Schema.String })
-
 const Attempt = Schema.Struct({
-  id: Schema.Number,
-  rung: Schema.String,
-  parent: Figure,
-  delegate: Schema.String,
-  status: Schema.String,
-  failing: Schema.Array(Schema.String),
-  error: Schema.optional(Schema.String),
+  ...AttemptReport.fields,
   candidate: Schema.optional(Schema.String),
-  failures: Schema.optional(Schema.Array(Failure))
+  failures: Schema.optional(Schema.Array(FailureReport.pick("id", "message")))
 })
 export type Attempt = typeof Attempt.Type
 
-const Spent = Schema.Struct({
-  gens_spent: Schema.Number,
-  usage: Schema.Struct({ input_tokens: Figure, output_tokens: Figure, cost_usd: Figure })
-})
+const Spent = SearchReport.pick("gens_spent", "usage")
 export type Spent = typeof Spent.Type
 
 /** What one try of a task spent. */
 export const Try = Schema.Struct({
   ...Spent.fields,
-  by_delegate: Schema.optional(Schema.Array(Schema.Struct({ delegate: Schema.String, ...Spent.fields }))),
+  by_delegate: Schema.optional(SearchReport.fields.by_delegate),
   elapsed_ms: Schema.Number
 })
 export type Try = typeof Try.Type
@@ -43,7 +32,7 @@ export const Outcome = Schema.Struct({
   /** Only rows of the first release have none. */
   concerns: Schema.optional(Concerns),
   /** The task is unscored, which is not the same as wrong, and the next run tries it again. */
-  error: Schema.optional(Schema.Struct({ kind: Schema.String, message: Schema.String }))
+  error: Schema.optional(ErrorReport)
 })
 
 /** What running one task gives. */

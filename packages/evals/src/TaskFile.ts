@@ -2,6 +2,7 @@
 import { plainLines } from "@coder/host/Text"
 import { LIMITS, readText } from "@coder/jobs/Files"
 import { Commands, LanguageName } from "@coder/jobs/Inputs"
+import * as Support from "@coder/jobs/Support"
 import { expecting } from "@coder/jobs/Values"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
@@ -13,7 +14,6 @@ import { createHash } from "node:crypto"
 import * as Path from "node:path"
 import type { EvalError } from "./EvalError.js"
 import * as Lines from "./internal/lines.js"
-import * as Support from "./Support.js"
 import { isUrl, type Module, type Repository, type Task } from "./Task.js"
 
 const maybe = Schema.optionalWith(Schema.String, { nullable: true })
@@ -87,7 +87,7 @@ const digest = (parts: ReadonlyArray<unknown>): string =>
 
 export interface Hashed {
   readonly task: Task
-  /** Changes whenever the line or its files do. What follows a dash stands for fields that the first release ignored. */
+  /** Changes whenever the line or its files do. Its form is stored in results, so it must stay. */
   readonly hash: string
 }
 

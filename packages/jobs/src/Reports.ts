@@ -24,13 +24,16 @@ export const Concerns = Schema.Array(
   Schema.Struct({ kind: Schema.String, file: Schema.String, line: Schema.Number, message: Schema.String })
 ).annotations({ description: "Signs that code which passed may not do the job" })
 
+export const Counts = Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number })
+export const FailureReport = Schema.Struct({ id: Schema.String, kind: Schema.String, message: Schema.String })
+
 export const VerdictReport = Schema.Struct({
   passed: Schema.NullOr(Schema.Boolean).annotations({ description: "Null when nothing was checked" }),
   failing: Ids,
   version: Schema.Literal(1),
-  tests: Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number }),
+  tests: Counts,
   isolation: Schema.NullOr(Schema.String),
-  failures: Schema.Array(Schema.Struct({ id: Schema.String, kind: Schema.String, message: Schema.String })),
+  failures: Schema.Array(FailureReport),
   warnings: Schema.Array(Schema.String),
   // Always written, but results that the first release stored have none.
   concerns: Schema.optional(Concerns)

@@ -1,4 +1,5 @@
 /** The `verify` tool: the configured commands, run in order on a sandboxed copy and reported as blocks. */
+import { abridged } from "@coder/host/Text"
 import * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/Results"
 import { instruction, type Verdict } from "@coder/verifier/Verdict"
@@ -97,14 +98,13 @@ export const fromVerdict = (
   { passed, tests, failures }: Verdict,
   { commands = [] }: Partial<Pick<Options, "commands">> = {}
 ): Report => {
-  const shown = failures.slice(0, SHOWN_FAILURES).map(({ id, message }) => {
+  const shown = failures.map(({ id, message }) => {
     const half = FAILURE_CHARS / 2
     const cut = message.length > FAILURE_CHARS ? `${message.slice(0, half)}\n…\n${message.slice(-half)}` : message
     return `FAILED ${id}\n${cut}\n`
   })
-  const more = failures.length > shown.length ? [`and ${failures.length - shown.length} more`] : []
   const counts = `tests: ${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`
-  const output = [instruction(failures), ...shown, ...more, counts].join("\n").trimStart()
+  const output = [instruction(failures), ...abridged(shown, SHOWN_FAILURES), counts].join("\n").trimStart()
   const command = commands.map(Check.display).join(" && ") || tool.name
   return { passed, text: Sentinel.render({ command, exitCode: passed ? 0 : 1, output }) }
 }

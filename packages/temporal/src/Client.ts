@@ -14,13 +14,13 @@ import type * as Scope from "effect/Scope"
 import { createHash } from "node:crypto"
 import * as Amounts from "./internal/amounts.js"
 import * as Connection from "./internal/connection.js"
+import * as Dispatcher from "./internal/dispatcher.js"
 import * as Leases from "./internal/leases.js"
 import { fits, type Lease, type Order, type Report } from "./internal/messages.js"
 import * as Parcel from "./internal/parcel.js"
 import * as Pending from "./internal/pending.js"
 import * as Queue from "./internal/queue.js"
 import * as Runtime from "./internal/runtime.js"
-import * as Sitting from "./internal/sitting.js"
 
 export interface Options {
   readonly out: string
@@ -53,7 +53,7 @@ const after = (last: Report | undefined, ending: Queue.Ending, { amounts }: Leas
   return { outcome, paid: [], spent: amounts, lost: amounts, unfinished: true }
 }
 
-/** Under a cap, all that may have been spent is written down, so that the next sitting counts it too. */
+/** Under a cap, all that may have been spent is written down, so that the next run of the command counts it too. */
 const stepOf = (report: Report | undefined, caps: Amounts.Amounts): Batch.Step => {
   if (report === undefined) return {}
   const { outcome, stop, setup, paid } = report
@@ -63,7 +63,7 @@ const stepOf = (report: Report | undefined, caps: Amounts.Amounts): Batch.Step =
   return { outcome: outcome ?? (lost && Job.unscored(stop ?? INTERRUPTED).outcome), stop, setup, paid, lost }
 }
 
-/** The `attempt` of a batch. Interrupting it cancels the tasks; a kill leaves them for the next sitting to collect. */
+/** The `attempt` of a batch. Interrupting it cancels the tasks; a kill leaves them for the next run of the command to collect. */
 export const attempt = (
   queue: Queue.Queue,
   options: Options
@@ -71,10 +71,10 @@ export const attempt = (
   Effect.gen(function* () {
     const { time = Duration.infinity, ...caps } = options.caps
     const pending = yield* Pending.open(options.out, options.triesOf)
-    const sitting = yield* Sitting.open(queue, pending, caps)
+    const dispatcher = yield* Dispatcher.open(queue, pending, caps)
     let isLate = false
     const deadline = Effect.delay(
-      Effect.suspend(() => ((isLate = true), sitting.halt)),
+      Effect.suspend(() => ((isLate = true), dispatcher.halt)),
       time
     )
     yield* Effect.forEach([deadline, queue.watchWorkers], (watch) => Effect.forkScoped(watch))
@@ -94,7 +94,7 @@ export const attempt = (
         if (!fits(order)) return Job.unscored(describe(Parcel.TOO_LARGE))
 
         let wanted = job.source.kind === "reference" ? {} : Leases.usual(caps, job.settings.search, options.jobs)
-        let running = sitting.inherited.get(workflow)
+        let running = dispatcher.inherited.get(workflow)
         let last: Report | undefined
         const collect = Effect.gen(function* () {
           if (running !== undefined) last = after(last, yield* running.ending, running.lease)
@@ -102,13 +102,13 @@ export const attempt = (
         })
 
         const carryOut = Effect.gen(function* () {
-          yield* Effect.forkScoped(Effect.andThen(stopped, sitting.halt))
+          yield* Effect.forkScoped(Effect.andThen(stopped, dispatcher.halt))
           for (let isInherited = running !== undefined; ; isInherited = false) {
             const full = last && { paid: last.paid, spent: last.spent }
             const before = full && (fits({ ...order, before: full }) ? full : { ...full, paid: [] })
             const entry = { workflow, task: task.id, tries }
             const started =
-              running ?? (yield* sitting.start(entry, { ...order, before }, wanted, (one) => (running = one)))
+              running ?? (yield* dispatcher.start(entry, { ...order, before }, wanted, (one) => (running = one)))
             if (started === undefined) return { ...stepOf(last, caps), stop: RUN_CAP }
             yield* collect
             const isUnfinished = last === undefined || last.unfinished === true
@@ -120,7 +120,7 @@ export const attempt = (
         })
 
         const forget = Effect.sync(() => pending.remove(workflow))
-        const withdraw = Effect.all([sitting.halt, collect, Effect.suspend(() => keep(stepOf(last, caps))), forget])
+        const withdraw = Effect.all([dispatcher.halt, collect, Effect.suspend(() => keep(stepOf(last, caps))), forget])
         return yield* carryOut.pipe(
           Effect.scoped,
           Effect.zipLeft(forget),

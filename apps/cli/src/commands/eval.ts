@@ -22,7 +22,7 @@ import { batchView, summaryTable } from "../render/batch.js"
 import { Screen } from "../render/screen.js"
 import { errorLine, plural } from "../render/style.js"
 import { type Flags, ownFiles, planOf } from "./evalPlan.js"
-import { here, onWorkers } from "./evalVenue.js"
+import { here, onWorkers } from "./evalRunner.js"
 
 const capsLeft = (flags: Flags, spent: Summary.Spend): Budget.Limits => {
   const left = (cap: number | undefined, used: number | null) => cap && cap - (used ?? 0)
@@ -71,15 +71,15 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
     yield* checkFiles(tasks, flags)
     const settings = yield* Settings.load(flags)
     const plan = yield* planOf(flags, settings)
-    const venue = yield* flags.temporal === undefined
+    const runner = yield* flags.temporal === undefined
       ? here(tasks, flags, settings, plan)
       : onWorkers(flags.temporal, flags, plan)
     const batch = yield* Batch.open({
       tasks,
       out,
       own: ownFiles(tasks, flags),
-      setup: venue.setup,
-      unnamed: venue.unnamed
+      setup: runner.setup,
+      unnamed: runner.unnamed
     })
     if (batch.done > 0)
       yield* Effect.logInfo(`Resuming: ${out} already has ${batch.done} of ${plural(batch.total, "task")}.`)
@@ -92,7 +92,7 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
       problems.push(problem)
       return Effect.logWarning(`${tasks}, line ${problem.line}: ${problem.message}`)
     }
-    const error = yield* venue.run(batch, { record: flags.record, onRow, onProblem }, capsLeft(flags, before.total))
+    const error = yield* runner.run(batch, { record: flags.record, onRow, onProblem }, capsLeft(flags, before.total))
 
     const summary = yield* Summary.of(Results.read(out))
     if (flags.html !== undefined) yield* writePage(flags.html, [out, ...(flags.compare ?? [])])

@@ -1,11 +1,11 @@
 /** The task and the test files that commands take. */
 import { plainLines } from "@coder/host/Text"
 import { usage } from "@coder/jobs/Errors"
-import { LIMITS, readText, SUPPORT } from "@coder/jobs/Files"
+import { LIMITS, readText } from "@coder/jobs/Files"
 import type { JobError } from "@coder/jobs/JobError"
+import * as Support from "@coder/jobs/Support"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import * as Fs from "node:fs"
 import * as Path from "node:path"
 
 export interface TestsInput {
@@ -36,15 +36,6 @@ export const readTests = (what: string, path: string): Effect.Effect<TestsInput,
     testsFile: path === "-" || path.startsWith("/dev/") ? undefined : Path.resolve(path)
   }))
 
-/** Takes `path` out of `room`, and stops as soon as it does not fit. `FileSystem` cannot tell a link from its target. */
-const fits = (path: string, room: { files: number; bytes: number }): boolean => {
-  const info = Fs.lstatSync(path)
-  room.files--
-  room.bytes -= info.size
-  if (room.files < 0 || room.bytes < 0) return false
-  return !info.isDirectory() || Fs.readdirSync(path).every((name) => fits(Path.join(path, name), room))
-}
-
 /** Standard input can be read once, so a second file named `-` would be empty. */
 export const oneStdin = (paths: ReadonlyArray<string | undefined>): Effect.Effect<void, JobError> =>
   paths.filter((path) => path === "-").length > 1
@@ -59,7 +50,6 @@ export const supportPaths = (
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const hidden = holdout === undefined ? "" : yield* Effect.orElseSucceed(fs.realPath(holdout), () => "")
-    const room = { files: SUPPORT.files, bytes: SUPPORT.mib * 2 ** 20 }
     for (const path of paths) {
       const real = yield* Effect.mapError(fs.realPath(path), () =>
         usage(`--with ${path} does not exist. Check the path.`)
@@ -69,14 +59,7 @@ export const supportPaths = (
           `--with ${path} holds the holdout tests, which candidates must not see. Move them out of it.`
         )
       }
-      const small = yield* Effect.try({
-        try: () => fits(real, room),
-        catch: (error) => usage(`--with ${path} cannot be read: ${error instanceof Error ? error.message : ""}`)
-      })
-      if (!small) {
-        const limit = `${SUPPORT.mib} MiB or ${SUPPORT.files} files`
-        return yield* usage(`--with ${path} goes over the limit of ${limit} in all. Name only what the tests need.`)
-      }
     }
+    yield* Effect.mapError(Support.checkSize(paths), (why) => usage(`--with ${why}. Name only what the tests need.`))
     return paths.map((path) => Path.resolve(path))
   })

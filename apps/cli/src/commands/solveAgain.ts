@@ -1,9 +1,9 @@
 /** Judges a solution once more, if the files that judged it were edited during the run. */
-import * as Support from "@coder/evals/Support"
 import * as Check from "@coder/jobs/Check"
 import { usage as refuse } from "@coder/jobs/Errors"
 import { JobError } from "@coder/jobs/JobError"
 import type * as Solve from "@coder/jobs/Solve"
+import * as Support from "@coder/jobs/Support"
 import * as Language from "@coder/verifier/Language"
 import { failing } from "@coder/verifier/Verdict"
 import type { FileSystem } from "@effect/platform/FileSystem"

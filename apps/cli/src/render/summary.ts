@@ -1,4 +1,5 @@
 /** The closing lines of a command. */
+import { abridged } from "@coder/host/Text"
 import { type SearchReport, usageWords } from "@coder/jobs/Reports"
 import type { Failure } from "@coder/verifier/Verdict"
 import { errorLine, paint, plain, plural } from "./style.js"
@@ -12,7 +13,12 @@ export const failureLines = (failures: ReadonlyArray<Pick<Failure, "id" | "messa
     const told = index >= MESSAGES_SHOWN || failures[index - 1]?.message === message
     return [`  ${plain(id)}`, ...(told ? [] : [plain(message.trimEnd()).replaceAll(/^/gm, "      ")])]
   }),
-  ...(failures.length > FAILURES_SHOWN ? [`  and ${failures.length - FAILURES_SHOWN} more`] : [])
+  ...abridged(
+    failures.map(({ id }) => id),
+    FAILURES_SHOWN
+  )
+    .slice(FAILURES_SHOWN)
+    .map((more) => `  ${more}`)
 ]
 
 export const verdictWord = (passed: boolean | null, stream?: NodeJS.WriteStream): string => {

@@ -1,4 +1,5 @@
 /** `coder verify --base`: the difference between a commit and the folder, judged. */
+import { abridged } from "@coder/host/Text"
 import * as Referee from "@coder/referee/Referee"
 import * as Sentinel from "@coder/sentinel/Sentinel"
 import * as Verification from "@coder/sentinel/Verification"
@@ -37,11 +38,9 @@ const block = (verdict: Verdict, redToGreen: ReadonlyArray<string>, { id }: Comm
     const tests = { ...verdict.tests, failed: verdict.failures.length }
     return Verification.fromVerdict({ ...verdict, tests }, { commands: [argv] }).text
   }
-  const more = redToGreen.length - SHOWN_TESTS
   const lines = [
     `The base's own checks pass on the new code. Red to green: ${redToGreen.length}`,
-    ...redToGreen.slice(0, SHOWN_TESTS).map((test) => `  ${test}`),
-    ...(more > 0 ? [`  and ${more} more`] : [])
+    ...abridged(redToGreen, SHOWN_TESTS).map((test) => `  ${test}`)
   ]
   return Sentinel.render({ command: argv.join(" "), exitCode: 0, output: lines.join("\n") })
 }

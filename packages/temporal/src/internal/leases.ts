@@ -12,7 +12,7 @@ export interface Leases {
    * to come back, and is then all that is left. Undefined if that is nothing.
    */
   readonly take: (wanted: Amounts.Amounts, spent: Amounts.Amounts) => Effect.Effect<Lease | undefined>
-  /** Counts a lease that an earlier sitting gave. */
+  /** Counts a lease that an earlier run of the command gave. */
   readonly adopt: (lease: Amounts.Amounts) => Effect.Effect<void>
   readonly settle: (lease: Amounts.Amounts, spent: Amounts.Amounts) => Effect.Effect<void>
 }

@@ -1,10 +1,10 @@
 /** A task on its way to a worker, which shares no disk with the client and does not trust it. */
-import * as Support from "@coder/evals/Support"
 import { isUrl, type Task } from "@coder/evals/Task"
 import { temporaryFolder } from "@coder/host/Disk"
 import { escapeRegExp } from "@coder/host/Text"
 import { usage } from "@coder/jobs/Errors"
 import type { JobError } from "@coder/jobs/JobError"
+import * as Support from "@coder/jobs/Support"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"

@@ -1,4 +1,4 @@
-/** The file beside the results that names the workflows under way, so that the next sitting can collect them. */
+/** The file beside the results that names the workflows under way, so that the next run of the command can collect them. */
 import { EvalError } from "@coder/evals/EvalError"
 import { writeText } from "@coder/jobs/Files"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -21,7 +21,7 @@ export type Entry = typeof Entry.Type
 export interface Pending {
   /** Tells this run's workflows from those of another run of the same tasks. */
   readonly run: string
-  /** What earlier sittings left. */
+  /** What earlier runs of the command left. */
   readonly inherited: ReadonlyArray<Entry>
   /** Comes before the workflow starts, so that none is ever unknown. */
   readonly add: (entry: Omit<Entry, "run">) => Effect.Effect<void, EvalError>

@@ -1,6 +1,6 @@
 /** Drafts of the tests for a change to a repository. */
 import { option } from "@coder/host/Spelling"
-import { decode, isText, plainLines } from "@coder/host/Text"
+import { decode, isText, listed, plainLines } from "@coder/host/Text"
 import type { Budget } from "@coder/ladder/Budget"
 import * as Drafts from "@coder/patch-units/Drafts"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
@@ -36,10 +36,10 @@ export const draftPatch = (
 > =>
   Effect.gen(function* () {
     const { snapshot, timeout } = baseline
-    const [red, ...more] = Baseline.failures(baseline)
-    if (red !== undefined && baseline.targets.length === 0) {
+    const red = Baseline.failures(baseline).map(({ id }) => id)
+    if (red.length > 0 && baseline.targets.length === 0) {
       yield* Effect.logWarning(
-        `Red before any draft: ${red.id}${more.length > 0 ? ` and ${more.length} more` : ""}. ` +
+        `Red before any draft: ${listed(red, 1)}. ` +
           `The fix must mend that too, unless ${option("targets")} names the existing tests that must pass.`
       )
     }

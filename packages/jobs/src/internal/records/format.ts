@@ -1,5 +1,6 @@
 /** The lines of a record. Kinds and fields may be added within a version: a reader skips what it does not know. */
 import * as Schema from "effect/Schema"
+import { VerdictReport } from "../../Reports.js"
 import { masked, Place, Step, Usage } from "../replay/step.js"
 
 export const VERSION = 1
@@ -49,9 +50,6 @@ const Said = Schema.Struct({
   messages: Schema.Array(Schema.Struct({ role: Schema.String, content: Schema.String }))
 })
 
-export const Failure = Schema.Struct({ id: Schema.String, kind: Schema.String, message: Schema.String })
-export const Counts = Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number })
-
 /** The status of an attempt whose prompt the budget could not pay for, and which so was never a generation. */
 export const EXHAUSTED = "exhausted"
 
@@ -61,7 +59,7 @@ const Judged = Schema.Struct({
   attempt: Schema.Int,
   status: Schema.String,
   usage: Usage,
-  verdict: Schema.optional(Schema.Struct({ tests: Counts, failures: Schema.Array(Failure) })),
+  verdict: Schema.optional(VerdictReport.pick("tests", "failures")),
   error: Schema.optional(Schema.String)
 })
 

@@ -1,8 +1,8 @@
 /** The lines of a record, put together as attempts. */
 import * as Schema from "effect/Schema"
-import { totalUsage, UsageReport } from "../../Reports.js"
+import { AttemptReport, Counts, FailureReport, totalUsage, UsageReport } from "../../Reports.js"
 import { CANCELLED, type Place } from "../replay/step.js"
-import { Counts, EXHAUSTED, Failure, type Line, type Stored, VERSION } from "./format.js"
+import { EXHAUSTED, type Line, type Stored, VERSION } from "./format.js"
 import { isRunning } from "./store.js"
 
 const Message = Schema.Struct({
@@ -14,16 +14,12 @@ const Message = Schema.Struct({
 })
 
 const Attempt = Schema.Struct({
-  id: Schema.Number,
-  rung: Schema.String,
-  parent: Schema.NullOr(Schema.Number),
-  delegate: Schema.String,
-  /** As in a result, or `unfinished`. */
-  status: Schema.String,
+  /** Its `status` is as in a result, or `unfinished`. */
+  ...AttemptReport.omit("failing", "error").fields,
   /** A module's source, or a diff. */
   candidate: Schema.NullOr(Schema.String),
   tests: Schema.NullOr(Counts),
-  failures: Schema.Array(Failure),
+  failures: Schema.Array(FailureReport),
   error: Schema.NullOr(Schema.String),
   usage: UsageReport,
   messages: Schema.Array(Message)
@@ -50,7 +46,7 @@ export const Run = Schema.Struct({
   truncated: Schema.Boolean,
   attempts: Schema.Array(Attempt),
   /** Those of the result that no attempt has: of the holdout tests, say, or of the last run of the whole suite. */
-  other_failures: Schema.Array(Failure),
+  other_failures: Schema.Array(FailureReport),
   /** What the job returned, if it got that far. */
   result: Schema.NullOr(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
 })
@@ -119,7 +115,7 @@ const attemptsOf = (lines: ReadonlyArray<Line>): ReadonlyArray<Attempt> => {
   })
 }
 
-const hasFailures = Schema.is(Schema.Struct({ failures: Schema.Array(Failure) }))
+const hasFailures = Schema.is(Schema.Struct({ failures: Schema.Array(FailureReport) }))
 const failuresOf = (result: unknown) => (hasFailures(result) ? result.failures : [])
 
 export const runOf = (stored: Stored): typeof Run.Type => {

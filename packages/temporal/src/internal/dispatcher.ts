@@ -1,4 +1,4 @@
-/** The workflows that one sitting of a client has under way, each with its lease. */
+/** The workflows that a client has under way, each with its lease. */
 import type { EvalError } from "@coder/evals/EvalError"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -16,15 +16,15 @@ export interface Running {
   readonly ending: Effect.Effect<Ending, EvalError>
 }
 
-export interface Sitting {
-  /** Undefined if the run's caps are spent, or the sitting has halted. */
+export interface Dispatcher {
+  /** Undefined if the run's caps are spent, or dispatching has halted. */
   readonly start: (
     entry: Omit<Entry, "run" | "lease">,
     order: Omit<Order, "lease">,
     wanted: Amounts.Amounts,
     onStart: (running: Running) => void
   ) => Effect.Effect<Running | undefined, EvalError>
-  /** The workflows that earlier sittings left. */
+  /** The workflows that earlier runs of the command left. */
   readonly inherited: ReadonlyMap<string, Running>
   /** Withdraws every workflow, and starts no other. */
   readonly halt: Effect.Effect<void>
@@ -39,7 +39,7 @@ export const open = (
   queue: Queue,
   pending: Pending,
   caps: Amounts.Amounts
-): Effect.Effect<Sitting, EvalError, Scope.Scope> =>
+): Effect.Effect<Dispatcher, EvalError, Scope.Scope> =>
   Effect.gen(function* () {
     const leases = yield* Leases.make(caps)
     const halted = yield* Deferred.make<undefined>()
@@ -68,7 +68,7 @@ export const open = (
         return { lease, ending: Fiber.join(fiber) }
       })
 
-    // Leases from a sitting with other caps would not hold these, so their tasks are called back and go on under new ones.
+    // Leases from an earlier start with other caps would not hold these, so their tasks are called back and go on under new ones.
     const uncovered = pending.inherited.reduce((left, { lease }) => Amounts.minus(left, lease), caps)
     const stillHold =
       !Amounts.some(uncovered, (left) => left < -1e-9) &&
@@ -85,7 +85,7 @@ export const open = (
 
     const staffed = yield* Effect.cached(queue.staffed)
     const inLine = (yield* Effect.makeSemaphore(1)).withPermits(1)
-    const start: Sitting["start"] = (entry, order, wanted, onStart) =>
+    const start: Dispatcher["start"] = (entry, order, wanted, onStart) =>
       Effect.uninterruptibleMask((restore) =>
         Effect.gen(function* () {
           const before = order.before?.spent ?? {}

@@ -23,8 +23,8 @@ import { DEFAULT_QUEUE } from "../flags.js"
 import { namingDefaults } from "./evalModel.js"
 import { delegateSetup, type Flags, ownFiles, type Plan } from "./evalPlan.js"
 
-export interface Venue extends Pick<Batch.Files, "setup" | "unnamed"> {
-  /** `caps` are the run's, less what earlier sittings spent. */
+export interface BatchRunner extends Pick<Batch.Files, "setup" | "unnamed"> {
+  /** `caps` are the run's, less what earlier runs of the command spent. */
   readonly run: (
     batch: Batch.Batch,
     options: Omit<Batch.Options<never, never>, "attempt" | "jobs">,
@@ -37,7 +37,7 @@ export const here = (
   flags: Flags,
   settings: Settings.Settings,
   plan: Plan
-): Effect.Effect<Venue, JobError, FileSystem | Scope.Scope> =>
+): Effect.Effect<BatchRunner, JobError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const delegates =
       plan.kind === "delegates" ? yield* Delegates.open(flags, settings, namingDefaults(flags.out)) : undefined
@@ -81,7 +81,7 @@ export const onWorkers = (
   address: string,
   flags: Flags,
   { setup, jobOf }: Plan
-): Effect.Effect<Venue, EvalError, FileSystem | Scope.Scope> =>
+): Effect.Effect<BatchRunner, EvalError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     if ((flags.delegate ?? flags.url ?? flags.model ?? flags.python) !== undefined) {
       yield* Effect.logWarning(
@@ -91,7 +91,7 @@ export const onWorkers = (
     const Client = yield* Effect.promise(() => import("@coder/temporal/Client"))
     const queue = yield* Client.connect({ address, queue: flags.queue ?? DEFAULT_QUEUE })
     const { out, jobs = 200 } = flags
-    const run: Venue["run"] = ({ triesOf, run: runBatch }, options, caps) =>
+    const run: BatchRunner["run"] = ({ triesOf, run: runBatch }, options, caps) =>
       Client.attempt(queue, { out, setup, triesOf, jobOf, caps, jobs, record: flags.record !== undefined }).pipe(
         Effect.flatMap((attempt) => runBatch({ ...options, jobs, attempt })),
         Effect.scoped,
