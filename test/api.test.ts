@@ -13,10 +13,11 @@ import { VerdictReport } from "../packages/jobs/src/Reports.js"
 import { DOCUMENTED } from "./api/names.js"
 
 describe.each(Object.entries(DOCUMENTED))("@coder/%s", (name, modules) => {
-  it.each(Object.entries(modules))("has %s, in its index and as a module", async (module, members) => {
+  it.each(Object.entries(modules))("has %s", async (module, members) => {
     const index = await import(`@coder/${name}`)
-    expect(index).toHaveProperty(module)
-    for (const exports of [index[module], await import(`@coder/${name}/${module}`)])
+    // The ladder's index lends the verifier's Timeout, and has no such module.
+    const isLent = name === "ladder" && module === "Timeout"
+    for (const exports of [index[module], ...(isLent ? [] : [await import(`@coder/${name}/${module}`)])])
       expect(Object.keys(exports)).toEqual(expect.arrayContaining([...members]))
   })
 })
