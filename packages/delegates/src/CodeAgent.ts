@@ -76,7 +76,7 @@ const work = (
     if (error !== undefined && patch.diff === (job.from?.diff ?? "")) {
       // To the ladder, `exhausted` means that nothing was asked, and the generation is free.
       const spent = error.reason === "exhausted" && ending.turns > 0
-      return yield* spent ? unusable(error.message) : error
+      return yield* spent ? unusable(error.message, error) : error
     }
     return { ...ending, complete: ending.reason === "complete", patch }
   }).pipe(Effect.scoped, Effect.withSpan("coder.agent"))

@@ -1,5 +1,5 @@
 /** A chat model, whatever serves it. */
-import type { Price } from "@coder/ladder/Budget"
+import type { Charge, Price } from "@coder/ladder/Budget"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import type * as Effect from "effect/Effect"
 
@@ -43,6 +43,13 @@ export interface Request {
   readonly tools?: ReadonlyArray<ToolSpec> | undefined
 }
 
+/** What a provider says that one call used. */
+export interface Usage extends Pick<Charge, "cachedTokens" | "cacheWriteTokens" | "costUsd"> {
+  readonly inputTokens: number
+  /** Thinking included. */
+  readonly outputTokens: number
+}
+
 /** A model's answer. It is plain JSON data. */
 export interface Reply {
   /** The visible text. It may still hold `<think>` sections. */
@@ -55,19 +62,7 @@ export interface Reply {
   /** Whether it stopped at the token limit. */
   readonly truncated?: boolean | undefined
   /** Absent when the server gave no counts. */
-  readonly usage?:
-    | {
-        readonly inputTokens: number
-        /** Thinking included. */
-        readonly outputTokens: number
-        /** The part of the input that came from the provider's cache. */
-        readonly cachedTokens?: number | undefined
-        /** The part of the input that the provider wrote to its cache. */
-        readonly cacheWriteTokens?: number | undefined
-        /** What the provider says that it charged. */
-        readonly costUsd?: number | undefined
-      }
-    | undefined
+  readonly usage?: Usage | undefined
 }
 
 /** Settings that every kind of model takes. */

@@ -1,6 +1,6 @@
 /** The one way that proposers and agents call a model: with its settings applied, secrets masked, and within the budget. */
 import * as Mask from "@coder/host/Mask"
-import { Budget } from "@coder/ladder/Budget"
+import { Budget, spanAttributes } from "@coder/ladder/Budget"
 import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Effect from "effect/Effect"
 import * as ExecutionStrategy from "effect/ExecutionStrategy"
@@ -9,6 +9,7 @@ import * as Scope from "effect/Scope"
 import { Interceptor } from "../Interceptor.js"
 import type { Message, Model, Reply, Request } from "../Model.js"
 import { exhausted, Oversized } from "./errors.js"
+import { genAiSpan } from "./spans.js"
 import { Meter, type Served } from "./meter.js"
 
 /** What to set aside for a reply that has no limit. A budget that can pay for this much sends no limit either. */
@@ -96,7 +97,13 @@ const metered = (
         return pay(Exit.isInterrupted(exit) && lastTry === undefined ? { reply: { text: "" }, unseen: 0 } : undefined)
       })
     )
-  }).pipe(Effect.scoped, Effect.withSpan("coder.model", { attributes: { model: model.name } }))
+  }).pipe(
+    Effect.scoped,
+    Effect.tap(({ usage }) =>
+      Effect.annotateCurrentSpan(usage ? spanAttributes({ ...usage, costUsd: usage.costUsd ?? null }) : {})
+    ),
+    genAiSpan("chat", model.name)
+  )
 
 /** Every prompt and tool result leaves through here, so this is where secrets are masked. */
 export const ask = (model: Model, asked: Request): Effect.Effect<Reply, ProposerError, Budget> =>

@@ -92,7 +92,7 @@ export const converse = (conversation: Conversation): Effect.Effect<Patch, Propo
     for (let round = 0; ; round++) {
       const { reply, room, opening, messages } = yield* fitted(model, askWithin).pipe(
         // To the ladder, `exhausted` means that nothing was asked, and the generation is free.
-        Effect.mapError((error) => (round > 0 && error.reason === "exhausted" ? unusable(error.message) : error))
+        Effect.mapError((error) => (round > 0 && error.reason === "exhausted" ? unusable(error.message, error) : error))
       )
       const inView = answers.filter(({ text }) => messages.some(({ content }) => content.includes(text)))
       const target = { base, parent, task: `${conversation.task}\n\n${unit.goal}`, ...seen(unit, opening, inView) }

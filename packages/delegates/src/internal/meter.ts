@@ -1,7 +1,19 @@
 /** How a model that tries more than once in a call has each try paid for. `ask` provides it, and does the charging. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Random from "effect/Random"
 import type { Reply, Request } from "../Model.js"
+
+export const RETRIES = 3
+
+/** The wait after so many retries: about half a second, and then twice as long each time. */
+export const backoffMs = (retries: number): Effect.Effect<number> =>
+  Effect.map(Random.nextRange(375, 625), (first) => first * 2 ** retries)
+
+export const BAD_CALL = {
+  role: "user",
+  content: "Your last tool call could not be read. Make it again, with arguments that fit the tool's schema."
+} as const
 
 /** What a provider has served in one try. */
 export interface Served {

@@ -79,18 +79,18 @@ export const open = (
     )
     const { agent } = connection
 
-    const fault = (reason: ProposerError["reason"], what: string) => {
+    const fault = (reason: ProposerError["reason"], what: string, cause?: unknown) => {
       const printed = child.log() === "" ? "" : `\nIt printed: ${child.log()}`
-      return new ProposerError({ reason, message: `${settings.name} ${what}${printed}` })
+      return new ProposerError({ reason, message: `${settings.name} ${what}${printed}`, cause })
     }
     const explain = (reason: ProposerError["reason"], cause: unknown): Effect.Effect<never, ProposerError> => {
       if (cause instanceof sdk.RequestError && !connection.signal.aborted) {
         if (cause.code === AUTH_REQUIRED) return needsLogin(fault("rejected", `said: ${cause.message}`))
         const data = cause.data === undefined ? "" : ` ${JSON.stringify(cause.data).slice(0, 500)}`
-        return fault(reason, `answered with an error: ${cause.message}${data}`)
+        return fault(reason, `answered with an error: ${cause.message}${data}`, cause)
       }
       return Effect.flatMap(Effect.timeoutOption(child.exit, "1 second"), (code) =>
-        fault(reason, Option.isSome(code) ? `exited with code ${code.value}` : `broke off: ${String(cause)}`)
+        fault(reason, Option.isSome(code) ? `exited with code ${code.value}` : `broke off: ${String(cause)}`, cause)
       )
     }
     const call: Connection["call"] = (reason, send) =>
@@ -106,8 +106,8 @@ export const open = (
       agent.request(sdk.methods.agent.initialize, { protocolVersion: sdk.PROTOCOL_VERSION, clientCapabilities: {} })
     ).pipe(
       Effect.timeoutFail({ duration: HANDSHAKE, onTimeout: () => fault("rejected", "did not answer") }),
-      Effect.mapError(({ message }) =>
-        rejected(`${message}\nCheck that its command and args start it as an ACP agent.`)
+      Effect.mapError((error) =>
+        rejected(`${error.message}\nCheck that its command and args start it as an ACP agent.`, error)
       )
     )
     if (hello.protocolVersion !== sdk.PROTOCOL_VERSION) {

@@ -1,6 +1,6 @@
 /** Charges what an agent reports to the budget. The protocol has no one place for it, so four are read. */
 import type { ActiveSessionMessage } from "@agentclientprotocol/sdk"
-import { Budget } from "@coder/ladder/Budget"
+import { Budget, spanAttributes } from "@coder/ladder/Budget"
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
@@ -80,7 +80,10 @@ export const make = ({ name, price }: Agent): Effect.Effect<Meter, never, Budget
       const oneCall = usedTools && callSizes.size > 1 ? Math.max(...callSizes) : 0
       const tokens = charged.inputTokens + charged.outputTokens > oneCall
       const cost = (statedUsd ?? 0) > 0 || (tokens && price !== undefined)
-      return forfeit(name, { tokens, cost }, tokens ? "Give it a price." : CAP_OTHERWISE)
+      return budget.usage.pipe(
+        Effect.flatMap((usage) => Effect.annotateCurrentSpan(spanAttributes(usage))),
+        Effect.zipRight(forfeit(name, { tokens, cost }, tokens ? "Give it a price." : CAP_OTHERWISE))
+      )
     })
 
     const charge = (message: ActiveSessionMessage): Effect.Effect<void> => {

@@ -39,7 +39,7 @@ export const start = (program: Agent, directory: string): Effect.Effect<Process,
       argv: [executable, ...args],
       cwd: directory,
       env: { ...Record.map({ ...process.env }, () => undefined), ...environmentOf(program), PWD: directory }
-    }).pipe(Effect.mapError(({ message }) => rejected(`${name} could not be started: ${message}`)))
+    }).pipe(Effect.mapError((error) => rejected(`${name} could not be started: ${error.message}`, error)))
 
     let log = ""
     const keep = (text: string) => {

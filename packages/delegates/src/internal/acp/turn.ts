@@ -10,6 +10,7 @@ import * as Fiber from "effect/Fiber"
 import { Interceptor } from "../../Interceptor.js"
 import { unavailable, unusable } from "../errors.js"
 import { sections } from "../prompts/sections.js"
+import { genAiSpan } from "../spans.js"
 import type { Agent } from "./agent.js"
 import * as Connection from "./connection.js"
 import * as Meter from "./meter.js"
@@ -114,4 +115,4 @@ export const take = (
     yield* remark({ role: "assistant", content: text })
     if (Either.isLeft(outcome) && outcome.left.reason === "rejected") return yield* outcome.left
     return { text, ended: Either.isRight(outcome), noWork: Either.merge(outcome) }
-  }).pipe(Effect.withSpan("coder.acp", { attributes: { agent: settings.name } }))
+  }).pipe(genAiSpan("invoke_agent", settings.name))

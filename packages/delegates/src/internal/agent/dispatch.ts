@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import type { ToolCall } from "../../Model.js"
 import type { Guardrail, Tool } from "../../Tool.js"
 import { clip } from "../prompts/fit.js"
+import { genAiSpan } from "../spans.js"
 import type { Context } from "./context.js"
 
 const OUTPUT_TOKENS = 4000
@@ -28,5 +29,5 @@ export const dispatch =
       return output
     }).pipe(
       Effect.map((output) => clip(output, OUTPUT_TOKENS)),
-      Effect.withSpan("coder.tool", { attributes: { tool: call.name } })
+      genAiSpan("execute_tool", call.name)
     )

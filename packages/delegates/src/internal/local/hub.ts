@@ -17,6 +17,7 @@ export class HubError extends Data.TaggedError("HubError")<{
   /** `refused`: the hub does not give this file. `broken`: asking again may help. */
   readonly kind: "refused" | "broken" | "unusable"
   readonly message: string
+  readonly cause?: unknown
 }> {}
 
 /** A file as the hub describes it. */
@@ -32,10 +33,11 @@ const SILENCE = "2 minutes"
 const MOST_REDIRECTS = 5
 const REPORT_EVERY_BYTES = 1024 * 1024
 
-const broken = (url: URL, cause: string) =>
+const broken = (url: URL, cause: unknown) =>
   new HubError({
     kind: "broken",
-    message: `cannot download from ${url.origin} (${cause}). Check the network and HF_ENDPOINT; the download will resume`
+    message: `cannot download from ${url.origin} (${rootCause(cause).message}). Check the network and HF_ENDPOINT; the download will resume`,
+    cause
   })
 
 const retried = <A, R>(effect: Effect.Effect<A, HubError | PlatformError, R>) =>
@@ -73,7 +75,7 @@ const request = (url: URL, method: "HEAD" | "GET", extra: Record<string, string>
     }
     const response = yield* Effect.tryPromise({
       try: () => patientFetch(url, { method, headers, signal, redirect: method === "HEAD" ? "manual" : "follow" }),
-      catch: (error) => broken(url, rootCause(error).message)
+      catch: (error) => broken(url, error)
     }).pipe(Effect.timeoutFail({ duration: SILENCE, onTimeout: () => broken(url, "no answer") }))
     if ([401, 403, 404].includes(response.status)) {
       const message = `${url.origin} answered ${response.status} for ${url.pathname.slice(1)}`
@@ -130,7 +132,7 @@ const fetchRest = (remote: Remote, path: string, report: Report) =>
     let reported = -Infinity
     yield* Stream.fromReadableStream<Uint8Array, HubError>({
       evaluate: () => body,
-      onError: (error) => broken(url, rootCause(error).message),
+      onError: (error) => broken(url, error),
       // Cancelling a stream that has failed would throw. The scope aborts the request instead.
       releaseLockOnEnd: true
     }).pipe(

@@ -34,8 +34,11 @@ const native = <A>(
   Effect.async((resume, signal) => {
     const settled = run(signal).then(
       (value) => resume(Effect.succeed(value)),
-      (error: unknown) =>
-        resume(Effect.fail(error instanceof ProposerError ? error : onError(rootCause(error).message)))
+      (cause: unknown) => {
+        if (cause instanceof ProposerError) return resume(Effect.fail(cause))
+        const { reason, message } = onError(rootCause(cause).message)
+        resume(Effect.fail(new ProposerError({ reason, message, cause })))
+      }
     )
     return Effect.promise(() => settled)
   })
@@ -63,9 +66,7 @@ export const open = (
         logger: (_level, message) => (firstComplaint ??= message.trim() || undefined)
       })
     const llama = yield* Effect.acquireRelease(
-      native(start, (cause) =>
-        rejected(`llama.cpp does not run here (${cause}). Use an endpoint with --url and --model`)
-      ),
+      native(start, (cause) => rejected(`llama.cpp does not run here (${cause}). Use an OpenAI-compatible endpoint`)),
       (started) => Effect.promise(() => started.dispose())
     )
     return yield* native(

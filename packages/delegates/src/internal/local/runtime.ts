@@ -8,7 +8,7 @@ import * as Option from "effect/Option"
 import { release } from "node:os"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
-import { rejected } from "../errors.js"
+import { asRejected, rejected } from "../errors.js"
 import type { Module } from "./llama.js"
 import { cacheFault } from "./setup.js"
 
@@ -28,7 +28,7 @@ const BUILDS: Readonly<Record<string, string>> = {
 const platform = `${process.platform}-${process.arch}`
 const folder = `node-llama-cpp-${VERSION}-${platform}`
 const ENTRY = join("node_modules", "node-llama-cpp", "dist", "index.js")
-const OTHERWISE = "or use an endpoint with --url and --model"
+const OTHERWISE = "or use an OpenAI-compatible endpoint"
 
 export const gpu = platform === "darwin-arm64" ? "metal" : false
 
@@ -71,12 +71,13 @@ const install = (directory: string) =>
 export const load: Effect.Effect<Module, ProposerError, FileSystem.FileSystem> = Host.cached(folder, install).pipe(
   Effect.mapError((error) => {
     if (error._tag === "ProposerError") return error
-    return error._tag === "VerifierError" ? rejected(error.message) : cacheFault(error)
+    return error._tag === "VerifierError" ? asRejected(error) : cacheFault(error)
   }),
   Effect.flatMap((directory) =>
     Effect.tryPromise({
       try: () => import(pathToFileURL(join(directory, ENTRY)).href) as Promise<Module>,
-      catch: (error) => rejected(`cannot load node-llama-cpp (${String(error)}). Delete ${directory} to reinstall it`)
+      catch: (error) =>
+        rejected(`cannot load node-llama-cpp (${String(error)}). Delete ${directory} to reinstall it`, error)
     })
   )
 )

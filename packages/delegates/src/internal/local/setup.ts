@@ -6,7 +6,7 @@ import { rejected } from "../errors.js"
 export type Report = (progress: Progress) => void
 
 export const cacheFault = (error: { readonly message: string }): ProposerError =>
-  rejected(`cannot use the cache: ${error.message}. Free some space, or set CODER_CACHE_DIR to another folder`)
+  rejected(`cannot use the cache: ${error.message}. Free some space, or set CODER_CACHE_DIR to another folder`, error)
 
 /** How far a download or a conversion has come, in bytes. */
 export interface Progress {

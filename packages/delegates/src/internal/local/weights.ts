@@ -8,7 +8,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { createHash } from "node:crypto"
 import { join, posix } from "node:path"
-import { rejected } from "../errors.js"
+import { asRejected, rejected } from "../errors.js"
 import * as Architecture from "./architecture.js"
 import { convert } from "./convert.js"
 import * as Hub from "./hub.js"
@@ -132,10 +132,7 @@ export const firstOffered = (
     const sized = (model: Hosted) =>
       Effect.map(locateWeights(model, scratch), (remotes) => ({ model: display(model), bytes: bytesOf(remotes) }))
     return yield* Effect.firstSuccessOf(choices.map(sized))
-  }).pipe(
-    Effect.scoped,
-    Effect.mapError(({ message }) => rejected(message))
-  )
+  }).pipe(Effect.scoped, Effect.mapError(asRejected))
 
 /** Fails unless `path` is a GGUF file. */
 export const inspect = (path: string): Effect.Effect<string, ProposerError, FileSystem.FileSystem> =>
@@ -160,12 +157,13 @@ const firstGiven = (
 ): Effect.Effect<string, ProposerError, FileSystem.FileSystem> =>
   Effect.catchAll(fetchHosted(model, report), (error) => {
     if (error._tag === "ProposerError") return error
-    if (error._tag === "VerifierError") return rejected(error.message)
+    if (error._tag === "VerifierError") return asRejected(error)
     if (error._tag !== "HubError") return cacheFault(error)
-    if (error.kind !== "refused") return rejected(error.message)
+    if (error.kind !== "refused") return asRejected(error)
     if (next === undefined) {
       return rejected(
-        `${error.message}. Check the name, run \`hf auth login\` or set HF_TOKEN if the model is gated, or name a GGUF file`
+        `${error.message}. Check the name, run \`hf auth login\` or set HF_TOKEN if the model is gated, or name a GGUF file`,
+        error
       )
     }
     const notice = Effect.logWarning(`${error.message}. Converting the same model from ${next.repository} instead`)

@@ -2,12 +2,11 @@
 import type { ProposerError } from "@coder/ladder/Proposer"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Random from "effect/Random"
 import type { Reply, Request } from "../../Model.js"
 import { forfeit } from "../../Uncounted.js"
 import { promptTokens } from "../ask.js"
 import { rejected, unavailable } from "../errors.js"
-import { Meter } from "../meter.js"
+import { BAD_CALL, backoffMs, Meter, RETRIES } from "../meter.js"
 import * as Body from "./body.js"
 import * as ContextWindow from "./contextWindow.js"
 import type { Endpoint } from "./endpoint.js"
@@ -15,15 +14,8 @@ import { inTurn, type Memory, warnOnce } from "./memory.js"
 import { responses } from "./responses.js"
 import { send } from "./send.js"
 
-const RETRIES = 3
-const FIRST_WAIT_MS = 500
 /** The share of a refused prompt to take as the window, when the refusal states none that explains it. */
 const SHRINK = 0.7
-
-const BAD_CALL = {
-  role: "user",
-  content: "Your last tool call could not be read. Make it again, with arguments that fit the tool's schema."
-} as const
 
 /** Without the key, and with opaque fields only where a later turn needs them. */
 const delivered = ({ conceal }: Endpoint, { tools = [] }: Request, reply: Reply): Reply =>
@@ -85,7 +77,7 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
       if (kind === "call") {
         request = { ...request, messages: [...asked.messages, BAD_CALL] }
       } else {
-        const wait = retryAfterMs ?? FIRST_WAIT_MS * 2 ** (retries - 1) * (yield* Random.nextRange(0.75, 1.25))
+        const wait = retryAfterMs ?? (yield* backoffMs(retries - 1))
         if (wait >= 5000) yield* Effect.logInfo(`${url} is busy: waiting ${Math.round(wait / 1000)} s`)
         yield* Effect.sleep(wait)
       }

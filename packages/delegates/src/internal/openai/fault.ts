@@ -1,4 +1,5 @@
 /** What a failed request means, and what to tell the user. */
+import { option } from "@coder/host/Spelling"
 import * as Predicate from "effect/Predicate"
 import { rootCause } from "../network.js"
 import type { Endpoint } from "./endpoint.js"
@@ -110,7 +111,11 @@ const ofAnswer = (endpoint: Endpoint, error: Error): Fault => {
   if (status === 401 || status === 403 || BAD_KEY.test(complaint)) {
     return endpoint.hasKey
       ? fault("key", "rejected the API key", "Check the key, and that it may use this model")
-      : fault("key", "wants an API key", "Name the variable that holds it with api_key_env or --api-key-env")
+      : fault(
+          "key",
+          "wants an API key",
+          `Give it with ${option("apiKey")}, or name its variable as api_key_env in a config`
+        )
   }
   if (status === 404 || status === 405 || status === 501) {
     return fault("path", "has no such API", pathCure(endpoint.url))

@@ -1,8 +1,7 @@
 /** What a provider says that a call used, in the names of either API. */
-import type { Charge } from "@coder/ladder/Budget"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { Reply } from "../../Model.js"
+import type { Usage } from "../../Model.js"
 import { maybe } from "./wire.js"
 
 const amount = maybe(Schema.NonNegative.pipe(Schema.finite()))
@@ -25,7 +24,7 @@ const decode = Schema.decodeUnknownOption(
   })
 )
 
-export const usageOf = (json: unknown): (Reply["usage"] & Charge) | undefined => {
+export const usageOf = (json: unknown): Usage | undefined => {
   const usage = Option.getOrUndefined(decode(json)) ?? {}
   const inputTokens = usage.prompt_tokens ?? usage.input_tokens ?? 0
   const output = usage.completion_tokens ?? usage.output_tokens

@@ -1,5 +1,5 @@
 /** The parts of a prompt that describe a change to a repository. */
-import { fenced } from "@coder/host/Text"
+import { fenced, listed as firstOf } from "@coder/host/Text"
 import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
 import { mayExtend } from "@coder/patch-units/AddedTests"
@@ -15,8 +15,7 @@ import { checksSection } from "./findings.js"
 import { clip } from "./fit.js"
 import { oneLine, sections } from "./sections.js"
 
-export const listed = (items: ReadonlyArray<string>, most = 30): string =>
-  items.slice(0, most).map(oneLine).join(", ") + (items.length > most ? ` and ${items.length - most} more` : "")
+export const listed = (items: ReadonlyArray<string>, most = 30): string => firstOf(items.map(oneLine), most)
 
 /** Every unit forbids these, and a model is never shown such a file, so naming them would only fill the prompt. */
 const SECRETS = new Set(Planner.single({ task: "" }).forbidden_files)
