@@ -1,21 +1,13 @@
 /** What languages with braces share: a parser finds the statements, and braces close a body. */
-import {
-  children,
-  descendants,
-  hasError,
-  isComment,
-  sourceOf,
-  type Syntax,
-  type SyntaxNode
-} from "@coder/syntax/Syntax"
+import { depthOf, mask } from "@coder/syntax/Fragments"
+import * as Languages from "@coder/syntax/Languages"
+import { children, descendants, hasError, isComment, sourceOf, type SyntaxNode } from "@coder/syntax/Syntax"
 import { isElision } from "../extract/elision.js"
 import type { Statement } from "./dialect.js"
-import { depthOf, mask } from "./literals.js"
 
 /** How to read one language. */
 export interface Grammar {
-  readonly syntax: Syntax
-  readonly literals: string
+  readonly language: Languages.Language
   /** A line that starts a top-level statement. */
   readonly start: RegExp
   /** The names of the nodes that use a name, and of those that bind one. */
@@ -27,7 +19,7 @@ export interface Grammar {
 const SENTENCE = /^(?:[*_#>-]+ ?|\d+\. )?[A-Z][a-z']*(?:[:!.]?\**$|[,:]?\** [\w`'"][^;{}=]*$)/
 
 /** Unfenced text without the lines of prose that stand between its statements. */
-const withoutProse = (text: string, { start, literals }: Grammar): string => {
+const withoutProse = (text: string, { start, language }: Grammar): string => {
   const lines = text.split(/(?<=\n)/)
   let first = lines.findIndex((line) => start.test(line))
   if (first === -1) return ""
@@ -35,7 +27,7 @@ const withoutProse = (text: string, { start, literals }: Grammar): string => {
   const code = lines.slice(first).join("")
   let depth = 0
   let offset = 0
-  return mask(code, literals)
+  return mask(code, language)
     .split(/(?<=\n)/)
     .map((masked) => {
       const line = code.slice(offset, (offset += masked.length))
@@ -54,7 +46,7 @@ const isPlaceholder = (source: string): boolean =>
 
 export const readBraces = (text: string, loose: boolean, grammar: Grammar): ReadonlyArray<Statement> => {
   const code = loose ? withoutProse(text, grammar) : text
-  const nodes = children(grammar.syntax.parse(code)).filter(
+  const nodes = children(Languages.all[grammar.language].syntax.parse(code)).filter(
     ({ name, from, to }) => to > from && name !== ";" && !isComment({ name })
   )
   const ends = nodes.map(({ to }, index) => {
@@ -71,7 +63,7 @@ export const readBraces = (text: string, loose: boolean, grammar: Grammar): Read
     const described = grammar.describe(node, code)
     // After an error the parser may take the inside of a function for top-level statements, which must all stay.
     const fragment = depth > 0
-    depth += depthOf(mask(source, grammar.literals))
+    depth += depthOf(mask(source, grammar.language))
     return {
       text: code.slice(ends[index - 1] ?? 0, ends[index]),
       defines: [],
@@ -90,6 +82,6 @@ export const continueBraces = (task: string, body: string, header: RegExp, gramm
   const isBody = /^\s*\n?[ \t]+\S|^\s*(?:return|let|const|var|if|for)\b.*[;{\w)]\s*$/m.exec(body)?.index === 0
   if (opening === undefined || !isBody) return undefined
   const code = `${opening.trim()}\n${body.trimEnd()}\n`
-  const whole = depthOf(mask(code, grammar.literals)) > 0 ? `${code}}\n` : code
-  return hasError(grammar.syntax.parse(whole)) ? undefined : whole
+  const whole = depthOf(mask(code, grammar.language)) > 0 ? `${code}}\n` : code
+  return hasError(Languages.all[grammar.language].syntax.parse(whole)) ? undefined : whole
 }

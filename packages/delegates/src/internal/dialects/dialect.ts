@@ -26,8 +26,6 @@ export interface Dialect {
   readonly tags: ReadonlyArray<string>
   /** Words that show a fence's own line to be code, rather than an info string. */
   readonly keywords: ReadonlyArray<string>
-  /** The source of a pattern for one string or comment. See `literals.ts`. */
-  readonly literals: string
   readonly reader: (context: Context) => Reader
 }
 

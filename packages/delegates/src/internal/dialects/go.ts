@@ -1,12 +1,10 @@
 /** The dialect of Go, whose compiler rejects a missing import, an unused one, and the wrong package. */
 import { captures } from "@coder/host/Text"
+import { mask } from "@coder/syntax/Fragments"
 import * as Languages from "@coder/syntax/Languages"
-import { children, sourceOf, type SyntaxNode } from "@coder/syntax/Syntax"
+import { sourceOf } from "@coder/syntax/Syntax"
 import { continueBraces, type Grammar, readBraces } from "./braces.js"
 import { type Context, type Dialect, type Reader, type Statement, textOf, undefinedNames } from "./dialect.js"
-import { C_COMMENT, mask, QUOTED } from "./literals.js"
-
-const LITERALS = `${C_COMMENT}|(?<!\`)\`[^\`]+\`(?!\`)|${QUOTED}`
 
 const PATHS = `bufio bytes cmp container/heap container/list container/ring context crypto/md5 crypto/sha1 crypto/sha256
   encoding/base64 encoding/binary encoding/csv encoding/hex encoding/json errors fmt hash/fnv io iter log maps math
@@ -17,12 +15,6 @@ const packageName = (path: string): string => path.replace(/\/v\d+$/, "").replac
 
 const LIBRARY = new Map(PATHS.map((path) => [packageName(path), path]))
 const SPEC = /(?:(?<![\w.])(?!import\b)([\w.]+)[ \t]+)?"([^"\n]+)";?/g
-
-const declared = (node: SyntaxNode, code: string): ReadonlyArray<string> =>
-  children(node).flatMap((child) => {
-    if (child.name === "DefName") return [sourceOf(code, child)]
-    return /Spec(?:List)?$/.test(child.name) ? declared(child, code) : []
-  })
 
 const describer =
   (keepsMain: boolean): Grammar["describe"] =>
@@ -36,11 +28,12 @@ const describer =
         defines: Array.from(source.matchAll(SPEC), ([, alias, path = ""]) => alias ?? packageName(path))
       }
     }
-    if (node.name === "MethodDecl") {
-      const [, type = "", method = ""] = /^func\s*\((?:\w+\s+)?\*?\s*(\w+)[^)]*\)\s*(\w+)/.exec(source) ?? []
-      return { role: "definition", defines: [`${type}.${method}`], extends: [type] }
-    }
-    const defines = declared(node, code)
+    const defines = Languages.all.go
+      .declarations(code, node.parent ?? node)
+      .flatMap((one) => (one.node.from >= node.from && one.node.to <= node.to ? [one.name] : []))
+    // A method's name is `Type.method`.
+    if (node.name === "MethodDecl")
+      return { role: "definition", defines, extends: captures(defines.join(), /^(\w+)\./g) }
     if (/^func (?:(?:Test|Benchmark|Fuzz)\w*\(\w+ \*testing\.|Example\w*\(\))/.test(source))
       return { role: "test", defines }
     if (source.startsWith("func main()")) return { role: keepsMain ? "guarded" : "test" }
@@ -52,12 +45,12 @@ const describer =
 const withSettledImports = (
   kept: ReadonlyArray<Statement>
 ): { readonly code: string; readonly missing: ReadonlyArray<string> } => {
-  const isImport = ({ role, text }: Statement) => role === "import" && /^\s*import\b/.test(mask(text, LITERALS))
+  const isImport = ({ role, text }: Statement) => role === "import" && /^\s*import\b/.test(mask(text, "go"))
   const rest = kept.filter((statement) => !isImport(statement))
-  const qualifiers = new Set(captures(mask(textOf(rest), LITERALS), /(?<![\w])(?<![^.]\.)([a-z]\w*)\.[A-Z]/g))
+  const qualifiers = new Set(captures(mask(textOf(rest), "go"), /(?<![\w])(?<![^.]\.)([a-z]\w*)\.[A-Z]/g))
   const imported = new Set<string>()
   const settle = (statement: Statement): string => {
-    const at = mask(statement.text, LITERALS).indexOf("import")
+    const at = mask(statement.text, "go").indexOf("import")
     const text = statement.text.slice(at).replace(SPEC, (spec, alias: string | undefined, path: string) => {
       const name = alias ?? packageName(path)
       // Only the standard library's packages are sure to be named after their paths.
@@ -76,10 +69,9 @@ const withSettledImports = (
 }
 
 const reader = ({ task, tests, solutionName }: Context): Reader => {
-  const testsPackage = /^package\s+(\w+)/m.exec(mask(tests ?? "", LITERALS))?.[1]?.replace(/_test$/, "")
+  const testsPackage = /^package\s+(\w+)/m.exec(mask(tests ?? "", "go"))?.[1]?.replace(/_test$/, "")
   const grammar: Grammar = {
-    syntax: Languages.all.go.syntax,
-    literals: LITERALS,
+    language: "go",
     start: /^(?:package \w+\s*$|import [("]|func [\w(]|type \w+.* \S|(?:var|const) [\w(])/,
     use: /^(?:VariableName|TypeName)$/,
     binder: /^DefName$/,
@@ -94,7 +86,7 @@ const reader = ({ task, tests, solutionName }: Context): Reader => {
     finish: (kept) => {
       const { code, missing } = withSettledImports(kept)
       const imports = missing.map((path) => `\nimport "${path}"`).join("")
-      const clause = /^package[ \t]+(\w+)/m.exec(mask(code, LITERALS))
+      const clause = /^package[ \t]+(\w+)/m.exec(mask(code, "go"))
       const header = `package ${testsPackage ?? clause?.[1] ?? solutionName}${imports === "" ? "" : `\n${imports}`}`
       if (clause === null) return `${header}\n\n${code.trimStart()}`
       return code.slice(0, clause.index) + header + code.slice(clause.index + clause[0].length)
@@ -110,6 +102,5 @@ export const go: Dialect = {
   tests: { start: /^func /, title: /func (?<title>\w+)/, scaffold: /^func (?!Test)/ },
   tags: ["golang"],
   keywords: ["import", "func"],
-  literals: LITERALS,
   reader
 }

@@ -1,12 +1,10 @@
 /** The dialect of Java. Replies give a block to each class, and a solution is one file with one public type. */
 import { captures } from "@coder/host/Text"
-import * as Languages from "@coder/syntax/Languages"
+import { mask } from "@coder/syntax/Fragments"
+import { importsOf, packageOf } from "@coder/syntax/Java"
 import { sourceOf } from "@coder/syntax/Syntax"
 import { type Grammar, readBraces } from "./braces.js"
 import { type Context, type Dialect, type Reader, type Statement, undefinedNames } from "./dialect.js"
-import { C_COMMENT, mask } from "./literals.js"
-
-const LITERALS = String.raw`${C_COMMENT}|"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]{0,4}|[^'\\\n])'`
 
 const LIBRARY = new Map(
   Object.entries({
@@ -22,20 +20,19 @@ const LIBRARY = new Map(
 )
 
 const TYPE = /\b(?:class|interface|enum|record)\s+(\w+)/
-const PACKAGE = /^\s*package\s+([\w.]+)\s*;/m
-const IMPORT = /\bimport\s+(?:static\s+)?([\w.]+\*?)\s*;/g
+const IMPORT = /\bimport\s+(?:static\s+)?[\w.]+\*?\s*;/g
 const TEST = /@(?:\w+\.)*(?:Parameterized|Repeated)?Test\b/
 
 const describer =
   (solutionName: string, keepsMain: boolean): Grammar["describe"] =>
   (node, code) => {
-    const masked = mask(sourceOf(code, node), LITERALS)
+    const masked = mask(sourceOf(code, node), "java")
     if (node.name === "PackageDeclaration") return { role: "import", uses: new Set() }
     if (node.name === "ImportDeclaration") {
-      const [path = ""] = captures(masked, IMPORT)
+      const [path = ""] = importsOf(masked)
       if (/^org\.(?:junit|assertj)\./.test(path)) return { role: "noise" }
       // A class of the reply's own is still to be found, in another block.
-      const isOwn = path.split(".", 2).join() === PACKAGE.exec(code)?.[1]?.split(".", 2).join()
+      const isOwn = path.split(".", 2).join() === packageOf(code).split(".", 2).join()
       return { role: "import", defines: isOwn ? [] : captures(path, /(\w+)$/g), uses: new Set() }
     }
     const name = TYPE.exec(masked)?.[1]
@@ -46,14 +43,14 @@ const describer =
 
 /** Where the tests look for the solution: where they import it from, else in their own package. */
 const packageFor = (tests: string, solutionName: string, chosen: string | undefined): string | undefined => {
-  const imports = captures(tests, IMPORT)
+  const imports = importsOf(tests)
   const named = imports.find((path) => path.split(".").includes(solutionName))
   if (named !== undefined) return named.replace(/\.[A-Z].*/, "")
-  return imports.includes(`${chosen}.*`) ? chosen : PACKAGE.exec(tests)?.[1]
+  return imports.includes(`${chosen}.*`) ? chosen : packageOf(tests)
 }
 
 const withoutPublic = (text: string): string => {
-  const masked = mask(text, LITERALS)
+  const masked = mask(text, "java")
   const modifier = /\bpublic\s+/.exec(masked.slice(0, masked.search(TYPE)))
   return modifier ? text.slice(0, modifier.index) + text.slice(modifier.index + modifier[0].length) : text
 }
@@ -63,7 +60,7 @@ const importLines = (kept: ReadonlyArray<Statement>, tests: string): ReadonlyArr
   const own = new Set(kept.flatMap(({ role, defines }) => (role === "import" ? [] : defines)))
   const given = kept
     .filter(({ role }) => role === "import")
-    .flatMap(({ text }) => mask(text, LITERALS).match(IMPORT) ?? [])
+    .flatMap(({ text }) => mask(text, "java").match(IMPORT) ?? [])
     .filter((line) => !own.has(/(\w+)\s*;/.exec(line)?.[1] ?? ""))
   const forgotten = [...undefinedNames(kept)].flatMap((name) => {
     const home = LIBRARY.get(name)
@@ -76,22 +73,21 @@ const importLines = (kept: ReadonlyArray<Statement>, tests: string): ReadonlyArr
 
 const reader = ({ tests, solutionName }: Context): Reader => {
   const grammar: Grammar = {
-    syntax: Languages.all.java.syntax,
-    literals: LITERALS,
+    language: "java",
     start: /^(?:(?:package|import) [\w. *]+;|@\w+|(?:[a-z-]+ )*(?:class|interface|enum|record) [A-Z]\w*.*[{(])/,
     use: /^(?:TypeName|Identifier)$/,
     binder: /^Definition$/,
     describe: describer(solutionName, tests === undefined)
   }
   const read = (text: string, loose: boolean) => readBraces(text, loose, grammar)
-  const maskedTests = mask(tests ?? "", LITERALS)
+  const maskedTests = mask(tests ?? "", "java")
   const testTypes = read(tests ?? "", false).filter(({ role }) => role !== "import")
   return {
     read,
     wanted: new Set([...undefinedNames(testTypes)].filter((name) => /^[A-Z]/.test(name))),
     continued: () => undefined,
     finish: (kept) => {
-      const chosen = kept.flatMap(({ text }) => PACKAGE.exec(mask(text, LITERALS))?.[1] ?? [])[0]
+      const chosen = kept.flatMap(({ text }) => packageOf(mask(text, "java")) || [])[0]
       const packageName = tests === undefined ? chosen : packageFor(maskedTests, solutionName, chosen)
       const types = kept.filter(({ role }) => role !== "import")
       const main =
@@ -112,6 +108,5 @@ export const java: Dialect = {
   tests: { start: /^\s*@(?:Parameterized|Repeated)?Test\b/, title: /void (?<title>\w+)/ },
   tags: ["java"],
   keywords: ["public", "class", "import", "package"],
-  literals: LITERALS,
   reader
 }

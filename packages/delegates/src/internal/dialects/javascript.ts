@@ -1,15 +1,9 @@
 /** The dialects of JavaScript and TypeScript. */
 import { captures, escapeRegExp } from "@coder/host/Text"
-import * as Languages from "@coder/syntax/Languages"
+import { mask } from "@coder/syntax/Fragments"
 import { children, descendants, sourceOf, type SyntaxNode } from "@coder/syntax/Syntax"
 import { continueBraces, type Grammar, readBraces } from "./braces.js"
 import { type Context, type Dialect, type Reader, type Statement, textOf, undefinedNames } from "./dialect.js"
-import { C_COMMENT, mask, QUOTED } from "./literals.js"
-
-/** Three backticks are a fence, never an empty string and the start of another. */
-const BACKTICKED = "(?<!`)`(?!`)(?:\\\\.|[^`\\\\])*`(?!``)"
-const REGEX = String.raw`/(?<=[=(,:!&|?]\s?/|return /)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\[\n])+/`
-const LITERALS = `${C_COMMENT}|${REGEX}|${BACKTICKED}|${QUOTED}`
 
 const START =
   /^(?:import [\w{*"']|export |(?:async )?function[ *]|(?:abstract )?class \w+.*\{|(?:const|let|var) (?:.*=|[{[])|(?:interface|enum) \w+.*\{|type \w+.*=|module\.exports|exports\.|console\.)/
@@ -32,7 +26,7 @@ const describer =
     const exported = outer.name === "ExportDeclaration"
     const node = (exported ? children(outer).find(({ name }) => name.endsWith("Declaration")) : undefined) ?? outer
     const source = sourceOf(code, outer)
-    const masked = mask(source, LITERALS)
+    const masked = mask(source, "javascript")
     const defines = declared(node, code)
     const effect = DRIVES.test(masked) ? "drives" : SHOWS.test(masked) ? "shows" : undefined
     if (node.name === "ImportDeclaration" || (!exported && /^(?:const|let|var)\b[^=]*=\s*require\(/.test(masked))) {
@@ -79,8 +73,7 @@ const COMMONJS = /\bmodule\.exports\b|(?<![\w.])(?:exports\.|require\()/
 const reader = ({ task, tests = "", language, solutionName }: Context): Reader => {
   const path = `["'][./]*/${escapeRegExp(solutionName)}(?:\\.[mc]?[jt]s)?["']`
   const grammar: Grammar = {
-    syntax: Languages.all[language].syntax,
-    literals: LITERALS,
+    language,
     start: START,
     use: /^(?:VariableName|TypeName|PropertyDefinition)$/,
     binder: BINDER,
@@ -91,12 +84,12 @@ const reader = ({ task, tests = "", language, solutionName }: Context): Reader =
 
   const finish = (kept: ReadonlyArray<Statement>): string => {
     const code = textOf(kept)
-    const masked = mask(code, LITERALS)
+    const masked = mask(code, "javascript")
     const isModule = ESM.test(masked) || (!COMMONJS.test(masked) && ESM.test(tests))
     const defined = new Set(kept.flatMap(({ defines }) => defines))
     const exported = new Set(
       kept.flatMap(({ text, defines }) => {
-        const statement = mask(text, LITERALS).trim()
+        const statement = mask(text, "javascript").trim()
         if (/^export default\b|^module\.exports\s*=\s*[\w$]+;?$/.test(statement)) return []
         const lists = /^export\s*(?:type\s*)?\{|\bexports\b/.test(statement)
         return lists ? (statement.match(/[\w$]+/g) ?? []) : statement.startsWith("export") ? defines : []
@@ -142,7 +135,6 @@ export const javascript: Dialect = {
   },
   tags: ["javascript", "node", "nodejs", "es6"],
   keywords: ["class", "import", "function", "export"],
-  literals: LITERALS,
   reader
 }
 

@@ -1,12 +1,10 @@
 /** The dialect of Rust. */
 import { captures, escapeRegExp } from "@coder/host/Text"
+import { mask } from "@coder/syntax/Fragments"
 import * as Languages from "@coder/syntax/Languages"
 import { descendants, sourceOf } from "@coder/syntax/Syntax"
 import { continueBraces, type Grammar, readBraces } from "./braces.js"
 import { type Context, type Dialect, type Reader, type Statement, undefinedNames } from "./dialect.js"
-import { C_COMMENT, mask } from "./literals.js"
-
-const LITERALS = String.raw`${C_COMMENT}|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'`
 
 const LIBRARY = new Map(
   Object.entries({
@@ -31,7 +29,7 @@ const IMPL = /^(?:unsafe\s+)?impl\b\s*(?:<[^{]*?>\s)?\s*(?:([^{]+?)\s+for\s+)?&?
 const describer =
   (ownCrate: RegExp, keepsMain: boolean): Grammar["describe"] =>
   (node, code) => {
-    const masked = mask(sourceOf(code, node), LITERALS)
+    const masked = mask(sourceOf(code, node), "rust")
     const item = masked.replace(ATTRIBUTES, "")
     if (/^#\[(?:cfg\(test\)|(?:\w+::)?test\b)/.test(masked)) return { role: "test" }
     if (ownCrate.test(item)) return { role: "noise" }
@@ -63,7 +61,7 @@ const published = (
   members: ReadonlySet<string>
 ): string => {
   if (role !== "definition") return text
-  const masked = mask(text, LITERALS)
+  const masked = mask(text, "rust")
   const start = ATTRIBUTES.exec(masked)?.[0].length ?? 0
   const item = masked.slice(start)
   const places = defines.some((name) => wanted.has(name)) && !/^(?:pub|macro_rules)\b/.test(item) ? [start] : []
@@ -85,8 +83,7 @@ const published = (
 const reader = ({ task, tests, solutionName }: Context): Reader => {
   const crate = escapeRegExp(solutionName.replaceAll("-", "_"))
   const grammar: Grammar = {
-    syntax: Languages.all.rust.syntax,
-    literals: LITERALS,
+    language: "rust",
     start:
       /^(?:#!?\[|use \w+::|(?:pub(?:\(\w+\))? )?(?:(?:async |const )?fn \w+|(?:struct|enum|trait|mod) \w+.*[{;]|(?:const|static|type) \w+.*=)|impl[ <]|macro_rules!)/,
     use: /^(?:Identifier|TypeIdentifier|ScopeIdentifier)$/,
@@ -94,10 +91,10 @@ const reader = ({ task, tests, solutionName }: Context): Reader => {
     describe: describer(new RegExp(`^(?:use ${crate}::|(?:extern crate|mod) ${crate};)`), tests === undefined)
   }
   const read = (text: string, loose: boolean) => readBraces(text, loose, grammar)
-  const maskedTests = mask(tests ?? "", LITERALS)
+  const maskedTests = mask(tests ?? "", "rust")
   const paths = captures(maskedTests, new RegExp(`\\b(?:${crate}|super|crate)::(\\{[^;]*\\}|\\w+)`, "g"))
   const ownNames = new Set(captures(maskedTests, /\b(?:fn|struct|enum|mod)\s+(\w+)/g))
-  const mentioned = descendants(grammar.syntax.parse(tests ?? ""))
+  const mentioned = descendants(Languages.all.rust.syntax.parse(tests ?? ""))
     .filter(({ name }) => grammar.use.test(name))
     .map((node) => sourceOf(tests ?? "", node))
   const wanted = new Set([
@@ -111,7 +108,7 @@ const reader = ({ task, tests, solutionName }: Context): Reader => {
     continued: (text) => continueBraces(task, text, /^(?:pub )?fn .*\{[ \t]*$/gm, grammar),
     finish: (kept) => {
       const code = kept.map((statement) => published(statement, wanted, members)).join("")
-      const masked = mask(code, LITERALS)
+      const masked = mask(code, "rust")
       if (/\buse std::.*\*/.test(masked)) return code
       // A name after `::` or `.` is qualified already, and one in `derive` is a macro.
       const bare = masked.replace(/#\[.*\]/g, "")
@@ -135,6 +132,5 @@ export const rust: Dialect = {
   tests: { start: /^\s*#\[(?:\w+::)?test\b/, title: /fn (?<title>\w+)/ },
   tags: ["rust"],
   keywords: ["pub", "fn"],
-  literals: LITERALS,
   reader
 }

@@ -1,10 +1,10 @@
 /** Splits a reply into prose and fenced blocks, as models write them rather than as CommonMark defines them. */
+import { eachLiteral } from "@coder/syntax/Fragments"
 import * as Languages from "@coder/syntax/Languages"
 import type { Language } from "@coder/syntax/Languages"
 import * as Struct from "effect/Struct"
 import { dialects } from "../dialects/all.js"
 import type { Segment } from "../dialects/dialect.js"
-import { eachLiteral } from "../dialects/literals.js"
 
 /** Each language's tags and extensions, which may have a version after them: `python3`. */
 const TAGS = Struct.keys(dialects).map((language) => {
@@ -47,7 +47,7 @@ const lineEnd = (text: string, from: number): number => {
 /** Tells whether a position is inside a string or comment that starts after `from`. Positions must not decrease. */
 const literalTracker = (text: string, from: number, language: Language | undefined, kinds = /^/) => {
   if (language === undefined) return () => false
-  const pattern = eachLiteral(dialects[language].literals)
+  const pattern = eachLiteral(language)
   pattern.lastIndex = from
   let literal = pattern.exec(text)
   return (position: number): boolean => {

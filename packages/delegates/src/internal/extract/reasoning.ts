@@ -1,9 +1,8 @@
 /** Separates a model's answer from its thinking, and says why a reply holds no answer. */
 import { plainLines } from "@coder/host/Text"
+import { mask } from "@coder/syntax/Fragments"
 import type { Language } from "@coder/syntax/Languages"
 import type { Reply } from "../../Model.js"
-import { dialects } from "../dialects/all.js"
-import { mask } from "../dialects/literals.js"
 import { segments } from "./fences.js"
 
 const NAMES = "(?:\\w+:)?(?:think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis)"
@@ -42,10 +41,7 @@ export const answerOf = (
   if (tags.length === 0) return text
   const parts = segments(text, language)
   // Each segment is masked alone, so that a stray quote in prose cannot pair with one in the code.
-  const masked = parts.reduce(
-    (all, { start, end }) => all.padEnd(start) + mask(text.slice(start, end), dialects[language].literals),
-    ""
-  )
+  const masked = parts.reduce((all, { start, end }) => all.padEnd(start) + mask(text.slice(start, end), language), "")
   let answer = ""
   let from = 0
   let thinking = false

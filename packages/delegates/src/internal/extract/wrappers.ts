@@ -1,8 +1,7 @@
 /** Code that a model has put inside JSON or XML, as it would for a tool call. */
+import { mask } from "@coder/syntax/Fragments"
 import type { Language } from "@coder/syntax/Languages"
 import * as Option from "effect/Option"
-import { dialects } from "../dialects/all.js"
-import { mask } from "../dialects/literals.js"
 
 const parseJson = Option.liftThrowable((text: string): unknown => JSON.parse(text))
 
@@ -46,7 +45,7 @@ export const unwrapped = (text: string, language: Language): ReadonlyArray<strin
   if (strings.length > 0) return strings
   const elements = [...text.matchAll(ELEMENT)]
   if (elements.length === 0) return []
-  const masked = mask(text, dialects[language].literals)
+  const masked = mask(text, language)
   return elements
     .filter(({ index }) => masked[index] === text[index] && /(?:^|\n|>|:)[ \t]*$/.test(text.slice(0, index).slice(-80)))
     .map((match) => content(match[2] ?? match[4] ?? "").replace(/^\n/, ""))

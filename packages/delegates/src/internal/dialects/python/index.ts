@@ -1,5 +1,6 @@
 /** The dialect of Python. */
 import { captures, escapeRegExp, indentOf } from "@coder/host/Text"
+import { mask } from "@coder/syntax/Fragments"
 import {
   type Block,
   type Context,
@@ -9,12 +10,11 @@ import {
   textOf,
   undefinedNames
 } from "../dialect.js"
-import { mask } from "../literals.js"
 import { importFor } from "./library.js"
-import { LITERALS, statements } from "./statements.js"
+import { statements } from "./statements.js"
 
 const codeLines = (text: string): ReadonlyArray<string> =>
-  mask(text, LITERALS)
+  mask(text, "python")
     .split("\n")
     .filter((line) => line.trim() !== "")
 
@@ -42,7 +42,7 @@ const outdented = (text: string, loose: boolean): string => {
 }
 
 const wantedBy = (tests: string, solutionName: string): ReadonlySet<string> => {
-  const masked = mask(tests, LITERALS)
+  const masked = mask(tests, "python")
   const module = escapeRegExp(solutionName)
   const imported = captures(
     masked,
@@ -102,7 +102,7 @@ const withImports = (kept: ReadonlyArray<Statement>): string => {
     // A star import may well supply a function, and one of ours must not hide it.
     .filter((line) => !starred || /^import |^from typing /.test(line))
   if (lines.length === 0) return code
-  const head = kept.findIndex(({ text }) => !/^\s*(?:[ru]?"_*"\s*$|from __future__ )/.test(mask(text, LITERALS)))
+  const head = kept.findIndex(({ text }) => !/^\s*(?:[ru]?"_*"\s*$|from __future__ )/.test(mask(text, "python")))
   const rest = textOf(kept.slice(head)).replace(/^\n+/, "")
   return `${textOf(kept.slice(0, head))}${lines.sort().join("\n")}\n${kept[head]?.role === "import" ? "" : "\n\n"}${rest}`
 }
@@ -148,6 +148,5 @@ export const python: Dialect = {
   },
   tags: ["python", "ipy", "ipython", "pycon", "doctest"],
   keywords: ["def", "class", "import", "from"],
-  literals: LITERALS,
   reader
 }

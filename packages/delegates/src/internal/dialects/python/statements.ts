@@ -3,14 +3,12 @@
  * a syntax error in one cannot swallow its neighbours.
  */
 import { captures } from "@coder/host/Text"
+import { depthOf, mask } from "@coder/syntax/Fragments"
 import * as Languages from "@coder/syntax/Languages"
 import { hasError } from "@coder/syntax/Syntax"
 import { isElision } from "../../extract/elision.js"
 import type { Statement } from "../dialect.js"
-import { depthOf, mask, QUOTED } from "../literals.js"
 import { namesOf } from "./names.js"
-
-export const LITERALS = String.raw`#[^\n]*|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|${QUOTED}`
 
 const DEFINITION = /^(?:(?:async\s+)?def\s+([^\s(:[]+)\s*[([]|class\s+([^\s(:[]+)\s*[(:[])/m
 const FRESH_START = /^(?:def \w+\(|class \w+[(:]|import \w|from \S+ import )/
@@ -23,7 +21,7 @@ const split = (code: string): ReadonlyArray<string> => {
   let escaped = false
   let codeEnd = 0
   let offset = 0
-  for (const line of mask(code, LITERALS).split(/(?<=\n)/)) {
+  for (const line of mask(code, "python").split(/(?<=\n)/)) {
     const fresh = depth > 0 && FRESH_START.test(line)
     if (fresh || (depth === 0 && !decorated && !escaped && /^\S/.test(line) && !CONTINUATION.test(line))) {
       if (codeEnd > 0) starts.push(codeEnd)
@@ -69,7 +67,7 @@ const LOOKS_LIKE_CODE =
 const IDLE = /^(?:Binary|Unary|Tuple|Array|Dictionary|Set|Member)Expression$|^(?:Number|Boolean|None|VariableName)$/
 
 const describe = (text: string, isOwnModule: (name: string) => boolean): Statement => {
-  const masked = mask(text, LITERALS).trim()
+  const masked = mask(text, "python").trim()
   const code = parsable(text)
   const top = Languages.all.python.syntax.parse(code)
   const broken = hasError(top)
