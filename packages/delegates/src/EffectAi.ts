@@ -9,7 +9,7 @@ import { promptOf, replyOf, toolOf } from "./internal/effectAi.js"
 import { rejected, unavailable } from "./internal/errors.js"
 import { BAD_CALL, backoffMs, Meter, RETRIES, type Served } from "./internal/meter.js"
 import type { Model, Reply, Request, Settings } from "./Model.js"
-import { forfeit } from "./Uncounted.js"
+import { forfeit } from "./internal/uncounted.js"
 
 /** Options of {@link model}. */
 export interface Options extends Settings, Pick<Model, "name" | "concurrency" | "contextTokens"> {

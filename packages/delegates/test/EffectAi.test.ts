@@ -1,7 +1,7 @@
 import * as Budget from "@coder/ladder/Budget"
 import * as Ladder from "@coder/ladder/Ladder"
 import * as Rung from "@coder/ladder/Rung"
-import * as Timeout from "@coder/sentinel/Timeout"
+import * as Timeout from "@coder/verifier/Timeout"
 import * as Pytest from "@coder/verifier/Pytest"
 import * as LanguageModel from "@effect/ai/LanguageModel"
 import * as OpenAiClient from "@effect/ai-openai/OpenAiClient"
@@ -90,22 +90,22 @@ it.scopedLive("drives the code agent, and sends reasoning and tool results back"
       answer(call("no_such_tool", {})),
       answer(
         { type: "reasoning", id: "thought", summary: [], encrypted_content: "sealed" },
-        call("read_file", { path: "src/answer.txt" })
+        call("read", { path: "src/answer.txt" })
       ),
-      answer(call("write_file", { path: "src/answer.txt", content: "42\n" })),
+      answer(call("write", { path: "src/answer.txt", content: "42\n" })),
       says("Done.")
     )
     const { snapshot } = yield* project()
     const patch = yield* CodeAgent.proposer({ model, snapshot, briefing }).propose(draft)
     expect(patch.diff).toContain("+42")
     expect(seen[0]?.body["tools"]).toContainEqual(
-      expect.objectContaining({ name: "read_file", parameters: expect.objectContaining({ required: ["path"] }) })
+      expect.objectContaining({ name: "read", parameters: expect.objectContaining({ required: ["path"] }) })
     )
     expect(seen[2]?.body["input"]).toEqual(
       expect.arrayContaining([
         expect.objectContaining({ type: "reasoning", encrypted_content: "sealed" }),
-        call("read_file", { path: "src/answer.txt" }),
-        expect.objectContaining({ call_id: "call_read_file", output: expect.stringContaining("41") })
+        call("read", { path: "src/answer.txt" }),
+        expect.objectContaining({ call_id: "call_read", output: expect.stringContaining("41") })
       ])
     )
   }).pipe(within({}))

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 /** Each operation, with the attribute that names its subject. */
 const SUBJECTS = { chat: "gen_ai.request.model", invoke_agent: "gen_ai.agent.name", execute_tool: "gen_ai.tool.name" }
 
-/** A span such as `chat qwen` or `execute_tool read_file`. */
+/** A span such as `chat qwen` or `execute_tool read`. */
 export const genAiSpan =
   (operation: keyof typeof SUBJECTS, subject: string) =>
   <A, E extends { readonly _tag: string }, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>

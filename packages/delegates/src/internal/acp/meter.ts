@@ -4,7 +4,7 @@ import { Budget, spanAttributes } from "@coder/ladder/Budget"
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import { CAP_OTHERWISE, forfeit } from "../../Uncounted.js"
+import { CAP_OTHERWISE, forfeit } from "../uncounted.js"
 import type { Agent } from "./agent.js"
 
 const Count = Schema.NonNegativeInt

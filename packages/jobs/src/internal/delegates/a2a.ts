@@ -1,17 +1,8 @@
-/** A remote agent that speaks A2A 1.0 over JSON-RPC. It cannot see our files, so it is prompted as a model is. */
-import { patientFetch, rejected, rootCause, unavailable, unusable } from "@coder/delegates/Calls"
-import type { Message, Model, Status } from "@coder/delegates/Model"
-import { CAP_OTHERWISE, forfeit } from "@coder/delegates/Uncounted"
-import { ProposerError } from "@coder/ladder/Proposer"
-import * as Cause from "effect/Cause"
+/** A remote agent that speaks A2A. */
+import type * as A2a from "@coder/delegates/A2a"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
-import * as Fiber from "effect/Fiber"
-import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import { randomUUID } from "node:crypto"
 import * as Errors from "../../Errors.js"
 import { Amount, expecting, oneOf, Text, variable, Word } from "../../Values.js"
 import { checkUrl, type DelegateType, ignored, naming, shownUrl, unsetVariable, urlRisks } from "./definition.js"
@@ -35,194 +26,21 @@ const schema = Schema.Struct({
 })
 type Config = typeof schema.Type
 
-const Part = Schema.Struct({
-  text: maybe(Schema.String),
-  raw: maybe(Schema.String),
-  data: maybe(Schema.Unknown),
-  filename: maybe(Schema.String)
-})
-const Content = Schema.Struct({ parts: maybe(Schema.Array(Part)) })
-const Task = Schema.Struct({
-  id: Schema.String,
-  status: Schema.Struct({ state: maybe(Schema.String), message: maybe(Content) }),
-  artifacts: maybe(Schema.Array(Content))
-})
-type Task = typeof Task.Type
-const Sent = Schema.Union(Schema.Struct({ task: Task }), Schema.Struct({ message: Content }))
-const Refusal = Schema.parseJson(
-  Schema.Struct({ error: Schema.Struct({ code: Schema.Number, message: Schema.String }) })
-)
-
-const ANSWER_MIB = 8
-const QUOTED_CHARS = 300
-const USUAL_TIMEOUT_S = 300
-const GRACE = "3 seconds"
-const POLL_MS = 1000
-const TASK_NOT_FOUND = -32001
-/** An unknown method, a demand for an extension, and another version of the protocol. */
-const LASTING_CODES = [-32601, -32008, -32009]
-
-const stateOf = (task: Task): string => task.status.state?.replace("TASK_STATE_", "") ?? "UNSPECIFIED"
-const hasEnded = (task: Task): boolean => ["COMPLETED", "FAILED", "CANCELED", "REJECTED"].includes(stateOf(task))
-const isAtWork = (task: Task): boolean => !hasEnded(task) && !stateOf(task).endsWith("_REQUIRED")
-
 const tokenOf = ({ auth }: Config): Effect.Effect<string | undefined> =>
   auth?.token?.trim() || !auth?.credentialsEnv
     ? Effect.succeed(auth?.token?.trim() || undefined)
     : variable(auth.credentialsEnv)
 
-/** The body of a response, unless it is over the limit. */
-const bounded = async (response: Response): Promise<string | undefined> => {
-  const chunks: Array<Uint8Array> = []
-  let size = 0
-  for await (const chunk of response.body ?? []) {
-    if ((size += chunk.length) > ANSWER_MIB * 2 ** 20) return undefined
-    chunks.push(chunk)
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks))
-}
+const clientOptions = (config: Config): Effect.Effect<A2a.Options> =>
+  Effect.map(tokenOf(config), (token) => ({
+    name: config.name,
+    url: config.url,
+    token,
+    scheme: config.auth?.scheme || undefined,
+    timeoutSeconds: config.poll_timeout_s
+  }))
 
-const connect = ({ name, url, auth }: Config, token: string | undefined) => {
-  const credentials = auth?.scheme === "apiKey" ? { "x-api-key": token } : { authorization: `Bearer ${token}` }
-  const headers = { "content-type": "application/json", "a2a-version": "1.0", ...(token && credentials) }
-  /** A server may echo the token, so all that it says goes through here. */
-  const masked = (text: string) => (token === undefined ? text : text.replaceAll(token, "***"))
-  const quoted = (text: string) => masked(text).trim().slice(0, QUOTED_CHARS)
-
-  const post = (method: string, params: object) =>
-    Effect.tryPromise({
-      try: async (signal) => {
-        const body = JSON.stringify({ jsonrpc: "2.0", id: randomUUID(), method, params })
-        // A redirect would take the code and the token to an address that the user never accepted.
-        const response = await patientFetch(url, { method: "POST", headers, body, signal, redirect: "manual" })
-        return { status: response.status, body: await bounded(response) }
-      },
-      catch: (cause) => unavailable(`cannot reach ${name} at ${shownUrl(url)}: ${quoted(rootCause(cause).message)}`)
-    })
-
-  const call = <A, I>(method: string, params: object, result: Schema.Schema<A, I>): Effect.Effect<A, ProposerError> =>
-    Effect.flatMap(post(method, params), ({ status, body }) => {
-      if (body === undefined) return unusable(`The answer of ${name} is over the limit of ${ANSWER_MIB} MiB.`)
-      if (status === 401 || status === 403) return rejected(`${name} refused the call (${status}). Check its auth.`)
-      const answer = Schema.decodeOption(Schema.parseJson(Schema.Struct({ result })))(body)
-      if (Option.isSome(answer)) return Effect.succeed(answer.value.result)
-      const error = Option.getOrUndefined(Schema.decodeOption(Refusal)(body))?.error
-      const said = `${name} answered ${method} with ${error ? `error ${error.code}` : `HTTP ${status}`}: ${quoted(error?.message ?? body)}`
-      if (error?.code === TASK_NOT_FOUND)
-        return new ProposerError({ reason: "unavailable", message: said, cause: TASK_NOT_FOUND })
-      const lasting = error ? LASTING_CODES.includes(error.code) : status < 500 && ![408, 413, 429].includes(status)
-      return lasting ? rejected(`${said}\nIts url must be an A2A 1.0 JSON-RPC endpoint.`) : unavailable(said)
-    })
-  return { call, masked, quoted }
-}
-
-const fenced = (content: string): string => {
-  const fence = "`".repeat(6)
-  return `${fence}\n${content.replace(/\n$/, "")}\n${fence}\n`
-}
-
-/** Data has no agreed shape, so its values are read in order. One of several lines is a file, unless it has fences. */
-const dataText = (data: unknown): string => {
-  if (Predicate.isObject(data)) return Object.values(data).map(dataText).join("")
-  const text = Predicate.isString(data) ? data : JSON.stringify(data)
-  return text.includes("\n") && !/^```/m.test(text) ? fenced(text) : `${text}\n`
-}
-
-const partText = ({ text, raw, data, filename = "" }: typeof Part.Type): string => {
-  if (raw !== undefined) return `\n${filename}\n${fenced(Buffer.from(raw, "base64").toString())}`
-  return text ?? (data === undefined ? "" : `\n${filename}\n${dataText(data)}`)
-}
-
-const messageText = (message: typeof Content.Type | undefined): string =>
-  (message?.parts ?? []).map(partText).join("\n")
-
-/** The parts of an artifact are the chunks that it was streamed in, which may end in the middle of a word. */
-const taskText = ({ artifacts = [], status }: Task): string => {
-  const texts = artifacts.map(({ parts = [] }) => parts.map(partText).join(""))
-  // Data alone may only describe an answer that is in the message.
-  const answered = artifacts.some(({ parts = [] }) => parts.some(({ text, raw }) => text || raw))
-  return (answered ? texts : [...texts, messageText(status.message)]).join("\n\n")
-}
-
-const transcript = (messages: ReadonlyArray<Message>): string =>
-  [
-    ...messages.map(({ role, content }) => (role === "assistant" ? `You replied:\n${content}` : content)),
-    "Only the text of your reply reaches us, and nobody can answer questions."
-  ].join("\n\n")
-
-const wasTurnedAway = (exit: Exit.Exit<unknown, ProposerError>): boolean =>
-  Exit.isFailure(exit) && Option.exists(Cause.failureOption(exit.cause), ({ reason }) => reason === "rejected")
-
-const model = (config: Config, token: string | undefined): Model => {
-  const { name, poll_timeout_s: limit = USUAL_TIMEOUT_S } = config
-  const { call, masked, quoted } = connect(config, token)
-
-  const outcome = (task: Task): Effect.Effect<string, ProposerError> => {
-    const state = stateOf(task)
-    if (state === "COMPLETED") return Effect.succeed(taskText(task))
-    const message = `${name} left its task as ${state}. ${quoted(messageText(task.status.message))}`.trim()
-    if (state === "AUTH_REQUIRED") return rejected(message)
-    return state === "INPUT_REQUIRED" || state === "REJECTED" ? unusable(message) : unavailable(message)
-  }
-
-  const ask = (text: string) =>
-    Effect.gen(function* () {
-      const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] }
-      const configuration = { returnImmediately: true, historyLength: 0 }
-      // It is never sent twice, lest the work be paid for twice. It outlives an interruption, to give the id to cancel.
-      const sending = yield* Effect.forkScoped(call("SendMessage", { message, configuration }, Sent))
-      let latest: Task | undefined
-      const cancel = Effect.flatMap(Fiber.join(sending), (sent) =>
-        "task" in sent && !hasEnded(latest ?? sent.task) ? call("CancelTask", { id: sent.task.id }, Task) : Effect.void
-      ).pipe(Effect.timeout(GRACE), Effect.ignore, Effect.interruptible)
-      yield* Effect.addFinalizer(() => Effect.flatMap(Effect.forkDaemon(cancel), Fiber.await))
-
-      const sent = yield* Fiber.join(sending)
-      if (!("task" in sent)) return messageText(sent.message)
-      const poll = call("GetTask", { id: sent.task.id, historyLength: 0 }, Task).pipe(
-        Effect.retry({
-          while: ({ reason, cause }) => reason === "unavailable" && cause !== TASK_NOT_FOUND,
-          schedule: Schedule.spaced(POLL_MS),
-          times: 4
-        })
-      )
-      latest = sent.task
-      for (let polls = 0; isAtWork(latest); polls++)
-        latest = yield* Effect.delay(poll, Math.min(50 * 2 ** polls, POLL_MS))
-      return yield* outcome(latest)
-    }).pipe(Effect.scoped)
-
-  const onTimeout = () => unavailable(`${name} did not finish in ${limit} s. Raise its poll_timeout_s.`)
-  return {
-    name,
-    complete: ({ messages }) =>
-      ask(transcript(messages)).pipe(
-        Effect.timeoutFail({ duration: `${limit} seconds`, onTimeout }),
-        Effect.map((text) => ({ text: masked(text) })),
-        // A2A reports no usage, and the size of an answer says nothing of the work behind it.
-        Effect.onExit((exit) =>
-          wasTurnedAway(exit) ? Effect.void : forfeit(name, { tokens: false, cost: false }, CAP_OTHERWISE)
-        )
-      )
-  }
-}
-
-/** Asking for a task that does not exist tries the address, the version and the token, and starts no work. */
-const status = (config: Config, token: string | undefined): Effect.Effect<Status> =>
-  connect(config, token)
-    .call("GetTask", { id: randomUUID() }, Task)
-    .pipe(
-      Effect.catchIf(
-        ({ cause }) => cause === TASK_NOT_FOUND,
-        () => Effect.void
-      ),
-      Effect.timeoutFail({ duration: "10 seconds", onTimeout: () => unavailable("it did not answer in 10 s") }),
-      Effect.match({
-        onSuccess: () => ({ level: "ok", message: "it speaks A2A 1.0" }),
-        onFailure: ({ message }) => ({ level: "fault", message })
-      })
-    )
-
+const client = Effect.promise(() => import("@coder/delegates/A2a"))
 const proposers = Effect.promise(() =>
   Promise.all([import("@coder/delegates/Source"), import("@coder/delegates/Edits")])
 )
@@ -241,14 +59,14 @@ export const a2a: DelegateType<Config> & { readonly schema: typeof schema } = {
       if (/[^ -~]/.test(token ?? "")) return yield* Errors.config(`the token of ${name} must be one line of ASCII.`)
     }),
   open: (config) =>
-    Effect.zipWith(proposers, tokenOf(config), ([Source, Edits], token) => ({
-      source: (subject) => Source.proposer({ ...subject, model: model(config, token) }),
-      patch: (work) => Edits.proposer({ ...work, model: model(config, token) })
+    Effect.map(Effect.all([client, clientOptions(config), proposers]), ([A2a, options, [Source, Edits]]) => ({
+      source: (subject) => Source.proposer({ ...subject, model: A2a.model(options) }),
+      patch: (work) => Edits.proposer({ ...work, model: A2a.model(options) })
     })),
   describe: ({ name, url }) => `the agent ${name} at ${shownUrl(url)}`,
   identity: ({ type, name }) => ({ type, name }),
   secrets: (config) => Effect.all([tokenOf(config)]),
-  status: (config) => Effect.flatMap(tokenOf(config), (token) => status(config, token)),
+  status: (config) => Effect.flatMap(client, ({ status }) => Effect.flatMap(clientOptions(config), status)),
   risks: ({ url, auth }) =>
     urlRisks(url, Predicate.hasProperty(auth, "credentialsEnv") ? auth.credentialsEnv : undefined),
   needsPrice: false
