@@ -1,4 +1,5 @@
 /** A remote agent that speaks A2A 1.0 over JSON-RPC. It cannot see our files, so it is prompted as a model is. */
+import { fenced } from "@coder/host/Text"
 import { ProposerError } from "@coder/ladder/Proposer"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
@@ -95,20 +96,15 @@ const connect = ({ name, url, scheme, token }: Options) => {
   return { call, masked, quoted }
 }
 
-const fenced = (content: string): string => {
-  const fence = "`".repeat(6)
-  return `${fence}\n${content.replace(/\n$/, "")}\n${fence}\n`
-}
-
 /** Data has no agreed shape, so its values are read in order. One of several lines is a file, unless it has fences. */
 const dataText = (data: unknown): string => {
   if (Predicate.isObject(data)) return Object.values(data).map(dataText).join("")
   const text = Predicate.isString(data) ? data : JSON.stringify(data)
-  return text.includes("\n") && !/^```/m.test(text) ? fenced(text) : `${text}\n`
+  return text.includes("\n") && !/^```/m.test(text) ? `${fenced(text)}\n` : `${text}\n`
 }
 
 const partText = ({ text, raw, data, filename = "" }: typeof Part.Type): string => {
-  if (raw !== undefined) return `\n${filename}\n${fenced(Buffer.from(raw, "base64").toString())}`
+  if (raw !== undefined) return `\n${filename}\n${fenced(Buffer.from(raw, "base64").toString())}\n`
   return text ?? (data === undefined ? "" : `\n${filename}\n${dataText(data)}`)
 }
 

@@ -7,7 +7,6 @@ import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as Scope from "effect/Scope"
-import { dirname } from "node:path"
 import * as Inference from "./internal/local/inference.js"
 import * as Reference from "./internal/local/reference.js"
 import * as Runtime from "./internal/local/runtime.js"
@@ -23,7 +22,7 @@ export interface Options extends Settings {
   readonly name?: string | undefined
   /**
    * A GGUF file's path, `hf:owner/repo/file.gguf`, or `hf:owner/repo` for safetensors to convert to Q8_0
-   * (`hf:owner/repo:Q4_0` is smaller and faster). Default: Granite 3.3 2B, or a former default that is in the cache.
+   * (`hf:owner/repo:Q4_0` is smaller and faster). Default: Granite 3.3 2B.
    */
   readonly model?: string | undefined
   /** Default: 8192. A model that was trained on fewer gets those. */
@@ -93,11 +92,7 @@ export const status = (options: Options = {}): Effect.Effect<Status, never, File
     if (path === undefined && "choices" in reference)
       pending.push(`downloads ${Reference.display(reference.choices[0])}`)
     const message = pending.length === 0 ? `${path} is ready` : `the first use ${pending.join(" and ")}`
-    if (cached === undefined || !Reference.FORMER.choices.includes(cached.model))
-      return { level: "ok" as const, message }
-    const better = Reference.display(Reference.DEFAULT.choices[0])
-    const cure = `Delete ${dirname(cached.path)} to get it`
-    return { level: "warning" as const, message: `${message}, but a better default exists: ${better}. ${cure}` }
+    return { level: "ok" as const, message }
   }).pipe(Effect.catchAll(({ message }) => Effect.succeed({ level: "fault" as const, message })))
 
 /** Use it to ask a user first. Gives what the first call would download, from the hub's own figures, or undefined if nothing. */

@@ -9,12 +9,10 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as JSONSchema from "effect/JSONSchema"
 import * as Schema from "effect/Schema"
-import type { Context } from "./internal/agent/context.js"
+import { type Context, ToolError } from "./internal/agent/context.js"
 import * as Files from "./internal/agent/files.js"
-import * as Log from "./internal/agent/log.js"
 import * as Search from "./internal/agent/search.js"
-import { ToolError } from "./internal/agent/toolError.js"
-import { page } from "./internal/lookup/page.js"
+import { page } from "./internal/lookup/texts.js"
 import { isHidden } from "./internal/lookup/texts.js"
 import type { ToolCall, ToolSpec } from "./Model.js"
 
@@ -186,7 +184,9 @@ export const log: Tool = make({
   description: "Lists the last 20 commits of the project, or of one file or folder.",
   parameters: Schema.Struct({ path: optional(path) }),
   run: ({ path = "." }, context) =>
-    Effect.flatMap(Files.resolve(context, path), ({ relative }) => Log.recent(context.copy.origin.directory, relative))
+    Effect.flatMap(Files.resolve(context, path), ({ relative }) =>
+      Search.commits(context.copy.origin.directory, relative)
+    )
 })
 
 /** Runs a command line in the sandbox. What it changes is held to the unit when the work is verified. */

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto"
-import { readdirSync, readFileSync, rmSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { readdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import * as FileSystem from "@effect/platform/FileSystem"
 import { afterEach, expect, it, vi } from "@effect/vitest"
@@ -277,22 +277,16 @@ test("converts the default where its GGUF is refused, says so, and then stays of
     expect(seen).toHaveLength(requests)
   }))
 
-test("keeps to a former default in the cache, and says that a better one exists", () =>
+test("finds a former default in the cache only when it is named", () =>
   Effect.gen(function* () {
     const { seen } = yield* hub(repository(tiny))
     const former = yield* obtain("hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")
     // Where the first release put it.
     expect(former).toMatch(/SmolLM2-1.7B-Instruct-e631a36d.SmolLM2-1.7B-Instruct-Q8_0.gguf$/)
     const requests = seen.length
-    expect(yield* obtain(undefined)).toBe(former)
-    expect(yield* Local.pendingDownload()).toBeUndefined()
+    expect(yield* obtain("hf:HuggingFaceTB/SmolLM2-1.7B-Instruct")).toBe(former)
     expect(seen).toHaveLength(requests)
-    const status = yield* Local.status()
-    expect(status).toEqual({ level: "warning", message: expect.stringContaining("a better default exists") })
-    expect(status.message).toContain(`Delete ${dirname(former)} `)
-    expect((yield* Local.status({ model: "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct" })).level).toBe("ok")
 
-    rmSync(dirname(former), { recursive: true })
     expect(yield* obtain(undefined)).toMatch(/Q4_0.gguf$/)
     expect((yield* Local.status()).level).toBe("ok")
   }))

@@ -1,12 +1,18 @@
-/** What a tool is given to work with. */
+/** What a tool is given to work with, and how it fails. */
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
-import * as Verification from "@coder/sentinel/Verification"
+import type * as Verification from "@coder/sentinel/Verification"
 import type { Patch } from "@coder/verifier/Patch"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Copy } from "@coder/verifier/Workspace"
-import { FileSystem } from "@effect/platform/FileSystem"
-import * as Duration from "effect/Duration"
-import * as Effect from "effect/Effect"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+
+/** A tool could not do what was asked. The model is shown the message, and the run goes on. */
+export class ToolError extends Schema.TaggedError<ToolError>("@coder/delegates/ToolError")("ToolError", {
+  message: Schema.String
+}) {}
 
 /** What a tool works on. */
 export interface Context {

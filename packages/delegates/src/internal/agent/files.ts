@@ -6,9 +6,8 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import { isHidden, MAX_FILE_BYTES } from "../lookup/texts.js"
-import type { Context } from "./context.js"
+import { type Context, ToolError } from "./context.js"
 import { isInside, locate, type Location } from "./paths.js"
-import { ToolError } from "./toolError.js"
 
 const refuse = (message: string) => new ToolError({ message })
 

@@ -3,7 +3,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Path from "node:path"
-import { ToolError } from "./toolError.js"
+import { ToolError } from "./context.js"
 
 export interface Location {
   /** With every link resolved. */

@@ -1,12 +1,12 @@
-/** Finding files and lines among a copy's content, which leaves out ignored files and follows no link. */
+/** Finding files and lines among a copy's content, which leaves out ignored files and follows no link; and finding commits. */
+import * as Git from "@coder/verifier/Git"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Entry } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { runInNewContext } from "node:vm"
 import picomatch from "picomatch"
 import { isHidden, search } from "../lookup/texts.js"
-import type { Context } from "./context.js"
-import { ToolError } from "./toolError.js"
+import { type Context, ToolError } from "./context.js"
 
 const MOST_RESULTS = 200
 
@@ -50,3 +50,13 @@ export const grep = (
     const hits = yield* search(now, files, { position, within: briefly, enough: MOST_RESULTS })
     return listing(hits.map(({ line }) => line))
   })
+
+/** No program that checks signatures is started, and a partial clone fetches nothing. */
+const LOG = ["-c", "protocol.allow=never", "--literal-pathspecs", "log", "--no-show-signature", "--no-follow"]
+
+/** The latest that touched `path` in the user's folder. Only subjects are read, since an old diff may hold a secret. */
+export const commits = (directory: string, path: string): Effect.Effect<string, VerifierError> =>
+  Effect.map(
+    Git.ask(directory, [...LOG, "--max-count=20", "--format=%h %as %<(160,trunc)%s", "--", path || "."]),
+    (output) => output?.toString().replace(/ +$/gm, "").trim() || "(no commits)"
+  )

@@ -1,7 +1,7 @@
 /** Applies a reply's edits to files in memory: all of them, or none. */
 import { isBinary } from "@coder/host/Text"
 import * as Either from "effect/Either"
-import { astray, isCommand, resembles } from "./asides.js"
+import { isCommand, resembles, unappliedEdit } from "./asides.js"
 import { type Change, damage } from "./damage.js"
 import { type Document, empty, fromBytes, rewritten, textsOf, toBytes } from "./document.js"
 import { type Edit, isDeclared, type Of, type Replacement } from "./edit.js"
@@ -250,7 +250,7 @@ const applied = (all: ReadonlyArray<Edit>, files: Files, blocksAs: "files" | "fu
       )
     const known = new Map([...draft.start.keys(), ...draft.changed.keys()].map((path) => [path, versions(path)]))
     const problem = asides.reduce(
-      (found, block) => found ?? astray(block, known),
+      (found, block) => found ?? unappliedEdit(block, known),
       damage(changesIn(draft), files.task ?? "")
     )
     return problem === undefined ? written : yield* Either.left(problem)

@@ -1,4 +1,4 @@
-/** Code blocks that nothing declares to be a file: one may be a file all the same, an aside, or an edit gone astray. */
+/** Code blocks that nothing declares to be a file: one may be a file all the same, an aside, or an edit that was missed. */
 import * as Languages from "@coder/syntax/Languages"
 import * as NodePath from "node:path"
 import { languageOf } from "../extract/fences.js"
@@ -33,7 +33,10 @@ export const resembles = (path: string, texts: ReadonlyArray<string>, old: Reado
  * Why a block that was not applied cannot be passed over. It can if it quotes the files, as they were or as they
  * became, or shows a command, its output or a use of the code. `files` has each file's lines in both states.
  */
-export const astray = (block: Of<"whole">, files: ReadonlyMap<string, ReadonlyArray<string>>): string | undefined => {
+export const unappliedEdit = (
+  block: Of<"whole">,
+  files: ReadonlyMap<string, ReadonlyArray<string>>
+): string | undefined => {
   const { target, tag = "", caption = "" } = block
   const known = [...files.values()].flat()
   const all = known.map(squeezed).join("\n")

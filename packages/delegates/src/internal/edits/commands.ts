@@ -3,16 +3,19 @@ import * as Either from "effect/Either"
 import { FORMS, quote, syntaxKind } from "./markers.js"
 import { type Exists, pathOnLine } from "./paths.js"
 
+/** `DELETE src/old.py`, or `**DELETE FILE:** src/old.py`. */
 const DELETE = /^[\s*#`]*DELETE(?: FILE)?\**:?\**\s+(.+)$/
-/** Nearly the DELETE line, or its like for another act. An item of a list in lower case is only advice. */
+/** Nearly the DELETE line, or its like for another act: `RENAME a.py to b.py`. An item of a list in lower case is only advice. */
 const ORDER =
   /^(?:[\s*#`\d.-]*(?:DELETE|REMOVE|RENAME|MOVE)\b|[\s*#]*(?<![*] )(?:Delete|Rename|Move)(?: (?:the )?file)?:? \S+(?: (?:to|->) \S+)?$)/
+/** `rm old.py`, or `$ git mv a.py b.py`. */
 const SHELL = /^\s*(?:\$ )?(?:(?:git )?(?:rm|mv)|cp|sed -i|perl -p?i|tee|(?:echo|printf|cat) .*>)/
+/** `cat > new.py <<EOF`, or `touch new.py`. */
 const HEREDOC = /^\s*(?:\$ )?(?:(?:cat|tee)\b(?=.*<<).*(?:>|tee)|(?:echo|printf) .*> ?[\w./-]+\.\w+\s*$|touch \S)/
 /** An argument of an editing tool, in XML or JSON. */
 const ARGUMENT =
   /(?:<(?:parameter(?: name)?="?)?|")(?:(?:old|new)_(?:str|string|text)|file_text|code_edit)"?[>:]|"(?:file_?)?path":.*"(?:content|diff)":|^\s*"(?:content|diff|patch)": "|^\s*<(?:old|search|find)(?:_\w+)?>/
-/** The lead-in to a step that the reader may leave out, or must. */
+/** The lead-in to a step that the reader may leave out, or must: "If you no longer need it:". */
 const HEDGE =
   /\b(?:(?:^|(?<=[.!] ))\W*(?:do not|don['’]t|never)|if you|optional(?:ly)?|you (?:could|may|might))\b[^.]*:\W*$/i
 

@@ -1,10 +1,8 @@
 /** A request in node-llama-cpp's terms. */
 import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
 import type { Message, ToolSpec } from "../../Model.js"
+import { parseJson } from "../openai/wire.js"
 import type { Call, Functions, Turn } from "./llama.js"
-
-const parseJson = Schema.decodeUnknownOption(Schema.parseJson())
 
 /** There, a tool's result is part of the model's turn, and the last turn is the one to continue. */
 export const history = (messages: ReadonlyArray<Message>): ReadonlyArray<Turn> => {

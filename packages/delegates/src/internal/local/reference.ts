@@ -19,8 +19,6 @@ export const quantizationOf = (model: Hosted): Quantization => model.quantizatio
 /** Models on the hub, of which the first that it gives is used. */
 export interface Offer {
   readonly choices: readonly [Hosted, ...Array<Hosted>]
-  /** Used if the cache has one of them and none of the choices, and never downloaded. */
-  readonly former?: ReadonlyArray<Hosted>
 }
 
 export type Reference = { readonly path: string } | Offer
@@ -38,8 +36,7 @@ export const DEFAULT: Offer = {
   choices: [
     { repository: "ibm-granite/granite-3.3-2b-instruct-GGUF", file: "granite-3.3-2b-instruct-Q4_K_M.gguf" },
     { repository: "ibm-granite/granite-3.3-2b-instruct", quantization: "Q4_0" }
-  ],
-  former: FORMER.choices
+  ]
 }
 
 const HOSTED = /^hf:(\w[\w.-]*\/\w[\w.-]*)(?:\/((?:\w[^/\\]*\/)*\w[^/\\]*\.gguf)|:(Q4_0))?$/i

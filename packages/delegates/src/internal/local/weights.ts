@@ -111,12 +111,11 @@ const fetchHosted = (model: Hosted, report: Report) =>
 
 /** The first that is in the cache. */
 export const findCached = ({
-  choices,
-  former = []
+  choices
 }: Offer): Effect.Effect<{ readonly model: Hosted; readonly path: string } | undefined, never, FileSystem.FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem.FileSystem
-    for (const model of [...choices, ...former]) {
+    for (const model of choices) {
       const path = join(yield* Host.cacheDirectory, "models", folderName(model), fileName(model))
       if (yield* Effect.orElseSucceed(fs.exists(path), () => false)) return { model, path }
     }

@@ -13,9 +13,8 @@ import { estimateTokens } from "../ask.js"
 import { isWritable, listed } from "../prompts/briefing.js"
 import { clip } from "../prompts/fit.js"
 import { nearest } from "./nearest.js"
-import { page, type Range } from "./page.js"
 import { type Query, spelled } from "./queries.js"
-import { type Hit, isHidden, search, texts } from "./texts.js"
+import { type Hit, isHidden, page, type Range, search, texts } from "./texts.js"
 
 export interface Answer {
   readonly query: Query
@@ -27,7 +26,7 @@ export interface Answer {
 /** An answer that can still be cut to size. */
 type Draft = (tokens: number) => Omit<Answer, "query">
 
-interface Shelf {
+interface Project {
   readonly snapshot: Snapshot
   readonly unit: PatchUnit
   /** Only those that may be shown, so that not even the name of another gets out. */
@@ -47,7 +46,7 @@ const saying =
   (tokens) => ({ text: clip(text, tokens) })
 
 const showing =
-  ({ unit }: Shelf, path: string, content: string, range: Range = { first: 1, last: Infinity }): Draft =>
+  ({ unit }: Project, path: string, content: string, range: Range = { first: 1, last: Infinity }): Draft =>
   (tokens) => {
     const room = tokens - FRAME_TOKENS - 2 * estimateTokens(path)
     const { text, first, last, total } = page(content, range, room * 3)
@@ -71,9 +70,9 @@ const readings = (given: string, directory: string): ReadonlyArray<string> => {
     .map((text) => posix.normalize(text).replace(/(?<=.)\/$/, ""))
 }
 
-const read = (shelf: Shelf, given: string, range: Range | undefined): Effect.Effect<Draft, VerifierError> =>
+const read = (project: Project, given: string, range: Range | undefined): Effect.Effect<Draft, VerifierError> =>
   Effect.gen(function* () {
-    const { snapshot, files } = shelf
+    const { snapshot, files } = project
     const paths = files.map(({ path }) => path)
     const meanings = readings(given, snapshot.directory)
     for (const meaning of meanings) {
@@ -82,7 +81,7 @@ const read = (shelf: Shelf, given: string, range: Range | undefined): Effect.Eff
         const [found] = yield* texts(snapshot, [file])
         return found === undefined
           ? saying(`${meaning} cannot be shown: it is binary, too large or holds a private key.`)
-          : showing(shelf, meaning, found[1], range)
+          : showing(project, meaning, found[1], range)
       }
       const folder = meaning === "." ? "" : `${meaning}/`
       const names = paths.flatMap((path) =>
@@ -112,7 +111,7 @@ const reporting =
     return { text: `FIND ${text}\n${fenced(shown.map(({ line }) => line).join("\n"), "text")}${cut}` }
   }
 
-const find = ({ snapshot, unit, files }: Shelf, text: string): Effect.Effect<Draft, VerifierError> =>
+const find = ({ snapshot, unit, files }: Project, text: string): Effect.Effect<Draft, VerifierError> =>
   Effect.gen(function* () {
     const position = (line: string) => line.indexOf(text)
     const isCode = ({ path }: Entry) => Languages.ofPath(path) !== undefined
@@ -129,7 +128,7 @@ const find = ({ snapshot, unit, files }: Shelf, text: string): Effect.Effect<Dra
 
 /** Answers as many of the first queries as there is room for. What a short answer leaves goes to the longer ones. */
 export const answer = (
-  { snapshot, unit }: Omit<Shelf, "files">,
+  { snapshot, unit }: Omit<Project, "files">,
   queries: ReadonlyArray<Query>,
   tokens: number
 ): Effect.Effect<ReadonlyArray<Answer>, VerifierError> =>
@@ -139,14 +138,17 @@ export const answer = (
     const files = (yield* snapshot.files).filter(
       ({ path, mode }) => mode.startsWith("100") && !isHidden(path) && !isForbidden(unit, path)
     )
-    const shelf = { snapshot, unit, files }
+    const project = { snapshot, unit, files }
     const drafts = yield* Effect.forEach(taken, (query, index) =>
-      Effect.map(query.kind === "READ" ? read(shelf, query.path, query.range) : find(shelf, query.text), (draft) => ({
-        query,
-        index,
-        draft,
-        size: estimateTokens(draft(tokens).text)
-      }))
+      Effect.map(
+        query.kind === "READ" ? read(project, query.path, query.range) : find(project, query.text),
+        (draft) => ({
+          query,
+          index,
+          draft,
+          size: estimateTokens(draft(tokens).text)
+        })
+      )
     )
     let left = tokens
     return drafts

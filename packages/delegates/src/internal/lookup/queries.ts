@@ -1,6 +1,6 @@
 /** Reads the `READ` and `FIND` lines of a reply, through the Markdown and chat that models put round them. */
 import { captures } from "@coder/host/Text"
-import type { Range } from "./page.js"
+import type { Range } from "./texts.js"
 
 export type Query =
   /** `path` may still end in words that are no part of it. Only the files can tell. */

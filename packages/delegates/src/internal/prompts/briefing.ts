@@ -20,7 +20,7 @@ export const listed = (items: ReadonlyArray<string>, most = 30): string => first
 /** Every unit forbids these, and a model is never shown such a file, so naming them would only fill the prompt. */
 const SECRETS = new Set(Planner.single({ task: "" }).forbidden_files)
 
-export const boundsSection = (unit: PatchUnit): string => {
+const boundsSection = (unit: PatchUnit): string => {
   const forbidden = unit.forbidden_files.filter((glob) => !SECRETS.has(glob))
   const commands = unit.verification_commands.map(Check.display)
   const rules = [
