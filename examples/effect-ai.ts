@@ -43,7 +43,9 @@ const program = Effect.tracerWith((tracer) => {
         return [indent + span.name + note, ...tree(span, `${indent}  `)]
       })
   return solve.pipe(
-    Effect.withTracer(Tracer.make({ span: (...given) => keep(tracer.span(...given)), context: tracer.context })),
+    Effect.withTracer(
+      Tracer.make({ span: (...given) => keep(tracer.span(...given)), context: tracer.context.bind(tracer) })
+    ),
     Effect.andThen(() => Console.log(tree(undefined, "").join("\n")))
   )
 })

@@ -89,7 +89,12 @@ it.scopedLive("drives the code agent, and sends reasoning and tool results back"
     const { model, seen } = yield* served(
       answer(call("no_such_tool", {})),
       answer(
-        { type: "reasoning", id: "thought", summary: [], encrypted_content: "sealed" },
+        {
+          type: "reasoning",
+          id: "thought",
+          summary: [{ type: "summary_text", text: "Look first." }],
+          encrypted_content: "sealed"
+        },
         call("read", { path: "src/answer.txt" })
       ),
       answer(call("write", { path: "src/answer.txt", content: "42\n" })),
