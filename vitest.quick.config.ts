@@ -4,7 +4,7 @@ import all from "./vitest.config.js"
 /** Tests that start a process. Every other file is in the quick tier, where starting one is a failure. */
 const SLOW = [
   "apps/cli/test/**",
-  "packages/delegates/test/{Acp,CodeAgent,Edits,Local,asking,fitting}.test.ts",
+  "packages/delegates/test/{Acp,CodeAgent,Edits,EffectAi,Local,asking,fitting}.test.ts",
   "packages/host/test/sandbox/**",
   "packages/jobs/test/{cases,jobs,moduleDrafts,providers,records,replay}.test.ts",
   "packages/patch-units/test/{ContextPack,Executor,candidates,drafts,judging,stages}.test.ts",

@@ -22,6 +22,10 @@ describe.each(Object.entries(DOCUMENTED))("@coder/%s", (name, modules) => {
   })
 })
 
+it("@coder/delegates/EffectAi, which is in no index, has model", async () => {
+  expect(await import("@coder/delegates/EffectAi")).toHaveProperty("model")
+})
+
 it("the flags match their snapshot", async () => {
   const lines = Object.values(usage).flatMap((command) => [
     `${command.name()} ${command.usage()}`,
