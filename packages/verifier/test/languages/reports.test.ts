@@ -108,3 +108,23 @@ it("reads cargo test across targets", async (context) => {
     "src/lib.rs::f (doc)": "passed"
   })
 })
+
+it("gives a Go panic to the test that failed, though a parallel one was named in between", () => {
+  const report = goReport()
+  const send = (Action: string, Test: string, Output?: string) =>
+    report.line(JSON.stringify({ Action, Test, Output }), "stdout")
+  for (const name of ["TestHalf", "TestHalf/a", "TestHalf/b"]) send("run", name)
+  send("pause", "TestHalf/a")
+  for (const name of ["TestHalf/b", "TestHalf"]) {
+    send("output", name, `--- FAIL: ${name} (0.00s)\n`)
+    send("fail", name)
+  }
+  send("cont", "TestHalf/a")
+  for (const line of ["=== CONT  TestHalf/a", "panic: boom [recovered, repanicked]", "\tsolution.go:2"])
+    send("output", "TestHalf/a", `${line}\n`)
+
+  expect(report.results()).toMatchObject([
+    { id: "TestHalf/a", message: "It did not finish." },
+    { id: "TestHalf/b", message: expect.stringMatching(/^panic: boom.*solution\.go:2$/s) }
+  ])
+})

@@ -38,6 +38,8 @@ const STATES: Readonly<Record<string, Node["state"]>> = {
 
 const FRAMING = /^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|FAIL|SKIP):|(PASS|FAIL)$|FAIL\t|ok {2}\t|exit status \d+$)/m
 const CONCLUSION = /^\s*--- (PASS|FAIL): /
+/** `panic: boom [recovered]`: Go caught it in a test, printed `--- FAIL` for that test and its parents, and threw it again. */
+const TEST_PANIC = /^panic: .* \[recovered/
 const BUILD_FAILED = /^FAIL\s+(\S+) \[(?:build|setup) failed\]/
 
 const isBad = (node: Node): boolean => !["passed", "skipped", "paused"].includes(node.state)
@@ -71,6 +73,23 @@ export const goReport = (options: { readonly module?: string | undefined } = {})
     return node
   }
 
+  /** By package: the innermost test of the latest `--- FAIL` lines, and the one whose panic is being printed. */
+  const lastFailed = new Map<string, Node>()
+  const panicking = new Map<string, Node | undefined>()
+
+  /** test2json gives a panic to the test that was named last, which among parallel tests may be a bystander. */
+  const addOutput = (node: Node, output: string): void => {
+    const failed = lastFailed.get(node.package)
+    if (FRAMING.test(output)) {
+      panicking.delete(node.package)
+      if (/^\s*--- FAIL: /.test(output) && !failed?.name.startsWith(`${node.name}/`)) lastFailed.set(node.package, node)
+      return
+    }
+    if (TEST_PANIC.test(output)) panicking.set(node.package, failed)
+    const owner = panicking.get(node.package) ?? node
+    owner.output = extend(owner.output, output)
+  }
+
   const addBuildOutput = (name: string, text: string) => builds.set(name, extend(builds.get(name) ?? "", text))
 
   const failBuild = (packageName: string, culprit = packageName) => {
@@ -97,7 +116,7 @@ export const goReport = (options: { readonly module?: string | undefined } = {})
       const output = event.Output ?? ""
       if (node.name === "" && BUILD_FAILED.test(output)) failBuild(node.package)
       if (node.state === "load-error") return false
-      if (!FRAMING.test(output)) node.output = extend(node.output, output)
+      addOutput(node, output)
       node.concluded ||= CONCLUSION.test(output)
       // When the program dies, test2json gives its exit status as the outcome of the test that was running.
       if (node.name !== "" && !node.concluded && /^(pass|fail)$/.test(event.Action)) return false
