@@ -71,3 +71,9 @@ export const decode = <A, I>(
       return shown.map((issue) => explain(issue, at)).join(" ")
     }
   )
+
+/** A reader of JSON that a program wrote. It gives undefined for any other text. */
+export const fromJson = <A, I>(schema: Schema.Schema<A, I>): ((text: unknown) => A | undefined) => {
+  const read = Schema.decodeUnknownEither(Schema.parseJson(schema))
+  return (text) => Either.getOrUndefined(read(text))
+}

@@ -8,7 +8,7 @@ import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import * as Owner from "./Owner.js"
-import { VerifierError } from "./VerifierError.js"
+import { runnerError, VerifierError } from "./VerifierError.js"
 
 /** Runs file operations to their end. `what` completes the sentence "Could not ...". */
 export const attempt = <A>(what: string, work: () => A): Effect.Effect<A, VerifierError> =>
@@ -17,11 +17,7 @@ export const attempt = <A>(what: string, work: () => A): Effect.Effect<A, Verifi
     catch: (error) =>
       error instanceof VerifierError
         ? error
-        : new VerifierError({
-            reason: "runner",
-            cause: error,
-            message: `Could not ${what}: ${error instanceof Error ? error.message : String(error)}`
-          })
+        : runnerError(`Could not ${what}: ${error instanceof Error ? error.message : String(error)}`, error)
   })
 
 /** For questions about files that may be absent or out of reach. */
@@ -40,6 +36,14 @@ export const entries = (directory: string): Array<Fs.Dirent> => Fs.readdirSync(d
 
 /** The entries of a folder that may be absent or out of reach. */
 export const entriesIfAny = (directory: string): Array<Fs.Dirent> => orUndefined(() => entries(directory)) ?? []
+
+/** The text of a file that may be absent or out of reach, and then is empty. */
+export const textIfAny = (...path: ReadonlyArray<string>): string =>
+  orUndefined(() => Fs.readFileSync(Path.join(...path), "utf8")) ?? ""
+
+/** An absolute path and all the folders above it, innermost first. */
+export const ancestors = (path: string): ReadonlyArray<string> =>
+  path === Path.dirname(path) ? [path] : [path, ...ancestors(Path.dirname(path))]
 
 /** Whether `path` is `directory` or lies beneath it. Both are absolute and normalised. */
 export const within = (directory: string, path: string): boolean =>

@@ -15,7 +15,7 @@ import findProgram from "which"
 import * as Reaper from "./internal/sandbox/reaper.js"
 import * as Tree from "./ProcessTree.js"
 import { setting } from "./Setting.js"
-import { VerifierError } from "./VerifierError.js"
+import { configError, runnerError, type VerifierError } from "./VerifierError.js"
 
 /** A program to start. No shell is involved. */
 export interface Command {
@@ -84,11 +84,7 @@ export const run = (options: RunOptions): Effect.Effect<Result, VerifierError> =
     tree.stdin.end(options.stdin)
     const exitCode = yield* Effect.timeoutFail(tree.exit, {
       duration: timeout,
-      onTimeout: () =>
-        new VerifierError({
-          reason: "runner",
-          message: `${options.argv.join(" ")} did not finish within ${Duration.format(timeout)}.`
-        })
+      onTimeout: () => runnerError(`${options.argv.join(" ")} did not finish within ${Duration.format(timeout)}.`)
     })
     yield* tree.drained
     return { exitCode, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }
@@ -102,11 +98,10 @@ const inCache = <A>(directory: string, action: () => Promise<A>): Effect.Effect<
   Effect.tryPromise({
     try: action,
     catch: (cause) =>
-      new VerifierError({
-        reason: "runner",
-        cause,
-        message: `Cannot write the cache at ${directory} (${String(cause)}). Set CODER_CACHE_DIR to a writable folder.`
-      })
+      runnerError(
+        `Cannot write the cache at ${directory} (${String(cause)}). Set CODER_CACHE_DIR to a writable folder.`,
+        cause
+      )
   })
 
 const lock = (directory: string): Effect.Effect<unknown, VerifierError, Scope.Scope> =>
@@ -136,10 +131,7 @@ export const cached = <E, R>(
     const cache = yield* cacheDirectory
     const directory = Path.join(cache, name)
     if (!Path.resolve(directory).startsWith(Path.join(cache, Path.sep))) {
-      return yield* new VerifierError({
-        reason: "config",
-        message: `"${name}" does not name a folder inside the cache.`
-      })
+      return yield* configError(`"${name}" does not name a folder inside the cache.`)
     }
     const marker = Path.join(directory, ".coder-built")
     if (existsSync(marker)) return directory

@@ -2,10 +2,10 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import { createInterface, type Interface } from "node:readline"
+import { fromJson } from "./Decode.js"
 import type { Running } from "./internal/sandbox/outcome.js"
 import * as Python from "./internal/sandbox/python.js"
 import type { Policy } from "./JailPolicy.js"
@@ -25,7 +25,7 @@ const Report = Schema.Union(
   Schema.Struct({ error: Schema.String })
 )
 type Report = typeof Report.Type
-const decode = Schema.decodeUnknownOption(Schema.parseJson(Report))
+const decode = fromJson(Report)
 
 /** Its `stdout` and `stderr` are those of its commands. */
 interface Launcher extends Tree.Tree {
@@ -104,7 +104,7 @@ export const launch = (python: string, request: Request): Effect.Effect<Launched
       settle()
     }
     launcher.reports.once("line", (line) => {
-      report = Option.getOrUndefined(decode(line))
+      report = decode(line)
       settle()
     })
     for (const output of outputs) output.on("data", count)

@@ -1,5 +1,5 @@
 /** Markdown in which whatever came from a user, a model or a test stays text. */
-import { fenced } from "./Text.js"
+import { abridged, fenced } from "./Text.js"
 
 const oneLine = (value: string): string =>
   value.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]+/gu, " ").trim()
@@ -13,9 +13,12 @@ export const text = (value: string): string =>
 
 export const block = (value: string, tag: string): string => fenced(value.replace(/[^\P{Cc}\n\t]/gu, "").trimEnd(), tag)
 
-export const list = (title: string, items: ReadonlyArray<string>, limit = Infinity): ReadonlyArray<string> => {
-  const more = items.length > limit ? [`- and ${items.length - limit} more`] : []
-  return items.length === 0
+export const list = (title: string, items: ReadonlyArray<string>, limit = Infinity): ReadonlyArray<string> =>
+  items.length === 0
     ? []
-    : [`${title}:`, [...items.slice(0, limit).map((item) => `- ${text(item)}`), ...more].join("\n")]
-}
+    : [
+        `${title}:`,
+        abridged(items, limit)
+          .map((item) => `- ${text(item)}`)
+          .join("\n")
+      ]

@@ -16,7 +16,7 @@ import { unescape } from "node:querystring"
 import { keysIn, URL_PASSWORD, urlPasswordsIn } from "./internal/secrets/shapes.js"
 import { inVariables, type Known } from "./internal/secrets/values.js"
 import { once } from "./Once.js"
-import { escapeRegExp } from "./Text.js"
+import { digest, escapeRegExp } from "./Text.js"
 
 export { inFile, inPairs, inVariables, type Known } from "./internal/secrets/values.js"
 
@@ -134,10 +134,7 @@ export const make = (options: Options): Service => {
         texts.some((text) => text.includes(value) && text.replace(URL_PASSWORD, "").includes(value))
       const isOrdinary = (value: string) => isDoubtful(value) && (uses(value) || uses(unescape(value)))
       const placeholder = (value: string) => {
-        const name = `REDACTED_${createHash("sha256")
-          .update(salt + value)
-          .digest("hex")
-          .slice(0, 8)}`
+        const name = `REDACTED_${digest(salt + value, 8)}`
         revealed.set(name, value)
         return name
       }

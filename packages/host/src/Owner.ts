@@ -1,15 +1,12 @@
 /** A mark for file names that says which process made them, so that what a killed process left can be told apart. */
-import { createHash } from "node:crypto"
 import { existsSync, readlinkSync } from "node:fs"
 import * as Os from "node:os"
+import { digest } from "./Text.js"
 
 const PID_NAMESPACE = "/proc/self/ns/pid"
 
 /** A process id means nothing on another machine or in another container, which may share the folder. */
-const place = createHash("sha256")
-  .update(`${Os.hostname()} ${existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ""}`)
-  .digest("hex")
-  .slice(0, 6)
+const place = digest(`${Os.hostname()} ${existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ""}`, 6)
 
 /** This process's mark. It goes between two dashes. */
 export const mark = `${place}p${process.pid}`

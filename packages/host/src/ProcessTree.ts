@@ -7,7 +7,7 @@ import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn, spawnSyn
 import { existsSync } from "node:fs"
 import { Socket } from "node:net"
 import type { Duplex, Readable, Writable } from "node:stream"
-import { VerifierError } from "./VerifierError.js"
+import { runnerError, type VerifierError } from "./VerifierError.js"
 
 export interface Options {
   readonly argv: ReadonlyArray<string>
@@ -90,7 +90,7 @@ export const cannotStart = (options: Pick<Options, "argv" | "cwd">, cause: unkno
       : cause instanceof Error && "code" in cause && cause.code === "ENOENT"
         ? "it was not found. Install it, or add its folder to PATH"
         : String(cause)
-  return new VerifierError({ reason: "runner", message: `Cannot start ${options.argv[0] ?? "a command"}: ${why}.` })
+  return runnerError(`Cannot start ${options.argv[0] ?? "a command"}: ${why}.`, cause)
 }
 
 const supervise = (

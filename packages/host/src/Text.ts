@@ -1,5 +1,6 @@
 /** Small readers and writers of text and names. */
 import { isUtf8 } from "node:buffer"
+import { createHash } from "node:crypto"
 import * as path from "node:path"
 
 export { escape as escapeRegExp } from "effect/RegExp"
@@ -41,3 +42,7 @@ export const abridged = (items: ReadonlyArray<string>, most: number): ReadonlyAr
 /** `a, b and 3 more`. */
 export const listed = (items: ReadonlyArray<string>, most: number): string =>
   [items.slice(0, most).join(", "), ...abridged(items, most).slice(most)].join(" ")
+
+/** The start of a text's SHA-256, in hexadecimal, to name a cache or a file by. */
+export const digest = (text: string, length: number): string =>
+  createHash("sha256").update(text).digest("hex").slice(0, length)

@@ -12,3 +12,13 @@ export class VerifierError extends Schema.TaggedError<VerifierError>("@coder/ver
   /** What went wrong beneath, where something did. */
   cause: Schema.optional(Schema.Defect)
 }) {}
+
+const because =
+  (reason: VerifierError["reason"]) =>
+  (message: string, cause?: unknown): VerifierError =>
+    new VerifierError({ reason, message, ...(cause !== undefined && { cause }) })
+
+export const runnerError = because("runner")
+export const configError = because("config")
+export const conflict = because("conflict")
+export const testsBroken = because("tests-broken")

@@ -3,11 +3,8 @@ import { posix } from "node:path"
 import picomatch from "picomatch"
 import * as Every from "./EveryLanguage.js"
 
-/**
- * Forbidden by default, and never read. Source code that only handles secrets, such as `secrets.go`, is not one, nor is
- * `.env.example`. These judge a project's own files, so they are narrower than a workspace's rules for ignored ones.
- */
-export const SECRET_GLOBS: ReadonlyArray<string> = [
+/** Files and folders that hold keys in any project. */
+const KEY_GLOBS = [
   ".env",
   ".env[._-]!(*example|*sample|*template|dist)",
   "*.env",
@@ -17,7 +14,18 @@ export const SECRET_GLOBS: ReadonlyArray<string> = [
   "id_{rsa,dsa,ecdsa,ed25519}*",
   "{.netrc,.npmrc,.pypirc,.pgpass,.htpasswd,.git-credentials,.ssh,.aws,.gnupg}",
   // It may hold an `api_key`.
-  "coder.yaml",
+  "coder.yaml"
+]
+
+/** Whether a file or folder of this name holds keys, wherever it lies. */
+export const holdsKeys: (name: string) => boolean = picomatch(KEY_GLOBS, { dot: true, nocase: true })
+
+/**
+ * Forbidden by default, and never read. Source code that only handles secrets, such as `secrets.go`, is not one, nor is
+ * `.env.example`. These judge a project's own files, so they are narrower than a workspace's rules for ignored ones.
+ */
+export const SECRET_GLOBS: ReadonlyArray<string> = [
+  ...KEY_GLOBS,
   ...Every.paths.flatMap(({ secretGlobs = [] }) => secretGlobs),
   "*{secret,credential,password,api_key,apikey,service-account}*.{json,yaml,yml,toml,ini,cfg,conf,txt,xml,properties,csv}"
 ]

@@ -1,6 +1,7 @@
 /** A repository's own commands, run on a copy, with a result for each test where the runner can give one. */
 import { attempt, temporaryFolder } from "@coder/host/Disk"
 import { Sandbox } from "@coder/host/Sandbox"
+import { configError, type VerifierError } from "@coder/host/VerifierError"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -21,7 +22,6 @@ import { isRed } from "./Results.js"
 import { projects } from "./Runners.js"
 import { wanted } from "./Selection.js"
 import { readTraces, tracing } from "./Trace.js"
-import { VerifierError } from "./Verifier.js"
 
 export {
   type TestResult,
@@ -53,7 +53,7 @@ export const run = (
   options: Options
 ): Effect.Effect<Result, VerifierError, FileSystem> =>
   Effect.gen(function* () {
-    if (!argv[0]) return yield* new VerifierError({ reason: "config", message: "A command must name a program." })
+    if (!argv[0]) return yield* configError("A command must name a program.")
     const sandbox = yield* Sandbox
     const isolation = yield* sandbox.isolation
     const folders = { standIns: yield* temporaryFolder("programs"), reports: yield* temporaryFolder("reports") }

@@ -1,11 +1,11 @@
 /** Starts git, either on our private repository or, only to read, on the user's. */
 import { attempt } from "@coder/host/Disk"
 import * as Host from "@coder/host/Host"
+import { configError, runnerError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { VerifierError } from "./Verifier.js"
 
 export interface Call {
   readonly workTree?: string | undefined
@@ -79,10 +79,7 @@ export const create = (home: string): Effect.Effect<Git, VerifierError> =>
           stdin: call.stdin
         })
         if (exitCode === 0 || call.accept?.includes(exitCode)) return stdout
-        return yield* (
-          call.onFailure?.(stderr.trim()) ??
-          new VerifierError({ reason: "runner", message: `git ${args[0]} failed: ${stderr.trim()}` })
-        )
+        return yield* call.onFailure?.(stderr.trim()) ?? runnerError(`git ${args[0]} failed: ${stderr.trim()}`)
       })
     yield* run(["init", "--quiet", "--bare", "--template="])
     yield* attempt("set up a private repository", () => {
@@ -113,5 +110,5 @@ export const ask = (
     const cure = /git config --global --add safe\.directory .*/.exec(stderr)?.[0]
     if (cure === undefined) return undefined
     const message = `git refuses the repository at ${cwd}, because another user owns it. If you trust it, run: ${cure}`
-    return yield* new VerifierError({ reason: "config", message })
+    return yield* configError(message)
   })

@@ -1,10 +1,11 @@
 /** The record of a patch that is being written, from which a later process mends the folder if this one is killed. */
-import { attempt, entriesIfAny, lstat, orUndefined } from "@coder/host/Disk"
+import { ancestors, attempt, entriesIfAny, lstat, orUndefined } from "@coder/host/Disk"
 import * as Owner from "@coder/host/Owner"
 import { stateDirectory } from "@coder/host/Setting"
+import { digest } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { createHash, randomUUID } from "node:crypto"
+import { randomUUID } from "node:crypto"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import * as Steps from "./internal/workspace/steps.js"
@@ -14,7 +15,7 @@ const ABANDONED_MS = 10 * 60_000
 
 export const folder: Effect.Effect<string> = Effect.map(stateDirectory, (state) => Path.join(state, "apply"))
 
-const key = (root: string): string => createHash("sha256").update(root).digest("hex").slice(0, 16)
+const key = (root: string): string => digest(root, 16)
 
 const ownName = (rootKey: string): string => `${rootKey}-${Owner.mark}-${randomUUID()}.json`
 
@@ -48,7 +49,7 @@ const finish = (plan: Steps.Plan): boolean => {
 
 /** Finishes or undoes the patch, and says which. */
 const mend = (plan: Steps.Plan): string => {
-  const what = `An --apply in ${plan.root} was interrupted`
+  const what = `Applying a patch in ${plan.root} was interrupted`
   Steps.dropDrafts(plan)
   if (isUntouched(plan) && finish(plan)) return `${what}. It is now finished: the whole patch is written.`
   Steps.back(plan)
@@ -72,23 +73,20 @@ const recoverFrom = (found: string, rootKey: string): string | undefined => {
   // A journal that is cut short was still being saved, and so no file had changed.
   const saved = orUndefined((): unknown => JSON.parse(text))
   if (saved !== undefined && !Schema.is(Steps.Plan)(saved)) throw new Error("another version of coder began it")
-  const said = saved === undefined ? "An --apply here was interrupted before it wrote anything." : mend(saved)
+  const said = saved === undefined ? "Applying a patch here was interrupted before it wrote anything." : mend(saved)
   Fs.rmSync(file)
   return said
 }
-
-const upwards = (path: string): ReadonlyArray<string> =>
-  path === Path.dirname(path) ? [path] : [path, ...upwards(Path.dirname(path))]
 
 /** Finishes or undoes any interrupted patch of the project that holds `directory`, and says so in a warning. */
 export const recover = (directory: string): Effect.Effect<void> =>
   Effect.gen(function* () {
     const journals = yield* folder
-    const keys = upwards(orUndefined(() => Fs.realpathSync(directory)) ?? directory).map(key)
+    const keys = ancestors(orUndefined(() => Fs.realpathSync(directory)) ?? directory).map(key)
     for (const { name } of entriesIfAny(journals)) {
       const rootKey = keys.find((each) => name.startsWith(each))
       if (rootKey === undefined) continue
-      const said = yield* attempt(`mend an interrupted --apply, whose journal stays in ${journals}`, () =>
+      const said = yield* attempt(`mend an interrupted patch, whose journal stays in ${journals}`, () =>
         recoverFrom(Path.join(journals, name), rootKey)
       ).pipe(Effect.catchAll(({ message }) => Effect.succeed(message)))
       if (said !== undefined) yield* Effect.logWarning(said)

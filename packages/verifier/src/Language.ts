@@ -1,5 +1,6 @@
 /** Verifiers for one module, in any language that coder knows. */
 import { withoutBom } from "@coder/host/Text"
+import { configError } from "@coder/host/VerifierError"
 import type { Language } from "@coder/syntax/Languages"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -7,7 +8,7 @@ import { moduleVerifier } from "./internal/testing/moduleVerifier.js"
 import { detect as detectLanguage } from "./languages/detect.js"
 import { modules } from "./Runners.js"
 import type { Options, Solution, Suite } from "./Suite.js"
-import { type Verifier, VerifierError } from "./Verifier.js"
+import type { Verifier, VerifierError } from "./Verifier.js"
 
 export { type Options, type Solution } from "./Suite.js"
 
@@ -48,6 +49,6 @@ export const toolchain = (options: {
   readonly language: Exclude<Language, "python">
 }): Effect.Effect<Toolchain, VerifierError> => {
   const message = `The toolchain for ${options.language} depends on the tests, so it cannot be named without them.`
-  const found = modules[options.language].version ?? new VerifierError({ reason: "config", message })
+  const found = modules[options.language].version ?? configError(message)
   return Effect.map(found, (version) => ({ version }))
 }

@@ -1,5 +1,5 @@
 /** Reads which lines some tests ran. The command could write anything there, which at worst misleads a context pack. */
-import * as Option from "effect/Option"
+import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
@@ -17,7 +17,7 @@ const Row = Schema.Struct({
   lines: Schema.Array(Schema.Int)
 })
 
-const decodeRow = Schema.decodeUnknownOption(Schema.parseJson(Row))
+const decodeRow = fromJson(Row)
 
 type Tests = ReadonlyArray<Pick<TestResult, "id" | "file">>
 
@@ -32,7 +32,7 @@ export const canTrace = (tests: Tests): boolean => Object.keys(tracing(tests, ""
 export const readTraces = (reports: string, seenAt: string): ReadonlyArray<Executed> => {
   const rows: Array<Executed> = []
   const take = (line: string): void => {
-    const row = rows.length < MAX_ROWS ? Option.getOrUndefined(decodeRow(line)) : undefined
+    const row = rows.length < MAX_ROWS ? decodeRow(line) : undefined
     if (row !== undefined) rows.push({ ...row, file: Path.relative(seenAt, row.file) })
   }
   for (const name of Fs.readdirSync(reports).sort())

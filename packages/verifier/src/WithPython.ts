@@ -1,4 +1,4 @@
-/** What `--python` means for a repository's commands. */
+/** What the choice of a Python means for a repository's commands. */
 import * as Path from "node:path"
 
 /** Puts `python` in the place of a bare `pytest` or `python`. A path is made absolute, since commands run in a copy. */

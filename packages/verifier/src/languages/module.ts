@@ -15,8 +15,6 @@ export interface Module {
   readonly version?: Effect.Effect<string, VerifierError>
   /** Sets up the runner, and fails with `tests-broken` if the tests could judge no candidate. */
   readonly prepare: (options: Options) => ScopedStep<Runner>
-  /** What the names of its tracing spans start with. Default: `Language`. */
-  readonly spanPrefix?: string
   /** Equal text for candidates that these tests cannot tell apart. */
   readonly fingerprint?: (tests: string, candidate: string) => string
 }

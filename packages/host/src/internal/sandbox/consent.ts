@@ -4,7 +4,7 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { attempt } from "../../Disk.js"
 import { setting, stateDirectory } from "../../Setting.js"
-import { VerifierError } from "../../VerifierError.js"
+import { configError, type VerifierError } from "../../VerifierError.js"
 import type { Options } from "./terms.js"
 
 const CURE =
@@ -19,7 +19,7 @@ export const ensure = (options: Options, why: string): Effect.Effect<void, Verif
     if (Fs.existsSync(answer)) return
     const danger = `There is no sandbox here: ${why}. Tested code could read, change or delete your files, and use the network.`
     if (options.ask === undefined || !(yield* options.ask(danger))) {
-      return yield* new VerifierError({ reason: "config", message: `${danger} ${CURE}` })
+      return yield* configError(`${danger} ${CURE}`)
     }
     yield* attempt(`remember your answer in ${answer}`, () => {
       Fs.mkdirSync(Path.dirname(answer), { recursive: true })

@@ -1,7 +1,6 @@
 /** Where each language's toolchain lives, since the sandbox must show it. */
-import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { orUndefined } from "../../Disk.js"
+import { textIfAny } from "../../Disk.js"
 
 /** What the sandbox must show and pass on for a language's programs to start. */
 interface Installation {
@@ -38,8 +37,7 @@ const python: Installation = {
   markers: { "pyvenv.cfg": ["pyvenv.cfg"], "conda-meta": ["conda-meta", "compiler_compat", "ssl"] },
   libraries: /^(python|pypy)\d/,
   base: (prefix) => {
-    const config = orUndefined(() => Fs.readFileSync(Path.join(prefix, "pyvenv.cfg"), "utf8"))
-    const home = config && /^home\s*=\s*(\/.*?)\s*$/m.exec(config)?.[1]
+    const home = /^home\s*=\s*(\/.*?)\s*$/m.exec(textIfAny(prefix, "pyvenv.cfg"))?.[1]
     return home ? Path.dirname(home) : undefined
   }
 }

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Environment from "../../Environment.js"
 import * as Policy from "../../JailPolicy.js"
 import * as Launcher from "../../Launcher.js"
-import { VerifierError } from "../../VerifierError.js"
+import { runnerError, type VerifierError } from "../../VerifierError.js"
 import { follow, stopped } from "./outcome.js"
 import type { Command, Isolation, Options, Outcome } from "./terms.js"
 
@@ -16,10 +16,7 @@ export interface Jail {
 export const run = ({ level, options, python }: Jail, command: Command): Effect.Effect<Outcome, VerifierError> =>
   Effect.gen(function* () {
     const failure = (why: string): VerifierError =>
-      new VerifierError({
-        reason: "runner",
-        message: `The ${level} sandbox could not run ${command.argv[0] ?? "an empty command"}: ${why.trim()}`
-      })
+      runnerError(`The ${level} sandbox could not run ${command.argv[0] ?? "an empty command"}: ${why.trim()}`)
     if (command.argv.length === 0) return yield* failure("name a program.")
 
     const policy = Policy.at(level, options, command)

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { once } from "../../Once.js"
 import { setting } from "../../Setting.js"
-import { VerifierError } from "../../VerifierError.js"
+import { configError, runnerError, type VerifierError } from "../../VerifierError.js"
 import * as Consent from "./consent.js"
 import * as Jail from "./jail.js"
 import * as Limits from "./limits.js"
@@ -20,12 +20,10 @@ export interface Choice {
   readonly python: string | undefined
 }
 
-const invalid = (message: string): VerifierError => new VerifierError({ reason: "config", message })
-
 /** A level's place in `LEVELS`. */
 const rank = (name: string, level: string): Effect.Effect<number, VerifierError> => {
   const index = LEVELS.findIndex((each) => each === level)
-  return index >= 0 ? Effect.succeed(index) : invalid(`${name} is "${level}". Use one of: ${LEVELS.join(", ")}.`)
+  return index >= 0 ? Effect.succeed(index) : configError(`${name} is "${level}". Use one of: ${LEVELS.join(", ")}.`)
 }
 
 /** Why a level does not work here, or undefined if it does. */
@@ -51,7 +49,7 @@ export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =
       for (const name of Struct.keys(Limits.defaults)) {
         const value = options[name] ?? 1
         if (!(value > 0 && value <= MAX_LIMIT)) {
-          return yield* invalid(`The sandbox's ${name} is ${value}. Use a number above 0, up to ${MAX_LIMIT}.`)
+          return yield* configError(`The sandbox's ${name} is ${value}. Use a number above 0, up to ${MAX_LIMIT}.`)
         }
       }
       const weakest = yield* rank("The sandbox's require", options.require ?? "process")
@@ -75,9 +73,8 @@ export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =
         }
         return { level, python: yield* Python.find }
       }
-      return yield* new VerifierError({
-        reason: "runner",
-        message: `The sandbox requires ${options.require} isolation, but ${reasons.join("; ")}. Mend that, or lower sandbox.require.`
-      })
+      return yield* runnerError(
+        `The sandbox requires ${options.require} isolation, but ${reasons.join("; ")}. Mend that, or lower sandbox.require.`
+      )
     })
   )

@@ -1,17 +1,15 @@
+import { fromJson } from "@coder/host/Decode"
 import { captures } from "@coder/host/Text"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { descendants, sourceOf } from "../../Syntax.js"
 import { type Rules, valuesOf } from "../rules.js"
 import { imports } from "./imports.js"
 import { syntax } from "./syntax.js"
 
-const decodeManifest = Schema.decodeUnknownOption(
-  Schema.parseJson(Schema.Struct({ scripts: Schema.Record({ key: Schema.String, value: Schema.String }) }))
-)
+const decodeManifest = fromJson(Schema.Struct({ scripts: Schema.Record({ key: Schema.String, value: Schema.String }) }))
 
 const packageScripts = (manifest: string, args: ReadonlyArray<string>): ReadonlyArray<string> => {
-  const scripts = Option.getOrUndefined(decodeManifest(manifest))?.scripts ?? {}
+  const scripts = decodeManifest(manifest)?.scripts ?? {}
   const name = args.find((word) => !/^(-|run$|run-script$)/.test(word))?.replace(/^t$/, "test")
   return [`pre${name}`, `${name}`, `post${name}`].flatMap((key) => scripts[key] ?? [])
 }

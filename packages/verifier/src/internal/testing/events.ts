@@ -1,5 +1,5 @@
 /** What all of coder's own reporters write from inside a test process: a line of JSON for each event. */
-import * as Option from "effect/Option"
+import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
 import { isRed, type Result } from "../../Results.js"
 import { excerpt, extend } from "../reports/excerpt.js"
@@ -29,7 +29,7 @@ export const Event = Schema.Union(
 )
 export type Event = typeof Event.Type
 
-const decode = Schema.decodeUnknownOption(Schema.parseJson(Event))
+const decode = fromJson(Event)
 
 export interface EventReport extends Report {
   readonly line: (text: string) => boolean
@@ -89,10 +89,10 @@ export const eventReport = ({ mark = "", separator, tidy = excerpt }: Options = 
   }
 
   const line = (text: string): boolean => {
-    const event = text.startsWith(`${mark}{`) ? decode(text.slice(mark.length)) : Option.none()
-    if (Option.isSome(event)) take(event.value)
+    const event = text.startsWith(`${mark}{`) ? decode(text.slice(mark.length)) : undefined
+    if (event !== undefined) take(event)
     else if (text !== "") remarks = extend(remarks, `${text}\n`)
-    return Option.isSome(event)
+    return event !== undefined
   }
 
   const innermost = () =>

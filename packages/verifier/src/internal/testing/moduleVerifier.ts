@@ -2,6 +2,7 @@
 import { once } from "@coder/host/Once"
 import { Sandbox } from "@coder/host/Sandbox"
 import { withoutBom } from "@coder/host/Text"
+import { runnerError } from "@coder/host/VerifierError"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { withConcerns } from "../../Doubts.js"
@@ -9,14 +10,12 @@ import type { Module } from "../../languages/module.js"
 import { isRed, verdictOf } from "../../Results.js"
 import type { Options } from "../../Suite.js"
 import type { Verdict } from "../../Verdict.js"
-import { type Verifier, VerifierError } from "../../Verifier.js"
+import type { Verifier, VerifierError } from "../../Verifier.js"
 import { moduleReviewer } from "./moduleReviewer.js"
 import type { ScopedStep } from "./runner.js"
 
 const asVerifierError = Effect.mapError((error: Effect.Effect.Error<ScopedStep<never>>) =>
-  error._tag === "VerifierError"
-    ? error
-    : new VerifierError({ reason: "runner", message: `Could not set up the tests: ${error.message}` })
+  error._tag === "VerifierError" ? error : runnerError(`Could not set up the tests: ${error.message}`, error)
 )
 
 /** The runner is set up, and the tests checked, once: at the preflight or else for the first candidate. */
@@ -27,7 +26,6 @@ export const moduleVerifier = (module: Module, options: Options): Verifier<strin
   // The level comes first, since preparing may download a runner.
   const prepared = once(Effect.flatMap(level, () => prepare({ ...options, tests })))
   const review = moduleReviewer(module, { ...options, tests })
-  const traced = (step: string) => Effect.withSpan(`${module.spanPrefix ?? "Language"}.${step}`)
 
   const verify = (candidate: string): ScopedStep<Verdict> =>
     Effect.gen(function* () {
@@ -45,9 +43,9 @@ export const moduleVerifier = (module: Module, options: Options): Verifier<strin
   return {
     preflight: Effect.flatMap(prepared, (runner) => runner.keepWarm ?? Effect.void).pipe(
       asVerifierError,
-      traced("preflight")
+      Effect.withSpan("Language.preflight")
     ),
-    verify: (candidate) => verify(candidate).pipe(Effect.scoped, asVerifierError, traced("verify")),
+    verify: (candidate) => verify(candidate).pipe(Effect.scoped, asVerifierError, Effect.withSpan("Language.verify")),
     ...(fingerprint && { fingerprint: (candidate: string) => fingerprint(tests, candidate) })
   }
 }

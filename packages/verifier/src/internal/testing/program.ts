@@ -1,6 +1,7 @@
 /** The runner for tests that are built once for a candidate, and then started as a program in the sandbox. */
 import { temporaryFolder } from "@coder/host/Disk"
 import { keepWarm } from "@coder/host/Launcher"
+import { testsBroken } from "@coder/host/VerifierError"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -10,7 +11,7 @@ import type { Suite } from "../../Suite.js"
 import { Timeout } from "../../Timeout.js"
 import { distinct } from "../reports/distinct.js"
 import { excerpt, withoutPath } from "../reports/excerpt.js"
-import { type Report, type Runner, type Step, type TestProgram, testsBroken } from "./runner.js"
+import type { Report, Runner, Step, TestProgram } from "./runner.js"
 import { runTests } from "./watch.js"
 
 const COMPILE_AT_LEAST = Duration.minutes(2)

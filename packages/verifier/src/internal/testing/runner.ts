@@ -82,6 +82,3 @@ export interface TestProgram {
   /** Writes and compiles. Left is the compiler's complaint. */
   readonly build: (job: Job) => Step<Either.Either<Launcher, string>>
 }
-
-/** The error for tests that no candidate could pass, or that any would. */
-export const testsBroken = (message: string): VerifierError => new VerifierError({ reason: "tests-broken", message })

@@ -1,12 +1,13 @@
 /** The files that stand beside the tests. */
+import { attempt } from "@coder/host/Disk"
 import { option } from "@coder/host/Spelling"
+import { configError, type VerifierError } from "@coder/host/VerifierError"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import { cp } from "node:fs/promises"
 import * as path from "node:path"
 import type { Suite } from "../../Suite.js"
-import { VerifierError } from "../../Verifier.js"
 import type { Step } from "./runner.js"
 
 /** A support file or folder. */
@@ -19,14 +20,9 @@ export interface Support {
 
 const reasonOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
 
-const cannotWrite = (cause: unknown): VerifierError => {
-  const message = `Cannot write a temporary folder (${reasonOf(cause)}). Free some space, or set TMPDIR to a writable folder.`
-  return new VerifierError({ reason: "runner", message })
-}
-
 const cannotCopy = (source: string, cause: unknown): VerifierError => {
   const message = `Cannot copy ${source}, which the tests need (${reasonOf(cause)}). Check the path given to ${option("support")}.`
-  return new VerifierError({ reason: "config", message })
+  return configError(message, cause)
 }
 
 /** Finds each of the suite's support paths, bar the test file itself, and reads the files that match `texts`. */
@@ -73,6 +69,8 @@ export const layOut = (
       })
     }
     for (const [name, text] of Object.entries(files)) {
-      yield* Effect.try({ try: () => replace(path.join(directory, name), text), catch: cannotWrite })
+      yield* attempt("write a temporary file (free some space, or set TMPDIR to a writable folder)", () =>
+        replace(path.join(directory, name), text)
+      )
     }
   }).pipe(Effect.uninterruptible)

@@ -1,8 +1,8 @@
 /** The user's compilers and package managers. */
 import * as Host from "@coder/host/Host"
+import { runnerError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { VerifierError } from "../../Verifier.js"
 import { excerpt } from "../reports/excerpt.js"
 
 /** A program that is sought on `PATH`. */
@@ -13,8 +13,7 @@ export interface Program {
 }
 
 /** The error for a toolchain that cannot be used, with how to get one that can. */
-export const unusable = (program: Program, cause: string): VerifierError =>
-  new VerifierError({ reason: "runner", message: `${cause} ${program.cure}` })
+export const unusable = (program: Program, cause: string): VerifierError => runnerError(`${cause} ${program.cure}`)
 
 /** The program's path. */
 export const locate = (program: Program): Effect.Effect<string, VerifierError> =>
@@ -43,7 +42,7 @@ export const query = (
 export const outputOf = (what: string, result: Host.Result): Effect.Effect<string, VerifierError> =>
   result.exitCode === 0
     ? Effect.succeed(result.stdout.toString())
-    : new VerifierError({ reason: "runner", message: `Could not ${what}:\n${excerpt(result.stderr)}` })
+    : runnerError(`Could not ${what}:\n${excerpt(result.stderr)}`)
 
 /** Runs a step that fetches or builds trusted code, outside the sandbox. */
 export const provision = (what: string, command: Host.Command): Effect.Effect<string, VerifierError> =>

@@ -1,10 +1,10 @@
 /** Watches a test program from outside, and blames a hang or a crash on the test that was running. */
 import * as Sandbox from "@coder/host/Sandbox"
+import { runnerError } from "@coder/host/VerifierError"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { isRed, type Result } from "../../Results.js"
 import { type Limits, Timeout } from "../../Timeout.js"
-import { VerifierError } from "../../Verifier.js"
 import { type Progress, withRestarts } from "./restarts.js"
 import type { Launch, Launcher, Step, TestProgram } from "./runner.js"
 
@@ -96,7 +96,7 @@ export const runTests = (program: TestProgram, launcher: Launcher): Step<Readonl
       const ending = yield* runOnce(launch, limits, left)
       if (ending.how === "exited" && !launch.report.ready()) {
         const message = `The test runner could not start:\n${launch.report.remarks()}`
-        return yield* new VerifierError({ reason: "runner", message })
+        return yield* runnerError(message)
       }
       return progress(program, launch, ending, limits, earlier)
     })

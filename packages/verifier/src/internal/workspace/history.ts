@@ -1,9 +1,9 @@
 /** Reads the commits of the user's repository, and never writes to it. */
+import { configError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { ask, fields } from "../../Git.js"
-import { VerifierError } from "../../Verifier.js"
 import { locate } from "./location.js"
 
 /** A commit of the repository whose top is `root`. */
@@ -26,8 +26,6 @@ export const askHistory = (
     stdin
   })
 
-const refuse = (message: string): VerifierError => new VerifierError({ reason: "config", message })
-
 const answer = (root: string, ...args: ReadonlyArray<string>): Effect.Effect<string | undefined, VerifierError> =>
   Effect.map(askHistory(root, args), (output) => output?.toString().trim())
 
@@ -36,21 +34,21 @@ export const resolve = (directory: string, ref: string): Effect.Effect<Commit, V
   Effect.gen(function* () {
     const base = `The base ${JSON.stringify(ref)}`
     const cure = "Name a branch, a tag or a commit, such as HEAD."
-    if (ref.startsWith("-")) return yield* refuse(`${base} looks like an option. ${cure}`)
-    if (/\p{Cc}/u.test(ref)) return yield* refuse(`${base} holds a control character. ${cure}`)
+    if (ref.startsWith("-")) return yield* configError(`${base} looks like an option. ${cure}`)
+    if (/\p{Cc}/u.test(ref)) return yield* configError(`${base} holds a control character. ${cure}`)
     const { root, isRepository } = yield* locate(directory)
-    if (!isRepository) return yield* refuse(`${base} needs a git repository, and ${root} is not part of one.`)
+    if (!isRepository) return yield* configError(`${base} needs a git repository, and ${root} is not part of one.`)
     // In one step, the suffix would become part of a search such as `:/text`.
     const object = yield* answer(root, "rev-parse", "--verify", "--quiet", ref)
     const id = object && (yield* answer(root, "rev-parse", "--verify", "--quiet", `${object}^{commit}`))
     if (id !== undefined && /^[\da-f]+$/.test(id)) return { root, id }
     if ((yield* answer(root, "rev-parse", "--is-shallow-repository")) === "true") {
-      return yield* refuse(
+      return yield* configError(
         `${base} is not in this shallow clone. Run \`git fetch --unshallow\`, or check out with fetch-depth: 0.`
       )
     }
     const isEmpty = (yield* answer(root, "rev-list", "--all", "--max-count=1")) === ""
-    return yield* refuse(`${base} is not a commit of ${root}. ${isEmpty ? "It has no commit yet." : cure}`)
+    return yield* configError(`${base} is not a commit of ${root}. ${isEmpty ? "It has no commit yet." : cure}`)
   })
 
 /** The bytes that a commit stores for a file, given by its absolute path. Undefined if it has none. */

@@ -1,4 +1,5 @@
 /** Tells apart the things in a project that are not its source. */
+import { holdsKeys } from "@coder/syntax/FileKinds"
 import { ofPath } from "@coder/syntax/Languages"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
@@ -14,12 +15,10 @@ export const neverSource: ReadonlyArray<string> = [...caches, ...named("installe
 
 export const isCache = (name: string): boolean => caches.has(name) || name === ".cache"
 
+/** Secret only where they are ignored: a tracked `.yarnrc.yml` or `auth.json` is an ordinary file. */
 const secrets = [
-  /^\.env($|[.\-_]|rc$)|\.env$|^\.dev\.vars/,
-  /\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|gpg|tfvars|tfstate|tfstate\.backup)$/,
-  /^id_(rsa|dsa|ecdsa|ed25519)/,
-  /^\.(npmrc|yarnrc\.yml|pypirc|netrc|pgpass|htpasswd|git-credentials|ssh|aws|azure|gnupg|kube|docker|direnv)$/,
-  /^\.tokens?$|^\.?(tokens?|auth)\.(json|txt|ya?ml|toml)$|^coder\.yaml$/
+  /^\.dev\.vars|\.gpg$|^\.(yarnrc\.yml|azure|kube|docker|direnv)$/,
+  /^\.tokens?$|^\.?(tokens?|auth)\.(json|txt|ya?ml|toml)$/
 ]
 
 const secretWords = /(^|[.\-_])(secrets?|credentials?|service[-_]?account|api[-_]?keys?)($|[.\-_])/
@@ -35,7 +34,11 @@ const isCompiledCode = (path: string): boolean =>
 export const isSecret = (path: string): boolean => {
   const name = Path.basename(path).toLowerCase()
   if (envTemplate.test(name)) return false
-  return secrets.some((pattern) => pattern.test(name)) || (secretWords.test(name) && !isCompiledCode(path))
+  return (
+    holdsKeys(name) ||
+    secrets.some((pattern) => pattern.test(name)) ||
+    (secretWords.test(name) && !isCompiledCode(path))
+  )
 }
 
 /** The language whose installed packages a folder holds, or a file maps. */

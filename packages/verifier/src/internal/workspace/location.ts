@@ -1,12 +1,12 @@
 /** Finds what has to be copied for a user's folder, and which of its files are content. */
-import { child, lstat, orUndefined, parents, within } from "@coder/host/Disk"
+import { child, lstat, orUndefined, parents, textIfAny, within } from "@coder/host/Disk"
 import { setting } from "@coder/host/Setting"
+import { configError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { ask, fields, type Git } from "../../Git.js"
-import { VerifierError } from "../../Verifier.js"
 import { isBuilt, markers, neverSource } from "./kinds.js"
 
 export interface Location {
@@ -25,32 +25,24 @@ export interface Location {
 
 const line = (answer: Buffer | undefined): string | undefined => answer?.toString().replace(/\n$/, "") || undefined
 
-const text = (path: string): string => orUndefined(() => Fs.readFileSync(path, "utf8")) ?? ""
-
 const excludes = (root: string): Effect.Effect<string, VerifierError> =>
   Effect.gen(function* () {
     const configHome = (yield* setting("XDG_CONFIG_HOME")) || Path.join(Os.homedir(), ".config")
     const global = line(yield* ask(root, ["config", "--path", "core.excludesFile"]))
     const local = line(yield* ask(root, ["rev-parse", "--git-path", "info/exclude"]))
     const files = [global ?? Path.join(configHome, "git", "ignore"), ...(local === undefined ? [] : [local])]
-    return files.map((file) => text(Path.resolve(root, file))).join("\n")
+    return files.map((file) => textIfAny(Path.resolve(root, file))).join("\n")
   })
 
 export const locate = (given: string): Effect.Effect<Location, VerifierError> =>
   Effect.gen(function* () {
     const directory = orUndefined(() => Fs.realpathSync(given))
     if (directory === undefined || !lstat(directory)?.isDirectory()) {
-      return yield* new VerifierError({
-        reason: "config",
-        message: `${given} is not a folder. Name the project's folder.`
-      })
+      return yield* configError(`${given} is not a folder. Name the project's folder.`)
     }
     const home = orUndefined(() => Fs.realpathSync(Os.homedir())) ?? Os.homedir()
     if (within(directory, home) && !lstat(Path.join(directory, ".git"))) {
-      return yield* new VerifierError({
-        reason: "config",
-        message: `Copying ${directory} would copy your whole home folder. Name the project's folder.`
-      })
+      return yield* configError(`Copying ${directory} would copy your whole home folder. Name the project's folder.`)
     }
     const answer = line(yield* ask(directory, ["rev-parse", "--show-toplevel"]))
     // Git's paths have forward slashes everywhere.

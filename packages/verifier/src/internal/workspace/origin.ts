@@ -1,12 +1,12 @@
 /** Everything that is learnt about a user's folder at the first snapshot, and shared by those derived from it. */
 import { attempt, lstat, parents, temporaryFolder } from "@coder/host/Disk"
+import { configError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import * as Git from "../../Git.js"
 import * as Journal from "../../Journal.js"
-import { VerifierError } from "../../Verifier.js"
 import { outsideCheckout } from "./history.js"
 import * as Location from "./location.js"
 import { frozenIgnores, type Ignores } from "./observe.js"
@@ -44,7 +44,7 @@ export const open = (directory: string): Effect.Effect<Origin, VerifierError, Sc
     if (isTooLarge(location.root, found.files)) {
       const limit = `${LIMIT.gib} GiB or ${LIMIT.files} files`
       const message = `${location.root} is over the limit of ${limit}. Name the project's own folder, or list its data in .gitignore.`
-      return yield* new VerifierError({ reason: "config", message })
+      return yield* configError(message)
     }
     const [base, ignores, tools] = yield* Effect.all(
       [

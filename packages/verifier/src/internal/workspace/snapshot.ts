@@ -1,9 +1,9 @@
 /** Snapshots and copies, as callers see them. */
 import { parents } from "@coder/host/Disk"
 import * as Sandbox from "@coder/host/Sandbox"
+import { conflict, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
-import { VerifierError } from "../../Verifier.js"
 import * as Diff from "./diff.js"
 import type { Copy, Snapshot } from "./handles.js"
 import { observe } from "./observe.js"
@@ -12,8 +12,6 @@ import { type Options as RunOptions, run } from "./run.js"
 import type { Slots } from "./slots.js"
 import * as Trees from "./trees.js"
 import { writeBack } from "./writeBack.js"
-
-const conflict = (message: string) => new VerifierError({ reason: "conflict", message })
 
 /** Why a path of the root cannot be written in any tree. */
 const refusal = (origin: Origin, path: string): string | undefined => {

@@ -1,11 +1,11 @@
 /** Builds and reads git trees in the private repository. Paths here are relative to the root. */
 import { remove } from "@coder/host/Disk"
 import { once } from "@coder/host/Once"
+import { conflict, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import * as Path from "node:path"
 import { type Call, fields, type Git, terminated } from "../../Git.js"
-import { VerifierError } from "../../Verifier.js"
 
 export interface Blob {
   readonly mode: string
@@ -88,25 +88,29 @@ export interface Edit {
   readonly bytes: Uint8Array | null
 }
 
-export const edit = (git: Git, tree: string, edits: ReadonlyArray<Edit>): Effect.Effect<string, VerifierError> =>
-  build(git, (index) =>
+type Entry = Pick<Blob, "mode" | "id">
+
+/** What takes a path out of an index. Its id is as long as that of any tree. */
+export const absent = (tree: string): Entry => ({ mode: "0", id: "0".repeat(tree.length) })
+
+export const record = (path: string, { mode, id }: Entry): string => `${mode} ${id}\t${path}`
+
+export const enter = (git: Git, index: string, records: ReadonlyArray<string>): Effect.Effect<unknown, VerifierError> =>
+  git.run(["update-index", "-z", "--index-info"], { index, stdin: terminated(records) })
+
+export const amend = (git: Git, tree: string, records: ReadonlyArray<string>): Effect.Effect<string, VerifierError> =>
+  build(git, (index) => Effect.zipRight(git.run(["read-tree", tree], { index }), enter(git, index, records)))
+
+export const edit = (git: Git, tree: string, edits: ReadonlyArray<Edit>): Effect.Effect<string, VerifierError> => {
+  const store = ({ path, mode, bytes }: Edit) =>
     Effect.gen(function* () {
-      const records = yield* Effect.forEach(
-        edits,
-        ({ path, mode, bytes }) =>
-          bytes === null
-            ? Effect.succeed(`0 ${"0".repeat(tree.length)}\t${path}`)
-            : git.run(["hash-object", "-w", "--no-filters", "--stdin"], { stdin: bytes }).pipe(
-                Effect.map(id),
-                Effect.tap((blob) => remember(git, blob, bytes)),
-                Effect.map((blob) => `${mode} ${blob}\t${path}`)
-              ),
-        { concurrency: 4 }
-      )
-      yield* git.run(["read-tree", tree], { index })
-      yield* git.run(["update-index", "-z", "--index-info"], { index, stdin: terminated(records) })
+      if (bytes === null) return record(path, absent(tree))
+      const blob = id(yield* git.run(["hash-object", "-w", "--no-filters", "--stdin"], { stdin: bytes }))
+      remember(git, blob, bytes)
+      return record(path, { mode, id: blob })
     })
-  )
+  return Effect.flatMap(Effect.forEach(edits, store, { concurrency: 4 }), (records) => amend(git, tree, records))
+}
 
 /** Applies a diff whose paths start with `outerPrefix`. */
 export const apply = (
@@ -122,7 +126,7 @@ export const apply = (
       yield* git.run(["apply", "--cached", "--whitespace=nowarn", `-p${strip}`], {
         index,
         stdin: diff,
-        onFailure: (said) => new VerifierError({ reason: "conflict", message: `The patch does not apply: ${said}` })
+        onFailure: (said) => conflict(`The patch does not apply: ${said}`)
       })
     })
   )

@@ -1,20 +1,15 @@
 /** Other versions of a snapshot: that of a commit, and one with some files of another. */
 import { attempt, child, lstat } from "@coder/host/Disk"
+import { configError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fields, type Git, terminated } from "../../Git.js"
-import { VerifierError } from "../../Verifier.js"
 import type { Snapshot } from "./handles.js"
 import { askHistory, type Commit, outsideCheckout } from "./history.js"
 import { backingOf } from "./snapshot.js"
 import * as Trees from "./trees.js"
-
-const record = (path: string, { mode, id }: Pick<Trees.Blob, "mode" | "id">): string => `${mode} ${id}\t${path}`
-
-const enter = (git: Git, index: string, records: ReadonlyArray<string>): Effect.Effect<unknown, VerifierError> =>
-  git.run(["update-index", "-z", "--index-info"], { index, stdin: terminated(records) })
 
 const SUBMODULE = "160000"
 
@@ -47,7 +42,7 @@ const recordCommit = (into: Recording, { root, id }: Commit, prefix: string): Ef
     const need = (args: ReadonlyArray<string>, stdin = "") =>
       Effect.flatMap(askHistory(root, args, { index, stdin }), (output) => {
         const message = `The files of commit ${id} cannot be read from ${root}. If it is a partial or shallow clone, fetch them.`
-        return output === undefined ? new VerifierError({ reason: "config", message }) : Effect.succeed(output)
+        return output === undefined ? configError(message) : Effect.succeed(output)
       })
     const absent = yield* outsideCheckout(root)
     const entries = fields(yield* need(["ls-tree", "-r", "-z", id])).flatMap((entry) => {
@@ -70,8 +65,10 @@ const recordCommit = (into: Recording, { root, id }: Commit, prefix: string): Ef
       const paths = [...wanted].map((path) => child(prefix, path))
       yield* Trees.add(git, paths, { index: into.index, workTree })
     }
-    const kept = files.flatMap(({ path, now }) => (now && !wanted.has(path) ? [record(child(prefix, path), now)] : []))
-    yield* enter(git, into.index, kept)
+    const kept = files.flatMap(({ path, now }) =>
+      now && !wanted.has(path) ? [Trees.record(child(prefix, path), now)] : []
+    )
+    yield* Trees.enter(git, into.index, kept)
     for (const { path, mode, object } of entries) {
       if (mode !== SUBMODULE || lstat(Path.join(root, path, ".git")) === undefined) continue
       yield* recordCommit(into, { root: Path.join(root, path), id: object }, child(prefix, path))
@@ -98,14 +95,10 @@ export const withFilesOf = (
     const { origin, derive } = yield* backingOf(snapshot)
     const { git, location } = origin
     const theirs = yield* (yield* backingOf(other)).blobs
-    const nothing = { mode: "0", id: "0".repeat(snapshot.tree.length) }
     const records = paths
       .map((path) => Path.posix.join(location.prefix, path))
-      .map((path) => record(path, theirs.get(path) ?? nothing))
-    const tree = yield* Trees.build(git, (index) =>
-      Effect.zipRight(git.run(["read-tree", snapshot.tree], { index }), enter(git, index, records))
-    )
-    return derive(tree)
+      .map((path) => Trees.record(path, theirs.get(path) ?? Trees.absent(snapshot.tree)))
+    return derive(yield* Trees.amend(git, snapshot.tree, records))
   })
 
 /** The files of the same repository that lie outside the snapshot's folder, as `../` paths. Its tests can read them too. */

@@ -1,5 +1,5 @@
 /** Reads the events of `go test -json`. */
-import * as Option from "effect/Option"
+import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
 import { excerpt, extend } from "../../internal/reports/excerpt.js"
 import { type ReportStream, UNFINISHED } from "../../internal/reports/stream.js"
@@ -14,7 +14,7 @@ const Event = Schema.Struct({
   Output: Schema.optional(Schema.String)
 })
 
-const decode = Schema.decodeUnknownOption(Schema.parseJson(Event))
+const decode = fromJson(Event)
 
 /** A test, or with an empty name the package itself. */
 interface Node {
@@ -107,7 +107,7 @@ export const goReport = (options: { readonly module?: string | undefined } = {})
   }
 
   const line = (text: string): boolean => {
-    const event = Option.getOrUndefined(text.startsWith("{") ? decode(text) : Option.none())
+    const event = text.startsWith("{") ? decode(text) : undefined
     if (event === undefined) plainLine(text)
     else if (event.ImportPath !== undefined) addBuildOutput(event.ImportPath, event.Output ?? "")
     else if (event.FailedBuild !== undefined) failBuild(event.Package ?? "", event.FailedBuild)

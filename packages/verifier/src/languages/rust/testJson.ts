@@ -1,5 +1,5 @@
 /** Reads `cargo test --message-format=json` together with the JSON events of Rust's test harness. */
-import * as Option from "effect/Option"
+import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
 import * as path from "node:path"
 import { distinct } from "../../internal/reports/distinct.js"
@@ -36,12 +36,12 @@ const Event = Schema.Union(
   })
 )
 
-const decode = Schema.decodeUnknownOption(Schema.parseJson(Event))
+const decode = fromJson(Event)
 
 /** Output that a test left without a newline comes before the event, on its line. */
 const eventIn = (text: string) => {
   const start = text.startsWith('{"reason"') ? 0 : text.indexOf('{ "type": ')
-  return start < 0 ? undefined : Option.getOrUndefined(decode(text.slice(start)))
+  return start < 0 ? undefined : decode(text.slice(start))
 }
 
 /** The harness's output for a long-winded test is cut by the sandbox, and then is no longer JSON. */

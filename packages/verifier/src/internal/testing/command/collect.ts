@@ -1,8 +1,8 @@
 /** Gathers the reports that a command left behind. The command could write anything there, so nothing is followed. */
+import { fromJson } from "@coder/host/Decode"
 import { entriesIfAny, lstat, orUndefined } from "@coder/host/Disk"
 import { Lines } from "@coder/host/Output"
 import type { Outcome } from "@coder/host/Sandbox"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
@@ -15,7 +15,7 @@ import type { TestResult } from "./result.js"
 
 const Header = Schema.Struct({ runner: Schema.String, cwd: Schema.String, module: Schema.optional(Schema.String) })
 
-const decodeHeader = Schema.decodeUnknownOption(Schema.parseJson(Header))
+const decodeHeader = fromJson(Header)
 
 const MAX_WHOLE_BYTES = 256 * 2 ** 20
 
@@ -53,11 +53,10 @@ const hookedRuns = (reports: string, command: Ended): ReadonlyArray<Run> =>
   Fs.readdirSync(reports)
     .filter((name) => name.endsWith(".run"))
     .sort()
-    .flatMap((name) =>
-      Option.toArray(decodeHeader(text(Path.join(reports, name)))).flatMap((header) =>
-        read(Path.join(reports, Path.basename(name, ".run")), header, command)
-      )
-    )
+    .flatMap((name) => {
+      const header = decodeHeader(text(Path.join(reports, name)))
+      return header === undefined ? [] : read(Path.join(reports, Path.basename(name, ".run")), header, command)
+    })
 
 /** The error that one of our own reporters died of, or nothing. */
 export const crashIn = (reports: string): string => text(Path.join(reports, "crash"))

@@ -1,7 +1,7 @@
 /** Splits a command as a shell would, and refuses what only a shell could do. */
+import { configError, type VerifierError } from "@coder/host/VerifierError"
 import * as Either from "effect/Either"
 import { split } from "shlex"
-import { VerifierError } from "../../../Verifier.js"
 
 /** Escaped characters and quoted strings, which hold no operators. */
 const QUOTED = /\\[^]|'[^']*'|"(?:\\[^]|[^"\\])*"/g
@@ -15,7 +15,7 @@ const withLiteralBackslashes = (text: string): string =>
   )
 
 export const words = (command: string): Either.Either<ReadonlyArray<string>, VerifierError> => {
-  const refuse = (why: string) => Either.left(new VerifierError({ reason: "config", message: why }))
+  const refuse = (why: string) => Either.left(configError(why))
   const text = command.trim()
   const escaped = process.platform === "win32" ? withLiteralBackslashes(text) : text
   const bare = escaped.replace(QUOTED, "_")

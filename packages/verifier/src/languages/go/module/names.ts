@@ -1,4 +1,5 @@
 /** The package, module and file names that Go tests imply. */
+import { entriesIfAny, textIfAny } from "@coder/host/Disk"
 import { captures, stem } from "@coder/host/Text"
 import { syntax } from "@coder/syntax/Go"
 import * as path from "node:path"
@@ -22,4 +23,16 @@ export const importPath = (suite: Suite): string | undefined => {
     captures(imports, /"([^"]+)"/g).findLast(isOurs) ??
     captures(imports, new RegExp(`(?:\\b${name}|\\.)\\s+"([^"]+)"`, "g"))[0]
   )
+}
+
+/** The other `_test.go` files beside the user's, by each name that they declare. The compiler takes those for the solution's. */
+export const siblingDeclarations = (testsFile: string | undefined): ReadonlyMap<string, string> => {
+  const declared = new Map<string, string>()
+  if (testsFile === undefined) return declared
+  for (const entry of entriesIfAny(path.dirname(testsFile)).filter(({ name }) => name.endsWith("_test.go"))) {
+    const file = path.join(path.dirname(testsFile), entry.name)
+    const code = syntax.masked(textIfAny(file))
+    for (const name of captures(code, /^(?:var|const|type|func)\s+(\w+)/gm)) declared.set(name, file)
+  }
+  return declared
 }

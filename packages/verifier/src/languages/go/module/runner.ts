@@ -2,20 +2,19 @@
 import * as Sandbox from "@coder/host/Sandbox"
 import { option } from "@coder/host/Spelling"
 import { captures } from "@coder/host/Text"
+import { runnerError, testsBroken } from "@coder/host/VerifierError"
 import { syntax } from "@coder/syntax/Go"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as path from "node:path"
 import * as faults from "../../../internal/testing/faults.js"
-import { type Job, type Launcher, type Step, type TestProgram, testsBroken } from "../../../internal/testing/runner.js"
+import type { Job, Launcher, Step, TestProgram } from "../../../internal/testing/runner.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
 import { executable } from "../../../internal/testing/toolchain.js"
 import type { Suite } from "../../../Suite.js"
-import { VerifierError } from "../../../Verifier.js"
 import * as names from "./names.js"
 import { lastTestSource, runReport, skipPattern } from "./report.js"
-import { siblingDeclarations } from "./siblings.js"
 import { installation, toolchain } from "./toolchain.js"
 
 const LAST_TEST_FILE = "zzzz_coder_test.go"
@@ -54,7 +53,7 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     const goMod = moduleFile(given("go.mod"), names.importPath(suite), `example.com/${packageName}`, found.minor)
     const moduleFiles = { "go.mod": goMod.text, "go.sum": given("go.sum") ?? "" }
     const tools = yield* toolchain(found, moduleFiles)
-    const siblings = yield* siblingDeclarations(suite.testsFile)
+    const siblings = names.siblingDeclarations(suite.testsFile)
     const runsGo = testSources.some((text) => syntax.matches(text, RUNS_GO).length > 0)
     const named = runsGo ? captures(syntax.uncommented(suite.tests), /"(?:\.\/)?([\w-]+(?<!_test)\.go)"/g) : []
     const solutionFile = [...named, "solution.go"].find((name) => given(name) === undefined) ?? "coder_solution.go"
@@ -129,8 +128,7 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
           return `${testsName} imports a package that is missing. Pass a go.mod that requires it with ${option("support")}.\n${complaint}`
         }
         if (TESTS_AT_FAULT.test(complaint)) return faults.doesNotLoad(testsName, complaint)
-        if (!/\.go:\d+/.test(complaint))
-          return new VerifierError({ reason: "runner", message: `Go could not build the tests:\n${complaint}` })
+        if (!/\.go:\d+/.test(complaint)) return runnerError(`Go could not build the tests:\n${complaint}`)
         const name = captures(complaint, /undefined: (\w+)/g).find((missing) => siblings.has(missing))
         return (
           name && `${testsName} uses \`${name}\`, from ${siblings.get(name)}. Pass that file with ${option("support")}.`

@@ -1,9 +1,9 @@
 /** The user's Go, with a build cache and the modules that the tests need. */
 import { temporaryFolder } from "@coder/host/Disk"
 import * as Host from "@coder/host/Host"
+import { digest } from "@coder/host/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import { createHash } from "node:crypto"
 import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut } from "../../../internal/testing/support.js"
@@ -52,8 +52,7 @@ export const toolchain = (found: Installation, moduleFiles: Readonly<Record<stri
     const env = { ...LOCAL, GOCACHE: cache, GOMODCACHE: found.modules, GOFLAGS: "-mod=mod -trimpath -buildvcs=false" }
 
     // `go tool` would want the build cache while the candidate runs.
-    const key = createHash("sha256").update(found.root).digest("hex").slice(0, 8)
-    const tools = yield* Host.cached(`go-${found.version}-${key}`, (cwd) =>
+    const tools = yield* Host.cached(`go-${found.version}-${digest(found.root, 8)}`, (cwd) =>
       Effect.gen(function* () {
         yield* Effect.logInfo(`Preparing Go ${found.version} for testing. This happens once.`)
         const argv = [go, "build", "-o", executable("test2json"), "cmd/test2json"]

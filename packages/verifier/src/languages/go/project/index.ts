@@ -1,24 +1,21 @@
 /** What Go needs to work offline in a copy: the user's modules to read, and a private build cache. */
 import { attempt, within } from "@coder/host/Disk"
 import * as Host from "@coder/host/Host"
+import { digest } from "@coder/host/Text"
+import { runnerError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { createHash } from "node:crypto"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { asset } from "../../../assets.js"
 import { folder, mirror } from "../../../internal/workspace/layout.js"
-import { VerifierError } from "../../../Verifier.js"
 import type { Defaults } from "../../defaults.js"
 import type { Project, Site, Tools } from "../../project.js"
 import { commands } from "./commands.js"
 
 /** Builds what every Go test needs of the standard library, which is most of a small project's first run. */
 const standardCache = (version: string, env: Readonly<Record<string, string>>) => {
-  const key = createHash("sha256")
-    .update(JSON.stringify([version, env]))
-    .digest("hex")
-    .slice(0, 12)
+  const key = digest(JSON.stringify([version, env]), 12)
   const build = (directory: string) =>
     Effect.gen(function* () {
       yield* Effect.logInfo("Building Go's standard library for tests. This happens once.")
@@ -29,7 +26,7 @@ const standardCache = (version: string, env: Readonly<Record<string, string>>) =
         cwd: asset("go/warm"),
         env: { ...env, GOCACHE, GOWORK: "off" }
       })
-      if (exitCode !== 0) yield* new VerifierError({ reason: "runner", message: stderr })
+      if (exitCode !== 0) yield* runnerError(stderr)
     })
   return Host.cached(`go-checks-${key}`, build).pipe(
     Effect.flatMap((directory) => attempt("read Go's cache", () => mirror(Path.join(directory, "go-build")))),

@@ -1,14 +1,14 @@
 /** Compiles a solution with its tests, in the sandbox, by way of `assets/java/launcher/coder/Compile.java`. */
+import { fromJson } from "@coder/host/Decode"
 import * as Sandbox from "@coder/host/Sandbox"
+import { runnerError } from "@coder/host/VerifierError"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as path from "node:path"
 import { excerpt } from "../../../internal/reports/excerpt.js"
 import type { Step } from "../../../internal/testing/runner.js"
-import { VerifierError } from "../../../Verifier.js"
 import type { Toolchain } from "./toolchain.js"
 
 const Problem = Schema.Struct({
@@ -20,7 +20,7 @@ const Problem = Schema.Struct({
 })
 export type Problem = typeof Problem.Type
 
-const decode = Schema.decodeUnknownOption(Schema.parseJson(Problem))
+const decode = fromJson(Problem)
 
 const CLASSES = ".classes"
 
@@ -54,11 +54,11 @@ export const compile = (
       writable: [directory],
       readable: tools.readable,
       timeout,
-      onLine: (line) => void problems.push(...Option.toArray(decode(line)))
+      onLine: (line) => void problems.push(...[decode(line) ?? []].flat())
     })
     if (timedOut) problems.push({ kind: "type", source: "", message: "The compiler did not finish in time." })
     if (exitCode !== 0 && problems.length === 0) {
-      return yield* new VerifierError({ reason: "runner", message: `Java's compiler failed:\n${excerpt(output)}` })
+      return yield* runnerError(`Java's compiler failed:\n${excerpt(output)}`)
     }
     return {
       problems,

@@ -1,6 +1,7 @@
 /** JUnit and AssertJ, downloaded once into coder's cache. */
 import * as Host from "@coder/host/Host"
 import { setting } from "@coder/host/Setting"
+import { runnerError } from "@coder/host/VerifierError"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -9,7 +10,6 @@ import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut } from "../../../internal/testing/support.js"
 import { provision } from "../../../internal/testing/toolchain.js"
-import { VerifierError } from "../../../Verifier.js"
 
 const CENTRAL = "https://repo.maven.apache.org/maven2"
 
@@ -65,10 +65,10 @@ const directly = (jar: Jar, directory: string): Step<void> =>
         return new Uint8Array(await response.arrayBuffer())
       },
       catch: (cause) =>
-        new VerifierError({
-          reason: "runner",
-          message: `Could not download ${jar.name} (${String(cause)}). Install Maven, whose settings are then used, or set MVNW_REPOURL to a mirror.`
-        })
+        runnerError(
+          `Could not download ${jar.name} (${String(cause)}). Install Maven, whose settings are then used, or set MVNW_REPOURL to a mirror.`,
+          cause
+        )
     })
     const file = path.join(directory, placeOf(jar))
     yield* fs.makeDirectory(path.dirname(file), { recursive: true })
@@ -87,7 +87,7 @@ export const jars: Step<ReadonlyArray<string>> = Effect.gen(function* () {
         const bytes = yield* fs.readFile(path.join(cwd, placeOf(jar)))
         if (createHash("sha256").update(bytes).digest("hex") === jar.sha256) continue
         const message = `The download of ${jar.name} ${jar.version} has the wrong checksum. Check your Maven mirror.`
-        return yield* new VerifierError({ reason: "runner", message })
+        return yield* runnerError(message)
       }
     })
   )

@@ -2,9 +2,9 @@
 import { lstat } from "@coder/host/Disk"
 import * as Host from "@coder/host/Host"
 import { setting } from "@coder/host/Setting"
+import { digest } from "@coder/host/Text"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import { createHash } from "node:crypto"
 import * as path from "node:path"
 import { asset } from "../../../assets.js"
 import type { Step } from "../../../internal/testing/runner.js"
@@ -52,10 +52,8 @@ export const toolchain: Step<Toolchain> = Effect.gen(function* () {
     path.join(launcher, "coder", name)
   )
   const texts = yield* Effect.forEach(sources.toSorted(), (file) => fs.readFileString(file))
-  const key = createHash("sha256")
-    .update(JSON.stringify([home, libraries, texts]))
-    .digest("hex")
-  const built = yield* Host.cached(`java-${version}-${key.slice(0, 8)}`, (cwd) =>
+  const key = digest(JSON.stringify([home, libraries, texts]), 8)
+  const built = yield* Host.cached(`java-${version}-${key}`, (cwd) =>
     Effect.gen(function* () {
       yield* Effect.logInfo(`Preparing Java ${version} for testing. This happens once.`)
       const argv = [program("javac"), "-proc:none", "-cp", libraries.join(path.delimiter), "-d", cwd, ...sources]

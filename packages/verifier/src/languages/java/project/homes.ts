@@ -2,7 +2,7 @@
  * Each copy gets a home folder of its own for Maven and Gradle, with links to the user's downloads, which it can only
  * read. The user's settings stay out, because they hold passwords.
  */
-import { entriesIfAny, orUndefined } from "@coder/host/Disk"
+import { entriesIfAny, textIfAny } from "@coder/host/Disk"
 import { setting } from "@coder/host/Setting"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
@@ -32,7 +32,7 @@ type Entries = ReadonlyArray<readonly [path: string, node: Node]>
 
 const maven = Effect.gen(function* () {
   const usual = Path.join(Os.homedir(), ".m2")
-  const settings = orUndefined(() => Fs.readFileSync(Path.join(usual, "settings.xml"), "utf8")) ?? ""
+  const settings = textIfAny(usual, "settings.xml")
   const named =
     /-Dmaven\.repo\.local=(\S+)/.exec((yield* setting("MAVEN_OPTS")) ?? "")?.[1] ??
     /<localRepository>\s*([^<]+?)\s*</.exec(settings.replace(/<!--.*?-->/gs, ""))?.[1]

@@ -1,14 +1,12 @@
 /** Finds the user's installed packages, and installs a test runner where they have none. */
+import { ancestors, attempt } from "@coder/host/Disk"
 import * as Host from "@coder/host/Host"
 import * as Npm from "@coder/host/Npm"
-import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import { symlink } from "node:fs/promises"
+import { existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs"
 import * as path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { locate, outputOf } from "../../../internal/testing/toolchain.js"
-import { VerifierError } from "../../../Verifier.js"
 
 /** What is installed when the user has no copy. Each runs on Node 20. */
 const VERSIONS = {
@@ -37,29 +35,21 @@ export interface Package {
   readonly store: string
 }
 
-/** A folder and all those above it. */
-export const ancestors = (folder: string): ReadonlyArray<string> =>
-  path.dirname(folder) === folder ? [folder] : [folder, ...ancestors(path.dirname(folder))]
-
 /** The package as Node would find it from the first of these folders that has one. */
 export const find = (name: string, folders: ReadonlyArray<string>): Step<Package | undefined> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
+  attempt(`find the package ${name}`, () => {
     const stores = folders.flatMap(ancestors).map((folder) => path.join(folder, "node_modules"))
-    const holds = (store: string) =>
-      Effect.orElseSucceed(fs.exists(path.join(store, name, "package.json")), () => false)
-    const store = yield* Effect.findFirst(stores, holds)
-    if (Option.isNone(store)) return undefined
-    const directory = yield* fs.realPath(path.join(store.value, name))
+    const store = stores.find((each) => existsSync(path.join(each, name, "package.json")))
+    if (store === undefined) return undefined
+    const directory = realpathSync(path.join(store, name))
     // pnpm links each package into a store further up, and its dependencies are there.
     const outermost = ancestors(directory).findLast((folder) => path.basename(folder) === "node_modules")
-    return { name, directory, store: outermost ?? (yield* fs.realPath(store.value)) }
+    return { name, directory, store: outermost ?? realpathSync(store) }
   })
 
 /** Our own copies of some tools, installed together on first use. */
 export const install = (label: string, tools: ReadonlyArray<Tool>): Step<ReadonlyArray<Package>> =>
   Effect.gen(function* () {
-    const fs = yield* FileSystem
     const name = ["node", label, ...tools.map((tool) => VERSIONS[tool])].join("-")
     const directory = yield* Host.cached(name, (cwd) =>
       Effect.gen(function* () {
@@ -69,7 +59,7 @@ export const install = (label: string, tools: ReadonlyArray<Tool>): Step<Readonl
         yield* outputOf(`install ${label}`, yield* Npm.install(npm, cwd, dependencies))
       })
     )
-    const store = yield* fs.realPath(path.join(directory, "node_modules"))
+    const store = yield* attempt(`find ${label}`, () => realpathSync(path.join(directory, "node_modules")))
     return tools.map((tool) => ({ name: tool, directory: path.join(store, tool), store }))
   })
 
@@ -79,16 +69,12 @@ export const obtain = (tool: Tool, folders: ReadonlyArray<string>): Step<Readonl
 
 /** Makes packages importable from a folder. The first of a name wins. */
 export const link = (directory: string, packages: ReadonlyArray<Package>): Step<void> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
+  attempt("link the tests' packages", () => {
     for (const { name, directory: source } of packages) {
       const target = path.join(directory, "node_modules", name)
-      if (yield* fs.exists(target)) continue
-      yield* fs.makeDirectory(path.dirname(target), { recursive: true })
+      if (existsSync(target)) continue
+      mkdirSync(path.dirname(target), { recursive: true })
       // Windows lets anyone make a junction, but not a link. Other systems ignore the word.
-      yield* Effect.tryPromise({
-        try: () => symlink(source, target, "junction"),
-        catch: (cause) => new VerifierError({ reason: "runner", message: `Cannot link ${name}: ${String(cause)}` })
-      })
+      symlinkSync(source, target, "junction")
     }
   })

@@ -1,6 +1,8 @@
 /** JavaScript and TypeScript, under node:test, vitest or jest. */
+import { ancestors, textIfAny } from "@coder/host/Disk"
 import { option } from "@coder/host/Spelling"
 import { stem } from "@coder/host/Text"
+import { testsBroken } from "@coder/host/VerifierError"
 import { specifiers, syntax } from "@coder/syntax/JavaScript"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -10,7 +12,7 @@ import * as path from "node:path"
 import { asset } from "../../../assets.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import * as faults from "../../../internal/testing/faults.js"
-import { type Job, type Launcher, type Step, type TestProgram, testsBroken } from "../../../internal/testing/runner.js"
+import type { Job, Launcher, Step, TestProgram } from "../../../internal/testing/runner.js"
 import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
 import type { Verdict } from "../../../Verdict.js"
@@ -19,7 +21,7 @@ import { assertions } from "./assertions.js"
 import { awaitsAtTop, decoratorConfig, hasDecorators } from "./dialect.js"
 import { DECLARES_TESTS, framework } from "./frameworks.js"
 import * as Imports from "./names.js"
-import { ancestors, find, install, link, obtain, type Package } from "./packages.js"
+import { find, install, link, obtain, type Package } from "./packages.js"
 import { stubs } from "./stubs.js"
 
 const SEPARATOR = " > "
@@ -49,26 +51,18 @@ const arrange = (suite: Suite, specifier: string, typescript: boolean, support: 
   const testsName = isUsable ? given : `${stem(given) || "solution"}.test.${typescript ? "ts" : "js"}`
   const placed = support.map((file): Support => {
     const parts = local.find((name) => Imports.provides(file.name, name))?.split("/") ?? []
-    const above = parts.slice(
-      0,
-      Math.max(
-        0,
-        parts.findIndex((part) => Imports.provides(file.name, part))
-      )
-    )
+    const at = parts.findIndex((part) => Imports.provides(file.name, part))
+    const above = parts.slice(0, Math.max(0, at))
     return { ...file, name: path.posix.join(folder, ...above, file.name) }
   })
   return { folder, solution, testsName, support: placed }
 }
 
 /** The text of the user's own file of this name that is nearest above the tests. */
-const nearest = (name: string, testsFile: string | undefined): Step<string> =>
-  Effect.gen(function* () {
-    if (testsFile === undefined) return ""
-    const fs = yield* FileSystem
-    const files = ancestors(path.dirname(path.resolve(testsFile))).map((folder) => path.join(folder, name))
-    return yield* Effect.firstSuccessOf([...files.map((file) => fs.readFileString(file)), Effect.succeed("")])
-  })
+const nearest = (name: string, testsFile: string | undefined): string => {
+  const folders = testsFile === undefined ? [] : ancestors(path.dirname(path.resolve(testsFile)))
+  return folders.map((folder) => textIfAny(folder, name)).find((text) => text !== "") ?? ""
+}
 
 const staticFault = (suite: Suite, testsName: string, specifier: string, support: ReadonlyArray<Support>) => {
   const missing = Imports.localImports(suite.tests).find(
@@ -129,9 +123,9 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
     }
 
     const esm = Imports.isEsm(suite.tests)
-    const inModulePackage = /"type"\s*:\s*"module"/.test(yield* nearest("package.json", suite.testsFile))
+    const inModulePackage = /"type"\s*:\s*"module"/.test(nearest("package.json", suite.testsFile))
     const isModule = esm && (chosen.transpiled === true || inModulePackage)
-    const usersConfig = yield* nearest("tsconfig.json", suite.testsFile)
+    const usersConfig = nearest("tsconfig.json", suite.testsFile)
     const { marked, concerns } = assertions(suite.tests, testsName)
     const settings = {
       tests: folder + testsName,

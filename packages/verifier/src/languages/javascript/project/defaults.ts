@@ -1,5 +1,5 @@
 /** The test script of `package.json`, started by the project's own package manager. */
-import * as Option from "effect/Option"
+import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
 import { type Configured, type Defaults, LEVELS_ABOVE, type Suggestion } from "../../defaults.js"
 
@@ -13,19 +13,24 @@ export const MANAGERS: Readonly<Record<string, string>> = {
   "package-lock.json": "npm"
 }
 
-const decodeManifest = Schema.decodeUnknownOption(
-  Schema.parseJson(
-    Schema.Struct({
-      packageManager: Schema.optional(Schema.String),
-      scripts: Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
-    })
-  )
+const Table = Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
+
+export const decodeManifest = fromJson(
+  Schema.Struct({
+    name: Schema.optional(Schema.Unknown),
+    packageManager: Schema.optional(Schema.String),
+    scripts: Table,
+    dependencies: Table,
+    devDependencies: Table,
+    peerDependencies: Table,
+    optionalDependencies: Table
+  })
 )
 
 /** More than one, where lock files disagree. */
 const managers = ({ text }: Configured): ReadonlyArray<string> => {
   for (let up = 0; up <= LEVELS_ABOVE; up++) {
-    const declared = Option.getOrUndefined(decodeManifest(text(MANIFEST, up)))?.packageManager?.split("@")[0]
+    const declared = decodeManifest(text(MANIFEST, up))?.packageManager?.split("@")[0]
     if (declared !== undefined && Object.values(MANAGERS).includes(declared)) return [declared]
     const locked = Object.entries(MANAGERS).flatMap(([lock, name]) => (text(lock, up) === undefined ? [] : [name]))
     if (locked.length > 0) return [...new Set(locked)]
@@ -49,7 +54,7 @@ const ONCE: ReadonlyArray<readonly [RegExp, string]> = [
 const suggest = (folder: Configured): ReadonlyArray<Suggestion> => {
   const text = folder.text(MANIFEST)
   if (text === undefined) return []
-  const manifest = Option.getOrUndefined(decodeManifest(text))
+  const manifest = decodeManifest(text)
   if (manifest === undefined)
     return [{ argv: ["npm", "test"], source: `${MANIFEST}, which is not valid`, isGuess: true }]
   const scripts = new Map(Object.entries(manifest.scripts ?? {}).map(([name, line]) => [name, String(line)]))

@@ -2,17 +2,10 @@
  * Finds the installed packages that import a package of the project, as a plugin imports its host. Where a copy is not
  * mounted over the original, Node would resolve such an import from the original `node_modules`, to the original code.
  */
-import { entriesIfAny, orUndefined, within } from "@coder/host/Disk"
-import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
+import { entriesIfAny, orUndefined, textIfAny, within } from "@coder/host/Disk"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-
-const Names = Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
-
-const decodeManifest = Schema.decodeUnknownOption(
-  Schema.parseJson(Schema.Struct({ dependencies: Names, peerDependencies: Names, optionalDependencies: Names }))
-)
+import { decodeManifest } from "./defaults.js"
 
 interface Installed {
   readonly name: string
@@ -42,10 +35,10 @@ const withNested = (modules: string): Array<Installed> =>
     .filter(({ isLink }) => !isLink)
     .flatMap((found) => [found, ...withNested(Path.join(found.path, "node_modules"))])
 
-const needs = ({ path }: Installed): Array<string> =>
-  Option.toArray(decodeManifest(orUndefined(() => Fs.readFileSync(Path.join(path, "package.json"), "utf8")))).flatMap(
-    (manifest) => Object.values(manifest).flatMap((group) => Object.keys(group ?? {}))
-  )
+const needs = ({ path }: Installed): Array<string> => {
+  const manifest = decodeManifest(textIfAny(path, "package.json"))
+  return Object.keys({ ...manifest?.dependencies, ...manifest?.peerDependencies, ...manifest?.optionalDependencies })
+}
 
 /** The folders, by absolute path, of the packages that depend on the project however indirectly. */
 export const dependents = (root: string, installations: ReadonlyArray<string>): ReadonlyArray<string> => {

@@ -1,5 +1,5 @@
 /** Reads the report of `jest --json`, whose format `vitest --reporter=json` shares. */
-import * as Option from "effect/Option"
+import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
 import * as path from "node:path"
 import { distinct } from "../../../internal/reports/distinct.js"
@@ -20,7 +20,7 @@ const File = Schema.Struct({
   )
 })
 
-const decode = Schema.decodeUnknownOption(Schema.parseJson(Schema.Struct({ testResults: Schema.Array(File) })))
+const decode = fromJson(Schema.Struct({ testResults: Schema.Array(File) }))
 
 const fileResults = (report: typeof File.Type, root: string): ReadonlyArray<TestResult> => {
   const file = path.relative(root, report.name).replaceAll(path.sep, "/")
@@ -36,8 +36,7 @@ const fileResults = (report: typeof File.Type, root: string): ReadonlyArray<Test
 }
 
 /** The results in a report, with ids such as `src/a.test.js > suite > name`. Null if the text is no such report. */
-export const readJest = (text: string, root: string): ReadonlyArray<TestResult> | null =>
-  Option.match(decode(text), {
-    onNone: () => null,
-    onSome: (report) => distinct(report.testResults.flatMap((file) => fileResults(file, root)))
-  })
+export const readJest = (text: string, root: string): ReadonlyArray<TestResult> | null => {
+  const report = decode(text)
+  return report ? distinct(report.testResults.flatMap((file) => fileResults(file, root))) : null
+}

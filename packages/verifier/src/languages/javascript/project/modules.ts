@@ -1,5 +1,5 @@
 /** Puts installed packages within reach of a copy, without letting them lead back to the original. */
-import { child, entries, lstat, orUndefined, within } from "@coder/host/Disk"
+import { ancestors, child, entries, lstat, orUndefined, within } from "@coder/host/Disk"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { folder, type Folder, mirror, type Node } from "../../../internal/workspace/layout.js"
@@ -56,18 +56,15 @@ export const arrange = (
   return { node, mountAt: child(path, mountPoint), readable }
 }
 
-/** The nearest entry of this name in the folders above. */
-const above = (folder: string, name: string, is: (found: Fs.Stats) => boolean): string | undefined => {
-  const parent = Path.dirname(folder)
-  if (parent === folder) return undefined
-  const path = Path.join(parent, name)
-  const found = lstat(path)
-  return found && is(found) ? path : above(parent, name, is)
-}
+/** Where an entry of this name would be in each folder above, nearest first. */
+const above = (folder: string, name: string): ReadonlyArray<string> =>
+  ancestors(folder)
+    .slice(1)
+    .map((parent) => Path.join(parent, name))
 
 /** Without a mount, a link from a `node_modules` above the project into the project would reach the original. */
 const outerModules = ({ root, mounted, top }: Site): ReadonlyArray<string> => {
-  const outer = above(root, "node_modules", (found) => found.isDirectory())
+  const outer = above(root, "node_modules").find((path) => lstat(path)?.isDirectory())
   if (outer === undefined || (!mounted && linkedNames(root, outer).length > 0)) return []
   if (!mounted) Fs.symlinkSync(outer, Path.join(top, "..", "node_modules"))
   return [outer]
@@ -75,7 +72,7 @@ const outerModules = ({ root, mounted, top }: Site): ReadonlyArray<string> => {
 
 /** A `package.json` above the temporary folder is not the project's, and newer Nodes throw if they may not read it. */
 const endOfPackageSearch = ({ mounted, top }: Site): ReadonlyArray<string> => {
-  if (mounted || above(top, "package.json", () => true) === undefined) return []
+  if (mounted || !above(top, "package.json").some(lstat)) return []
   const empty = Path.join(top, "..", "package.json")
   Fs.writeFileSync(empty, "{}")
   return [empty]

@@ -1,9 +1,9 @@
 /** The line to one warm worker. assets/python/coder_pytest/worker.py is the other end. */
+import { fromJson } from "@coder/host/Decode"
 import type { Policy } from "@coder/host/JailPolicy"
 import type { Tree } from "@coder/host/ProcessTree"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { createInterface } from "node:readline"
 import { WorkerDied } from "./launch.js"
@@ -18,7 +18,7 @@ const Answer = Schema.Union(
   Schema.Struct({ id: Schema.Number, error: Schema.String })
 )
 type Answer = typeof Answer.Type
-const decode = Schema.decodeUnknownOption(Schema.parseJson(Answer))
+const decode = fromJson(Answer)
 
 const STOP_MS = 10_000
 
@@ -60,7 +60,7 @@ export const open = (tree: Tree): Effect.Effect<Connection> =>
     createInterface({ input: tree.stdout }).on("line", (line) => {
       if (line === "ready") return Deferred.unsafeDone(ready, Effect.succeed(true))
       const answer = decode(line)
-      if (Option.isSome(answer)) settle(answer.value.id, Effect.succeed(answer.value))
+      if (answer !== undefined) settle(answer.id, Effect.succeed(answer))
     })
     const send = (request: object): void => void tree.stdin.write(`${JSON.stringify(request)}\n`)
 

@@ -7,6 +7,5 @@ export const module: Module = {
   sign: /^([ \t]*>>> |from [\w.]+ import |import [\w.]+( as \w+)?(, [\w.]+)*[ \t]*(#.*)?\r?$|(async )?def \w+\(|class \w+.*:\s*$|assert )/m,
   solution: (suite) => ({ name: solutionName(suite), file: `${solutionName(suite)}.py` }),
   prepare,
-  spanPrefix: "Pytest",
   fingerprint
 }

@@ -1,16 +1,17 @@
 /** Finds the user's Python, and a pytest for it. */
+import { ancestors } from "@coder/host/Disk"
 import * as Host from "@coder/host/Host"
 import { setting } from "@coder/host/Setting"
 import { option } from "@coder/host/Spelling"
-import * as FileSystem from "@effect/platform/FileSystem"
+import { digest } from "@coder/host/Text"
+import { runnerError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { createHash } from "node:crypto"
+import { existsSync } from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { asset } from "../../../assets.js"
-import { VerifierError } from "../../../Verifier.js"
 
 const Facts = Schema.Struct({
   executable: Schema.String,
@@ -39,55 +40,42 @@ const windows = process.platform === "win32"
 const inEnvironment = (folder: string): string => Path.join(folder, windows ? "Scripts/python.exe" : "bin/python")
 
 /** A folder and those above it, up to the root of its repository. */
-const upwards = (start: string): Effect.Effect<ReadonlyArray<string>, never, FileSystem.FileSystem> =>
-  Effect.gen(function* () {
-    const folders = [start]
-    for (let folder = start; folder !== Path.dirname(folder); folder = Path.dirname(folder)) {
-      if (folder === Os.homedir() || (yield* exists(Path.join(folder, ".git")))) return [...folders, folder]
-      folders.push(folder)
-    }
-    // Outside a project, the folders above may be anyone's.
-    return [start]
-  })
+const upwards = (start: string): ReadonlyArray<string> => {
+  const folders = ancestors(start).slice(0, -1)
+  const top = folders.findIndex((folder) => folder === Os.homedir() || existsSync(Path.join(folder, ".git")))
+  // Outside a project, the folders above may be anyone's.
+  return top < 0 ? [start] : folders.slice(0, top + 1)
+}
 
-const exists = (path: string): Effect.Effect<boolean, never, FileSystem.FileSystem> =>
-  Effect.flatMap(FileSystem.FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))
-
-const locate = (choice: Choice): Effect.Effect<string, VerifierError, FileSystem.FileSystem> =>
+const locate = (choice: Choice): Effect.Effect<string, VerifierError> =>
   Effect.gen(function* () {
     if (choice.python !== undefined) {
       const environment = inEnvironment(Path.resolve(choice.python))
-      const found = (yield* exists(environment)) ? Option.some(environment) : yield* Host.which(choice.python)
+      const found = existsSync(environment) ? Option.some(environment) : yield* Host.which(choice.python)
       if (Option.isSome(found)) return found.value
       const message = `There is no Python at "${choice.python}". Give ${option("python")} the path of an interpreter.`
-      return yield* new VerifierError({ reason: "runner", message })
+      return yield* runnerError(message)
     }
     const active = yield* setting("VIRTUAL_ENV")
-    if (active && (yield* exists(inEnvironment(active)))) return inEnvironment(active)
+    if (active && existsSync(inEnvironment(active))) return inEnvironment(active)
     const starts = [process.cwd(), ...(choice.testsFile ? [Path.dirname(Path.resolve(choice.testsFile))] : [])]
-    for (const folder of new Set((yield* Effect.forEach(starts, upwards)).flat())) {
-      for (const name of [".venv", "venv"]) {
-        const python = inEnvironment(Path.join(folder, name))
-        if (yield* exists(python)) return python
-      }
-    }
+    const nearby = starts.flatMap(upwards).flatMap((folder) => [Path.join(folder, ".venv"), Path.join(folder, "venv")])
+    const local = nearby.map(inEnvironment).find(existsSync)
+    if (local !== undefined) return local
     for (const name of windows ? ["python", "py"] : ["python3", "python"]) {
       const found = yield* Host.which(name)
       if (Option.isSome(found)) return found.value
     }
     const message = `Python was not found on PATH. Install Python 3.8 or later, or name it with ${option("python")}.`
-    return yield* new VerifierError({ reason: "runner", message })
+    return yield* runnerError(message)
   })
 
 /** What an interpreter says of itself. */
-export const describe = (choice: Choice): Effect.Effect<Facts, VerifierError, FileSystem.FileSystem> =>
+export const describe = (choice: Choice): Effect.Effect<Facts, VerifierError> =>
   Effect.gen(function* () {
     const python = yield* locate(choice)
     const unusable = (problem: string): VerifierError =>
-      new VerifierError({
-        reason: "runner",
-        message: `${python} ${problem}. Name Python 3.8 or later with ${option("python")}.`
-      })
+      runnerError(`${python} ${problem}. Name Python 3.8 or later with ${option("python")}.`)
     const argv = [python, asset("python/coder_pytest/interpreter.py")]
     const result = yield* Host.run({ argv, timeout: "60 seconds" })
     const lastLine = result.stdout.toString().trim().split("\n").at(-1)
@@ -103,17 +91,15 @@ export const hasPytest = (facts: Facts): boolean => Number.parseInt(facts.pytest
 /** Installs pytest into a folder of the cache, which is then put on the user's own interpreter's path. */
 const cachedPytest = (facts: Facts): Effect.Effect<string, VerifierError> => {
   const python = facts.executable
-  const identity = createHash("sha256").update(`${python} ${facts.version.join(".")}`)
+  const identity = digest(`${python} ${facts.version.join(".")}`, 12)
   const run = (...argv: ReadonlyArray<string>): Effect.Effect<void, VerifierError> =>
     Effect.flatMap(Host.run({ argv, cwd: Os.homedir(), timeout: "10 minutes" }), ({ exitCode, stderr }) =>
       exitCode === 0
         ? Effect.void
-        : new VerifierError({
-            reason: "runner",
-            message:
-              `${python} has no pytest 7 or later, and setting one up failed:\n${stderr.trim().slice(-600)}\n` +
+        : runnerError(
+            `${python} has no pytest 7 or later, and setting one up failed:\n${stderr.trim().slice(-600)}\n` +
               `Run \`${python} -m pip install pytest\`, or name another interpreter with ${option("python")}.`
-          })
+          )
     )
   const build = (folder: string): Effect.Effect<void, VerifierError> =>
     Effect.gen(function* () {
@@ -123,13 +109,11 @@ const cachedPytest = (facts: Facts): Effect.Effect<string, VerifierError> => {
       const pip = [ownPip ? python : inEnvironment(Path.join(folder, "pip")), "-I", "-m", "pip"]
       yield* run(...pip, "install", "--quiet", "--no-user", "--target", Path.join(folder, "site"), "pytest>=7,<10")
     })
-  return Effect.map(Host.cached(`pytest-${identity.digest("hex").slice(0, 12)}`, build), (folder) =>
-    Path.join(folder, "site")
-  )
+  return Effect.map(Host.cached(`pytest-${identity}`, build), (folder) => Path.join(folder, "site"))
 }
 
 /** The interpreter to run the tests with. */
-export const resolve = (choice: Choice): Effect.Effect<Interpreter, VerifierError, FileSystem.FileSystem> =>
+export const resolve = (choice: Choice): Effect.Effect<Interpreter, VerifierError> =>
   Effect.gen(function* () {
     const facts = yield* describe(choice)
     const cached = hasPytest(facts) ? [] : [yield* cachedPytest(facts)]

@@ -1,11 +1,11 @@
 /** What one pytest process finds in its folder: the tests, their support, the candidate and the job. */
 import { option } from "@coder/host/Spelling"
+import { configError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
-import { VerifierError } from "../../../Verifier.js"
 import * as Names from "./names.js"
 
 /** In the order that pytest looks for them. */
@@ -38,7 +38,7 @@ export const readTests = (suite: Suite): Step<Tests> =>
     const { solutionName: given = "solution" } = suite
     if (!/^[\p{L}_][\p{L}\p{N}_-]*$/u.test(given) || given === "conftest") {
       const message = `"${given}" cannot be the name of the Python module to test. Give ${option("solutionName")} one such as "solution", without any package.`
-      return yield* new VerifierError({ reason: "config", message })
+      return yield* configError(message)
     }
     const solutionName = Names.solutionName(suite)
     const usual = `test_${solutionName}.py`

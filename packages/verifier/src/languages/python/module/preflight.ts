@@ -1,7 +1,8 @@
 /** Runs the tests against a placeholder, to find their faults and their cases. */
 import { option } from "@coder/host/Spelling"
+import { testsBroken } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
-import { type Step, testsBroken } from "../../../internal/testing/runner.js"
+import type { Step } from "../../../internal/testing/runner.js"
 import type { Tests } from "./job.js"
 import type { Launch } from "./launch.js"
 import { earlyEnd, limitsInSeconds, runJob } from "./process.js"

@@ -1,5 +1,6 @@
 /** One pytest process: what it reported, and how it ended. assets/python/coder_pytest/report.py is the other end. */
 import { option } from "@coder/host/Spelling"
+import { runnerError } from "@coder/host/VerifierError"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { withoutPath } from "../../../internal/reports/excerpt.js"
@@ -7,7 +8,6 @@ import { type EventReport, eventReport } from "../../../internal/testing/events.
 import type { Step } from "../../../internal/testing/runner.js"
 import { Timeout } from "../../../Timeout.js"
 import type { Failure } from "../../../Verdict.js"
-import { VerifierError } from "../../../Verifier.js"
 import { fill, type Job, type Tests } from "./job.js"
 import type { Exit, Launch } from "./launch.js"
 
@@ -48,7 +48,7 @@ export const runJob = (tests: Tests, launch: Launch, job: Job, seconds: number):
     if (!report.ready() && !exit.timedOut) {
       const said = output.slice(-12).join("\n") || (exit.stopped ?? `exit code ${exit.exitCode}`)
       const message = `pytest did not start. Mend the interpreter or the sandbox's limits, or use ${option("python")}.\n${said}`
-      return yield* new VerifierError({ reason: "runner", message })
+      return yield* runnerError(message)
     }
     return { job, report, output, exit }
   }).pipe(
@@ -56,7 +56,7 @@ export const runJob = (tests: Tests, launch: Launch, job: Job, seconds: number):
     Effect.retry({ times: 2, while: (error) => error._tag === "WorkerDied" }),
     Effect.catchTag("WorkerDied", () => {
       const message = "The pytest worker keeps dying. Check that the machine has memory to spare."
-      return new VerifierError({ reason: "runner", message })
+      return runnerError(message)
     })
   )
 

@@ -3,13 +3,13 @@ import { lstat, temporaryFolder } from "@coder/host/Disk"
 import * as Policy from "@coder/host/JailPolicy"
 import type * as Sandbox from "@coder/host/Sandbox"
 import * as Trusted from "@coder/host/Trusted"
+import { runnerError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
 import * as SynchronizedRef from "effect/SynchronizedRef"
 import { availableParallelism } from "node:os"
-import { VerifierError } from "../../../Verifier.js"
 import * as Connection from "./connection.js"
 import type { Interpreter } from "./interpreter.js"
 import { entryPoint, type Launch, type Process } from "./launch.js"
@@ -38,7 +38,7 @@ const toProcess = ({ folder, child }: Forked, meanwhile: Effect.Effect<void>): P
       const answer = yield* child.answer
       if ("error" in answer) {
         const message = `The sandbox could not confine pytest (${answer.error}). Run \`coder doctor\`.`
-        return yield* new VerifierError({ reason: "runner", message })
+        return yield* runnerError(message)
       }
       for (const line of answer.report.split("\n")) onLine(line)
       return { exitCode: answer.code, timedOut, stopped: answer.stopped ?? undefined }

@@ -1,5 +1,5 @@
 /** Finds the environment that a tool keeps for a project outside its folder. It only reads the tool's files. */
-import { child, entriesIfAny, orUndefined, parents } from "@coder/host/Disk"
+import { child, entriesIfAny, orUndefined, parents, textIfAny } from "@coder/host/Disk"
 import { setting } from "@coder/host/Setting"
 import { plainLines } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
@@ -18,8 +18,7 @@ export interface Outside {
   readonly env: Variables
 }
 
-const text = (...path: Array<string>): string =>
-  plainLines(orUndefined(() => Fs.readFileSync(Path.join(...path), "utf8")) ?? "")
+const text = (...path: Array<string>): string => plainLines(textIfAny(...path))
 
 const tomlString = (file: string, ...keys: Array<string>): string | undefined => {
   const table: unknown = orUndefined(() => parse(text(file)))

@@ -2,7 +2,7 @@
  * Lends a ready `.tox`. tox writes logs inside each environment, so a copy gets environments of links. Nothing can be
  * installed there, so the project's own packages, which tox installed as fixed copies, become links to the copy's source.
  */
-import { child, entries, orUndefined, within } from "@coder/host/Disk"
+import { child, entries, textIfAny, within } from "@coder/host/Disk"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { folder, type Node, place } from "../../../internal/workspace/layout.js"
@@ -18,11 +18,9 @@ export const installNothing: Variables = { TOX_SKIP_PKG_INSTALL: "1", TOX_SKIP_E
 /** Where, inside a copy's `.tox`, the original is mounted. */
 const MOUNT_POINT = ".coder"
 
-const read = (...path: Array<string>): string => orUndefined(() => Fs.readFileSync(Path.join(...path), "utf8")) ?? ""
-
 /** Each top-level module or package that a distribution installed, with the place in the repository that it came from. */
 const sources = (distribution: string, files: ReadonlyArray<string>): ReadonlyMap<string, string | undefined> => {
-  const installed = read(distribution, "RECORD").match(/^\w[^,\n]*\.py(?=,)/gm) ?? []
+  const installed = textIfAny(distribution, "RECORD").match(/^\w[^,\n]*\.py(?=,)/gm) ?? []
   return new Map(
     Array.from(new Set(installed.map((path) => path.replace(/\/.*/, ""))), (top) => {
       const own = installed.filter((path) => within(top, path))
@@ -51,7 +49,7 @@ export const arrange = ({ path, source }: SharedDependency, site: Site, files: R
     const shownAt = site.mounted ? Path.join(here, MOUNT_POINT, name) : from
     const node = virtualEnvironment(from, to, { shownAt, redirect })
     for (const scratch of ["log", "tmp", "dist", "file.lock", ".lock", ".pytest_cache"]) node.children.delete(scratch)
-    const info = read(from, ".tox-info.json").replaceAll(from, () => to)
+    const info = textIfAny(from, ".tox-info.json").replaceAll(from, () => to)
     if (info !== "") node.children.set(".tox-info.json", { kind: "text", text: info, mode: 0o644 })
     for (const distribution of frozenPackages(site.root, from, mayBeOwn)) {
       const tops = [...sources(distribution, files)]

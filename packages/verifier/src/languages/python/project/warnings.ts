@@ -1,19 +1,16 @@
 /** Finds the installations that would hide a change from the tests. */
-import { entriesIfAny, orUndefined, within } from "@coder/host/Disk"
-import * as Option from "effect/Option"
+import { fromJson } from "@coder/host/Decode"
+import { entriesIfAny, orUndefined, textIfAny, within } from "@coder/host/Disk"
 import * as Schema from "effect/Schema"
-import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fileURLToPath } from "node:url"
 
 /** What pip records of a package that it installed from a folder or an archive. */
-const decodeOrigin = Schema.decodeUnknownOption(
-  Schema.parseJson(
-    Schema.Struct({
-      url: Schema.String,
-      dir_info: Schema.optional(Schema.Struct({ editable: Schema.optional(Schema.Boolean) }))
-    })
-  )
+const decodeOrigin = fromJson(
+  Schema.Struct({
+    url: Schema.String,
+    dir_info: Schema.optional(Schema.Struct({ editable: Schema.optional(Schema.Boolean) }))
+  })
 )
 
 const inside = (folder: string): Array<string> => entriesIfAny(folder).map(({ name }) => Path.join(folder, name))
@@ -27,12 +24,10 @@ export const frozenPackages = (
   inside(Path.join(environment, "lib"))
     .flatMap((python) => inside(Path.join(python, "site-packages")))
     .filter((folder) => {
-      const record = Path.join(folder, "direct_url.json")
-      if (!folder.endsWith(".dist-info") || !Fs.existsSync(record)) return false
-      return Option.exists(decodeOrigin(Fs.readFileSync(record, "utf8")), ({ url, dir_info }) => {
-        const origin = orUndefined(() => fileURLToPath(url)) ?? ""
-        return dir_info ? !dir_info.editable && within(root, origin) : mayBeOwn?.(origin) === true
-      })
+      const record = folder.endsWith(".dist-info") ? decodeOrigin(textIfAny(folder, "direct_url.json")) : undefined
+      if (record === undefined) return false
+      const origin = orUndefined(() => fileURLToPath(record.url)) ?? ""
+      return record.dir_info ? !record.dir_info.editable && within(root, origin) : mayBeOwn?.(origin) === true
     })
 
 export const warnings = (root: string, environments: ReadonlyArray<string>): Array<string> =>

@@ -1,8 +1,8 @@
 /** The Cargo manifest for a candidate: our own layout, with the user's edition, features and dependencies. */
+import { configError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Toml from "smol-toml"
-import { VerifierError } from "../../../Verifier.js"
 
 const Table = Schema.optionalWith(Schema.Record({ key: Schema.String, value: Schema.Unknown }), { default: () => ({}) })
 
@@ -19,7 +19,7 @@ export type Manifest = typeof Manifest.Type
 export const parse = (text: string): Effect.Effect<Manifest, VerifierError> =>
   Effect.try({
     try: () => Schema.decodeUnknownSync(Manifest)(Toml.parse(text)),
-    catch: (cause) => new VerifierError({ reason: "config", message: `Cargo.toml cannot be read: ${String(cause)}` })
+    catch: (cause) => configError(`Cargo.toml cannot be read: ${String(cause)}`, cause)
   })
 
 const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined)

@@ -1,6 +1,7 @@
 /** Rust: builds the tests with cargo, then runs the test program itself, one test at a time. */
 import { option } from "@coder/host/Spelling"
 import { captures, stem } from "@coder/host/Text"
+import { testsBroken } from "@coder/host/VerifierError"
 import { syntax } from "@coder/syntax/Rust"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -8,14 +9,7 @@ import * as Either from "effect/Either"
 import * as path from "node:path"
 import { extend } from "../../../internal/reports/excerpt.js"
 import * as faults from "../../../internal/testing/faults.js"
-import {
-  type Job,
-  type Launcher,
-  type Report,
-  type Step,
-  type TestProgram,
-  testsBroken
-} from "../../../internal/testing/runner.js"
+import type { Job, Launcher, Report, Step, TestProgram } from "../../../internal/testing/runner.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
 import { cargoReport, harnessArguments, harnessEnvironment } from "../testJson.js"

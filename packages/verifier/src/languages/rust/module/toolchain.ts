@@ -1,16 +1,17 @@
 /** The user's Rust, and the tests' dependencies, built once. */
+import { textIfAny } from "@coder/host/Disk"
 import * as Host from "@coder/host/Host"
 import * as Sandbox from "@coder/host/Sandbox"
+import { digest } from "@coder/host/Text"
+import { runnerError, type VerifierError } from "@coder/host/VerifierError"
 import { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import { createHash } from "node:crypto"
 import * as path from "node:path"
 import { excerpt } from "../../../internal/reports/excerpt.js"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut } from "../../../internal/testing/support.js"
 import { executable, locate, type Program, provision, query } from "../../../internal/testing/toolchain.js"
-import { VerifierError } from "../../../Verifier.js"
 import * as Manifest from "./manifest.js"
 
 const CARGO = { name: "cargo", cure: "Install Rust from https://rustup.rs and run `rustup default stable`." }
@@ -49,9 +50,8 @@ const askingOnce = (compile: Toolchain["compile"]): Toolchain["compile"] => {
     Effect.gen(function* () {
       yield* layOut(compilation.directory, [], facts ?? {})
       const outcome = yield* compile(compilation)
-      facts ??= yield* (yield* FileSystem)
-        .readFileString(path.join(compilation.directory, RUSTC_FACTS))
-        .pipe(Effect.match({ onSuccess: (text) => ({ [RUSTC_FACTS]: text }), onFailure: () => ({}) }))
+      const learnt = facts ? "" : textIfAny(compilation.directory, RUSTC_FACTS)
+      facts ??= learnt ? { [RUSTC_FACTS]: learnt } : {}
       return outcome
     })
 }
@@ -96,10 +96,7 @@ export const toolchain = (manifest: Manifest.Manifest, lockFile: string | undefi
       "lib.rs": "",
       ...(lockFile && { "Cargo.lock": lockFile })
     }
-    const key = createHash("sha256")
-      .update(JSON.stringify([release, files]))
-      .digest("hex")
-    const built = yield* Host.cached(`cargo-${key.slice(0, 16)}`, (directory) =>
+    const built = yield* Host.cached(`cargo-${digest(JSON.stringify([release, files]), 16)}`, (directory) =>
       Effect.gen(function* () {
         yield* Effect.logInfo("Building the dependencies in Cargo.toml. This happens once.")
         yield* layOut(directory, [], files)
@@ -111,7 +108,7 @@ export const toolchain = (manifest: Manifest.Manifest, lockFile: string | undefi
         )
         if (outcome.exitCode === 0) return
         const message = `Could not build the dependencies in Cargo.toml:\n${excerpt(outcome.output)}`
-        return yield* new VerifierError({ reason: "runner", message })
+        return yield* runnerError(message)
       })
     )
     return {
