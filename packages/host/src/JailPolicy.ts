@@ -3,8 +3,14 @@ import * as Effect from "effect/Effect"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import * as Environment from "./Environment.js"
-import * as Limits from "./internal/sandbox/limits.js"
-import type { Command, Isolation, Options, Service } from "./internal/sandbox/terms.js"
+import {
+  type Command,
+  type Isolation,
+  type Limits,
+  limitsOf,
+  type Options,
+  type Service
+} from "./internal/sandbox/terms.js"
 import * as Toolchains from "./internal/sandbox/toolchains.js"
 import type { VerifierError } from "./VerifierError.js"
 
@@ -16,7 +22,7 @@ export interface Policy {
   readonly writable: ReadonlyArray<string>
   readonly mounts: ReadonlyArray<{ readonly source: string; readonly target: string; readonly writable: boolean }>
   readonly network: boolean
-  readonly limits: Limits.Limits
+  readonly limits: Limits
   readonly env: Readonly<Record<string, string>>
   readonly temp: string
 }
@@ -51,7 +57,7 @@ export const at = (level: Isolation, options: Options, grants: Grants): Policy =
     writable,
     mounts,
     network: options.network ?? false,
-    limits: Limits.of(options),
+    limits: limitsOf(options),
     env: { ...Environment.ours(options.env ?? []), ...grants.env },
     temp: Path.resolve(Os.tmpdir())
   }

@@ -4,9 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Jail from "./internal/sandbox/jail.js"
 import * as Level from "./internal/sandbox/level.js"
-import * as Limits from "./internal/sandbox/limits.js"
 import * as Portable from "./internal/sandbox/portable.js"
-import type { Options, Service } from "./internal/sandbox/terms.js"
+import { defaults as DEFAULTS, type Options, type Service } from "./internal/sandbox/terms.js"
 
 export {
   type Isolation,
@@ -18,8 +17,7 @@ export {
 } from "./internal/sandbox/terms.js"
 
 /** The limits that apply where {@link Options} sets none. Use them to tell whether a setting raises a limit. */
-export const defaults: Readonly<Record<"memoryMb" | "maxProcesses" | "maxFileMb" | "maxOutputKb", number>> =
-  Limits.defaults
+export const defaults: Readonly<Record<"memoryMb" | "maxProcesses" | "maxFileMb" | "maxOutputKb", number>> = DEFAULTS
 
 const make = (options: Options): Service => {
   const choice = Level.choose(options)

@@ -1,18 +1,36 @@
-/** How Go reads. */
+/** How Go reads, and how its files find each other. */
+import { captures } from "@coder/host/Text"
+import { posix } from "node:path"
 import type { Definition } from "./languages/definition.js"
-import { declarations } from "./languages/go/declarations.js"
-import { navigation } from "./languages/go/navigation.js"
 import { rules } from "./languages/go/rules.js"
 import { signs } from "./languages/go/signs.js"
-import { syntax } from "./languages/go/syntax.js"
+import { declarations, syntax } from "./languages/go/syntax.js"
+import type { Navigation } from "./languages/navigation.js"
+
+const imports: Navigation["imports"] = ({ texts, named, inFolder, isTestFile }) => {
+  const modules = named("go.mod").map((file) => ({
+    name: /^module\s+(\S+)/m.exec(texts.get(file) ?? "")?.[1] ?? "",
+    folder: posix.dirname(file)
+  }))
+  return (path, text) => {
+    const imported = captures(text, /^(?:import)?[ \t]+(?:[\w.]+ )?"([^"\n]+)"$/gm).flatMap((specifier) =>
+      modules
+        .filter(({ name }) => `${specifier}/`.startsWith(`${name}/`))
+        .map(({ name, folder }) => posix.join(folder, `.${specifier.slice(name.length)}`))
+    )
+    return [posix.dirname(path), ...imported]
+      .flatMap(inFolder)
+      .filter((file) => file.endsWith(".go") && !isTestFile(file))
+  }
+}
+
+export const navigation: Navigation = {
+  imports,
+  folderIsPackage: true,
+  foreign: /\/pkg\/mod\/|\/go[\d.-]*\/src\//,
+  testName: (id) => /\b(?:Test|Example|Fuzz)\w*(?=\/|$)/.exec(id)?.[0]
+}
 
 export { syntax }
 
-export const go: Definition = {
-  extensions: [".go"],
-  navigation,
-  declarations,
-  rules,
-  signs,
-  syntax
-}
+export const go: Definition = { extensions: [".go"], navigation, declarations, rules, signs, syntax }

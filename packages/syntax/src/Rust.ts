@@ -1,18 +1,29 @@
-/** How Rust reads. */
+/** How Rust reads, and how its files find each other. */
+import { captures } from "@coder/host/Text"
+import { posix } from "node:path"
 import type { Definition } from "./languages/definition.js"
-import { declarations } from "./languages/rust/declarations.js"
-import { navigation } from "./languages/rust/navigation.js"
+import type { Navigation } from "./languages/navigation.js"
 import { rules } from "./languages/rust/rules.js"
 import { signs } from "./languages/rust/signs.js"
-import { syntax } from "./languages/rust/syntax.js"
+import { declarations, syntax } from "./languages/rust/syntax.js"
+
+export const navigation: Navigation = {
+  imports:
+    ({ endingIn }) =>
+    (path, text) => {
+      const names = captures(text, /\b(?:use|mod) +([^;"]{1,400});/g).flatMap(
+        (tree) => tree.match(/\b[a-z_][a-z\d_]*\b/g) ?? []
+      )
+      const files = [...new Set(names)].flatMap((name) => [`${name}.rs`, `${name}/mod.rs`, `${name}/src/lib.rs`])
+      return [...files, "src/lib.rs"].flatMap((file) => endingIn(file, path))
+    },
+  foreign: /\/rustc\/|\/\.cargo\//,
+  facade: /(^|\/)(mod|lib)\.rs$/,
+  folderFile: "mod",
+  testsBy: "anywhere",
+  moduleName: (path) => posix.basename(path.replace(/(\/mod)?\.rs$/, ""))
+}
 
 export { syntax }
 
-export const rust: Definition = {
-  extensions: [".rs"],
-  navigation,
-  declarations,
-  rules,
-  signs,
-  syntax
-}
+export const rust: Definition = { extensions: [".rs"], navigation, declarations, rules, signs, syntax }

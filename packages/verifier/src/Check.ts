@@ -10,11 +10,10 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { join } from "shlex"
 import { findingsReport } from "./internal/reports/findings.js"
+import type { Result, Selected, TestResult } from "./internal/reports/result.js"
 import { diagnose } from "./internal/testing/command/broken.js"
-import { collect, crashIn, merge } from "./internal/testing/command/collect.js"
-import { findingsIn } from "./internal/testing/command/findings.js"
+import { collect, crashIn, findingsIn, merge } from "./internal/testing/command/collect.js"
 import * as Hooks from "./internal/testing/command/hooks.js"
-import type { Result, Selected, TestResult } from "./internal/testing/command/result.js"
 import * as Words from "./internal/testing/command/words.js"
 import type { Copy } from "./internal/workspace/handles.js"
 import type { Options as RunOptions } from "./internal/workspace/run.js"
@@ -30,7 +29,7 @@ export {
   type Executed,
   type Result,
   type Selected
-} from "./internal/testing/command/result.js"
+} from "./internal/reports/result.js"
 
 /** Options of {@link run}. */
 export interface Options {

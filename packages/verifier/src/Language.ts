@@ -1,11 +1,11 @@
 /** Verifiers for one module, in any language that coder knows. */
 import { withoutBom } from "@coder/host/Text"
 import { configError } from "@coder/host/VerifierError"
-import type { Language } from "@coder/syntax/Languages"
+import { all, fallback, type Language, ofPath } from "@coder/syntax/Languages"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
 import { moduleVerifier } from "./internal/testing/moduleVerifier.js"
-import { detect as detectLanguage } from "./languages/detect.js"
 import { modules } from "./Runners.js"
 import type { Options, Solution, Suite } from "./Suite.js"
 import type { Verifier, VerifierError } from "./Verifier.js"
@@ -16,8 +16,19 @@ export { type Options, type Solution } from "./Suite.js"
 export type { Language } from "./Suite.js"
 
 /** The language of some tests, from their file's extension, else from their text. Python when nothing tells. */
-export const detect = (suite: Pick<Suite, "tests" | "testsFile">): Language =>
-  detectLanguage(withoutBom(suite.tests), suite.testsFile)
+export const detect = (suite: Pick<Suite, "tests" | "testsFile">): Language => {
+  const tests = withoutBom(suite.tests)
+  const languages = Record.keys(all)
+  const named = languages.find((language) => all[language] === ofPath(suite.testsFile ?? ""))
+  if (named !== undefined) return named
+  // The earliest sign counts, since one language's tests may quote another's source further down.
+  const earliest = languages
+    .map((language) => ({ language, at: tests.search(modules[language].sign) }))
+    .filter(({ at }) => at >= 0)
+    .toSorted((a, b) => a.at - b.at)
+    .find(({ language }) => modules[language].accepts?.(tests) ?? true)
+  return earliest?.language ?? fallback
+}
 
 const moduleOf = (options: Options) => modules[options.language ?? detect(options)]
 

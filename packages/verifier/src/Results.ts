@@ -1,5 +1,5 @@
 /** From the results of tests to a verdict, whoever ran them. */
-import type { TestResult } from "./internal/testing/command/result.js"
+import type { TestResult } from "./internal/reports/result.js"
 import type { Counts, Failure, Verdict } from "./Verdict.js"
 
 /** A test's result. */

@@ -1,7 +1,6 @@
 /** Asks the runners of a command for only some of its tests. */
 import * as Path from "node:path"
-import { unnumbered } from "./internal/reports/distinct.js"
-import type { Result, Selected } from "./internal/testing/command/result.js"
+import { type Result, type Selected, unnumbered } from "./internal/reports/result.js"
 import type { Wanted } from "./languages/commands.js"
 import { projects } from "./Runners.js"
 

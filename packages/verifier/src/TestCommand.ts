@@ -3,7 +3,7 @@ import { decode, plainLines } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Snapshot } from "./internal/workspace/handles.js"
-import { type Configured, LEVELS_ABOVE, type Suggestion } from "./languages/defaults.js"
+import { type Configured, LEVELS_ABOVE, type Suggestion } from "./languages/project.js"
 import { projects } from "./Runners.js"
 import type { VerifierError } from "./Verifier.js"
 

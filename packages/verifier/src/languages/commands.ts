@@ -1,6 +1,6 @@
 /** How to get a result for each test out of a user's command, and how to tell that the command cannot work. */
 import type { Outcome } from "@coder/host/Sandbox"
-import type { Breakage, Selected, TestResult } from "../internal/testing/command/result.js"
+import type { Breakage, Selected, TestResult } from "../internal/reports/result.js"
 
 export interface Commands {
   /** Lines of `sh` to run before a program on `PATH`, by its name. They may `exec` something else in its place. */

@@ -3,8 +3,6 @@ import type * as Effect from "effect/Effect"
 import type { Folder, Node } from "../internal/workspace/layout.js"
 import type { VerifierError } from "../Verifier.js"
 import type { Commands, Variables } from "./commands.js"
-import type { Defaults } from "./defaults.js"
-import type { Requirements } from "./requirements.js"
 
 export interface Project {
   /** Names of files and folders that tools leave behind. No copy or patch holds them, unless git tracks them. */
@@ -99,3 +97,45 @@ export interface Tools {
   /** A folder in the tree, relative to the root, that starts empty and is kept in the same way, with what it is built from. */
   readonly buildFolder?: { readonly path: string; readonly isInput: (file: string) => boolean } | undefined
 }
+
+/** The folder in which commands start, as a snapshot has it. */
+export interface Configured {
+  /** Every file beneath it. */
+  readonly files: ReadonlyArray<string>
+  /** One of {@link Defaults.reads}, with plain line ends. `up` counts folders above, within the repository. */
+  readonly text: (name: string, up?: number) => string | undefined
+}
+
+export interface Suggestion {
+  readonly argv: ReadonlyArray<string>
+  /** Where it comes from, such as `package.json`. */
+  readonly source: string
+  /** No file says so: it is listed, but never run unasked. */
+  readonly isGuess?: boolean
+}
+
+/** How a language's config files say what runs the tests. */
+export interface Defaults {
+  /** The names of the files whose text `suggest` needs. */
+  readonly reads: ReadonlyArray<string>
+  readonly suggest: (folder: Configured) => ReadonlyArray<Suggestion>
+}
+
+/** How many folders above are read, since a workspace keeps its settings at its top. */
+export const LEVELS_ABOVE = 4
+
+/** How to tell a dependency that is not installed from a mistake in an import. */
+export interface Requirements {
+  /** Matches the paths of files that declare dependencies. */
+  readonly manifests: RegExp
+  /** The package that a failure says cannot be found. */
+  readonly missing: (failure: string) => string | undefined
+  /** What a manifest says of it: the project's `own`, `required`, or `optional`, so that source may have to do without. */
+  readonly standing: (name: string, manifest: { readonly path: string; readonly text: string }) => Standing | undefined
+  /** Whether a file of the project would be found under that name. */
+  readonly provides?: (name: string, path: string) => boolean
+  /** How to install what is declared. */
+  readonly cure: (files: ReadonlyArray<string>) => string
+}
+
+export type Standing = "own" | "required" | "optional"

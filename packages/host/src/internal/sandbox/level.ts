@@ -1,14 +1,35 @@
 /** Chooses the strongest level that the machine and the settings allow, by trying each. */
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
+import * as Fs from "node:fs"
+import * as Path from "node:path"
+import { attempt } from "../../Disk.js"
 import { once } from "../../Once.js"
-import { setting } from "../../Setting.js"
+import { setting, stateDirectory } from "../../Setting.js"
 import { configError, runnerError, type VerifierError } from "../../VerifierError.js"
-import * as Consent from "./consent.js"
 import * as Jail from "./jail.js"
-import * as Limits from "./limits.js"
 import * as Python from "./python.js"
-import type { Isolation, Options } from "./terms.js"
+import { defaults, type Isolation, type Options } from "./terms.js"
+
+const CURE =
+  "To accept that, run `coder doctor` on a terminal once, set `sandbox: { require: process }` in coder.yaml " +
+  "or in Sandbox.layer, or set CODER_ISOLATION=process. Otherwise use Linux with python3, or a Linux container."
+
+/** Fails unless the `process` level is accepted. `why` says what keeps the stronger levels from working. */
+const ensureConsent = (options: Options, why: string): Effect.Effect<void, VerifierError> =>
+  Effect.gen(function* () {
+    if (options.require === "process" || (yield* setting("CODER_ISOLATION")) === "process") return
+    const answer = Path.join(yield* stateDirectory, "unconfined-accepted")
+    if (Fs.existsSync(answer)) return
+    const danger = `There is no sandbox here: ${why}. Tested code could read, change or delete your files, and use the network.`
+    if (options.ask === undefined || !(yield* options.ask(danger))) {
+      return yield* configError(`${danger} ${CURE}`)
+    }
+    yield* attempt(`remember your answer in ${answer}`, () => {
+      Fs.mkdirSync(Path.dirname(answer), { recursive: true })
+      Fs.writeFileSync(answer, "coder may run tested code with no sandbox. Delete this file to be asked again.\n")
+    }).pipe(Effect.catchAll(({ message }) => Effect.logWarning(message)))
+  })
 
 const LEVELS: ReadonlyArray<Isolation> = ["namespaces", "landlock", "process"]
 /** Far above any real limit, and low enough for the kernel and a buffer to take. */
@@ -46,7 +67,7 @@ const obstacles = { namespaces: probe("namespaces"), landlock: probe("landlock")
 export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =>
   once(
     Effect.gen(function* () {
-      for (const name of Struct.keys(Limits.defaults)) {
+      for (const name of Struct.keys(defaults)) {
         const value = options[name] ?? 1
         if (!(value > 0 && value <= MAX_LIMIT)) {
           return yield* configError(`The sandbox's ${name} is ${value}. Use a number above 0, up to ${MAX_LIMIT}.`)
@@ -66,7 +87,7 @@ export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =
           continue
         }
         if (level === "process") {
-          yield* Consent.ensure(options, reasons.join("; "))
+          yield* ensureConsent(options, reasons.join("; "))
           yield* Effect.logWarning(
             `Code under test runs with limits only, and can reach your files and the network: ${reasons.join("; ")}.`
           )

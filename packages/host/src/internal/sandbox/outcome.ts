@@ -3,8 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { free, Lines, Tail } from "../../Output.js"
 import type { Tree } from "../../ProcessTree.js"
-import type { Limits } from "./limits.js"
-import type { Command, Outcome } from "./terms.js"
+import type { Command, Limits, Outcome } from "./terms.js"
 
 export type Running = Pick<Tree, "stdout" | "stderr" | "exit" | "kill" | "drained">
 

@@ -10,9 +10,8 @@ import * as Host from "../../Host.js"
 import * as Tree from "../../ProcessTree.js"
 import type { VerifierError } from "../../VerifierError.js"
 import { installations } from "./installations.js"
-import * as Limits from "./limits.js"
 import { follow, stopped } from "./outcome.js"
-import type { Command, Options, Outcome } from "./terms.js"
+import { type Command, type Limits, limitsOf, type Options, type Outcome } from "./terms.js"
 
 const windows = process.platform === "win32"
 
@@ -29,7 +28,7 @@ const linkUserFolders = (home: string): void => {
 }
 
 /** The limit that a process group is past, if any. */
-const excess = (group: number, limits: Limits.Limits): Effect.Effect<string | undefined, VerifierError> =>
+const excess = (group: number, limits: Limits): Effect.Effect<string | undefined, VerifierError> =>
   Effect.map(Host.run({ argv: ["ps", "-A", "-o", "pgid=", "-o", "rss="] }), ({ stdout }) => {
     const kilobytes = stdout
       .toString()
@@ -49,7 +48,7 @@ const onPath = (program: string, env: Readonly<Record<string, string>>, cwd: str
 /** Runs a command in its own process group, with a scrubbed environment and the limits that the platform has. */
 export const run = (options: Options, command: Command): Effect.Effect<Outcome, VerifierError> =>
   Effect.gen(function* () {
-    const limits = Limits.of(options)
+    const limits = limitsOf(options)
     const home = yield* temporaryFolder("home")
     if (process.platform === "darwin") yield* attempt("set up a home folder", () => linkUserFolders(home))
     const folders = windows ? { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home, TEMP: home, TMP: home } : {}

@@ -2,8 +2,7 @@
 const { spawnSync } = require("node:child_process")
 const { ownHarnesses } = require("./own-harness.cjs")
 const { parse, passThrough, relay } = require("./relay.cjs")
-const { begin, has, isWanted, withOptions } = require("./runs.cjs")
-const { selection: wanted } = require("./selection.cjs")
+const { begin, has, isWanted, withOptions, selection: wanted } = require("./runs.cjs")
 
 const [, , cargo, ...args] = process.argv
 const harness = JSON.parse(process.env.CODER_RUST_HARNESS)

@@ -2,8 +2,7 @@
 const fs = require("node:fs")
 const path = require("node:path")
 const { parse, passThrough, relay } = require("./relay.cjs")
-const { begin, has, isWanted } = require("./runs.cjs")
-const { anyOf, selection } = require("./selection.cjs")
+const { begin, has, isWanted, anyOf, selection } = require("./runs.cjs")
 
 const [, , go, ...args] = process.argv
 const flags = args.map((arg) => arg.replace(/^--/, "-"))

@@ -1,8 +1,7 @@
 // Mocha loads this through `--require`. It listens to the runner, so the project's own reporter stays as it is.
 const { openSync, writeSync } = require("node:fs")
 const { inspect } = require("node:util")
-const { begin, isWanted } = require("./runs.cjs")
-const { selection } = require("./selection.cjs")
+const { begin, isWanted, selection } = require("./runs.cjs")
 
 const MESSAGE_KEPT = 20_000
 const { stringify } = JSON

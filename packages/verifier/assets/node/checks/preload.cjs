@@ -4,8 +4,7 @@ const fs = require("node:fs")
 const path = require("node:path")
 const { pathToFileURL } = require("node:url")
 const { isMainThread } = require("node:worker_threads")
-const { begin, has, isWanted, withOptions } = require("./runs.cjs")
-const { anyOf, escape, selection } = require("./selection.cjs")
+const { begin, has, isWanted, withOptions, anyOf, escape, selection } = require("./runs.cjs")
 
 const [, script = "", ...args] = process.argv
 const extend = (...options) => process.argv.push(...withOptions(process.argv.splice(2), ...options))

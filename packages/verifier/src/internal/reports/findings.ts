@@ -1,7 +1,6 @@
 /** Reads what linters and compilers print: a place in a file of the repository, with a message. */
 import { stripVTControlCharacters } from "node:util"
-import type { Finding } from "../testing/command/result.js"
-import { distinct } from "./distinct.js"
+import { distinct, type Finding } from "./result.js"
 
 const MAX_FINDINGS = 20_000
 const MAX_LINE = 1000

@@ -1,8 +1,8 @@
 /** Reads JUnit XML, which most test runners can write. */
 import * as Predicate from "effect/Predicate"
 import { XMLParser } from "fast-xml-parser"
-import type { TestResult } from "../testing/command/result.js"
 import { excerpt } from "./excerpt.js"
+import type { TestResult } from "./result.js"
 
 const parser = new XMLParser({
   ignoreAttributes: false,

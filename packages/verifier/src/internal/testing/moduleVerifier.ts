@@ -1,18 +1,37 @@
 /** Makes a verifier of any language's runner. */
+import { lazy } from "@coder/host/Lazy"
 import { once } from "@coder/host/Once"
 import { Sandbox } from "@coder/host/Sandbox"
 import { withoutBom } from "@coder/host/Text"
 import { runnerError } from "@coder/host/VerifierError"
+import { type Review, reviewer } from "@coder/syntax/Concerns"
+import { ofPath } from "@coder/syntax/Languages"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as path from "node:path"
 import { withConcerns } from "../../Doubts.js"
-import type { Module } from "../../languages/module.js"
 import { isRed, verdictOf } from "../../Results.js"
-import type { Options } from "../../Suite.js"
-import type { Verdict } from "../../Verdict.js"
+import type { Options, Suite } from "../../Suite.js"
+import type { Concern, Verdict } from "../../Verdict.js"
 import type { Verifier, VerifierError } from "../../Verifier.js"
-import { moduleReviewer } from "./moduleReviewer.js"
-import type { ScopedStep } from "./runner.js"
+import type { Module, ScopedStep } from "./runner.js"
+
+/** Reads the candidates for one module, as new files beside their tests. */
+const moduleReviewer = (module: Module, suite: Suite): ((candidate: string) => Omit<Review, "unsilenced">) => {
+  const prepared = lazy(() => {
+    const { file } = module.solution(suite)
+    const given = path.basename(suite.testsFile ?? "")
+    const testsName = ofPath(given) === undefined ? `test_${path.basename(file)}` : given
+    return { file, review: reviewer(new Map([[testsName, suite.tests]])) }
+  })
+  return (after) => {
+    const { file, review } = prepared()
+    const files = [{ path: path.basename(file), before: undefined, after }]
+    const { concerns, refusals } = review({ files, task: suite.task, testsOnly: true })
+    const named = (concern: Concern): Concern => ({ ...concern, file: suite.solutionFile ?? file })
+    return { concerns: concerns.map(named), refusals: refusals.map(named) }
+  }
+}
 
 const asVerifierError = Effect.mapError((error: Effect.Effect.Error<ScopedStep<never>>) =>
   error._tag === "VerifierError" ? error : runnerError(`Could not set up the tests: ${error.message}`, error)

@@ -7,9 +7,10 @@ import type * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
 import type { Scope } from "effect/Scope"
 import type { Result } from "../../Results.js"
+import type { Options, Solution, Suite } from "../../Suite.js"
 import type { Concern, Failure, Verdict } from "../../Verdict.js"
 import { VerifierError } from "../../Verifier.js"
-import type { ReportStream } from "../reports/stream.js"
+import type { ReportStream } from "../reports/result.js"
 
 /** Work on files and processes. */
 export type Step<A> = Effect.Effect<A, VerifierError | PlatformError, FileSystem>
@@ -81,4 +82,20 @@ export interface TestProgram {
   readonly concerns?: (notes: (name: string) => ReadonlyArray<string>) => ReadonlyArray<Concern>
   /** Writes and compiles. Left is the compiler's complaint. */
   readonly build: (job: Job) => Step<Either.Either<Launcher, string>>
+}
+
+/** How one module is tested in a language. */
+export interface Module {
+  /** Matches a line that marks tests as written in this language. */
+  readonly sign: RegExp
+  /** Where languages share a sign: whether these tests are in this one. */
+  readonly accepts?: (tests: string) => boolean
+  /** What the tests call their solution. */
+  readonly solution: (suite: Suite) => Solution
+  /** The toolchain's name and version. Absent where the choice of toolchain depends on the suite. */
+  readonly version?: Effect.Effect<string, VerifierError>
+  /** Sets up the runner, and fails with `tests-broken` if the tests could judge no candidate. */
+  readonly prepare: (options: Options) => ScopedStep<Runner>
+  /** Equal text for candidates that these tests cannot tell apart. */
+  readonly fingerprint?: (tests: string, candidate: string) => string
 }

@@ -1,12 +1,36 @@
-/** Watches a test program from outside, and blames a hang or a crash on the test that was running. */
+/** Runs one candidate's tests to the end. A hang or a crash is blamed on the test that was running, and a new process takes up the rest. */
 import * as Sandbox from "@coder/host/Sandbox"
 import { runnerError } from "@coder/host/VerifierError"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { isRed, type Result } from "../../Results.js"
 import { type Limits, Timeout } from "../../Timeout.js"
-import { type Progress, withRestarts } from "./restarts.js"
 import type { Launch, Launcher, Step, TestProgram } from "./runner.js"
+
+/** A candidate that ends its process in every test would otherwise cost a process for each. */
+const MAX_PROCESSES = 50
+
+/** What one process added to the results, and whether another could add more. */
+export interface Progress {
+  readonly results: ReadonlyArray<Result>
+  readonly again: boolean
+}
+
+/** `runProcess` is given the results so far, and the time that is left for all the tests. */
+export const withRestarts = (
+  runProcess: (earlier: ReadonlyArray<Result>, left: Duration.Duration) => Step<Progress>
+): Step<ReadonlyArray<Result>> =>
+  Effect.gen(function* () {
+    const deadline = performance.now() + Duration.toMillis((yield* Timeout).verify)
+    let all: ReadonlyArray<Result> = []
+    for (let count = 0; count < MAX_PROCESSES && performance.now() < deadline; count++) {
+      const left = Duration.millis(Math.max(1, Math.ceil(deadline - performance.now())))
+      const { results, again } = yield* runProcess(all, left)
+      all = [...all, ...results]
+      if (!again) break
+    }
+    return all
+  })
 
 /** Loading the tests includes transpiling them, and so gets this much beyond the limit for one test. */
 const LOADING_MS = 10_000

@@ -7,12 +7,33 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import * as Git from "../../Git.js"
 import * as Journal from "../../Journal.js"
+import type { Project, Tools } from "../../languages/project.js"
+import { projects } from "../../Runners.js"
 import { outsideCheckout } from "./history.js"
 import * as Location from "./location.js"
 import { frozenIgnores, type Ignores } from "./observe.js"
 import { survey, type Survey } from "./survey.js"
-import * as Tools from "./tools.js"
 import * as Trees from "./trees.js"
+
+export interface Opened extends Tools {
+  readonly language: Project
+}
+
+/** Asks each language what its programs need in the copies of one repository. */
+const openTools = (
+  location: Location.Location,
+  { files, shared }: Survey
+): Effect.Effect<Array<Opened>, VerifierError> =>
+  Effect.forEach(
+    projects,
+    (language) =>
+      Effect.gen(function* () {
+        const dependencies = shared.filter(({ owner }) => owner === language)
+        const tools = yield* language.open({ ...location, files, shared, dependencies })
+        return { ...tools, language, readable: (tools.readable ?? []).filter((path) => Fs.existsSync(path)) }
+      }),
+    { concurrency: "unbounded" }
+  )
 
 export interface Origin extends Survey {
   readonly git: Git.Git
@@ -23,7 +44,7 @@ export interface Origin extends Survey {
   /** The tracked files that a sparse checkout leaves out, and the folders that hold them. */
   readonly sparse: { readonly files: ReadonlySet<string>; readonly folders: ReadonlySet<string> }
   readonly ignores: Ignores
-  readonly tools: ReadonlyArray<Tools.Opened>
+  readonly tools: ReadonlyArray<Opened>
 }
 
 const LIMIT = { files: 500_000, gib: 4 }
@@ -50,7 +71,7 @@ export const open = (directory: string): Effect.Effect<Origin, VerifierError, Sc
       [
         Trees.capture(git, location.root, found.files),
         frozenIgnores(git, location.root, found.files, excludesFile),
-        Tools.open(location, found)
+        openTools(location, found)
       ],
       { concurrency: 3 }
     )

@@ -2,8 +2,7 @@
 import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
 import { excerpt, extend } from "../../internal/reports/excerpt.js"
-import { type ReportStream, UNFINISHED } from "../../internal/reports/stream.js"
-import type { TestResult } from "../../internal/testing/command/result.js"
+import { type ReportStream, type TestResult, UNFINISHED } from "../../internal/reports/result.js"
 
 const Event = Schema.Struct({
   Action: Schema.String,

@@ -2,10 +2,8 @@
 import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
 import * as path from "node:path"
-import { distinct } from "../../internal/reports/distinct.js"
 import { excerpt, extend } from "../../internal/reports/excerpt.js"
-import { type ReportStream, UNFINISHED } from "../../internal/reports/stream.js"
-import type { TestResult } from "../../internal/testing/command/result.js"
+import { distinct, type ReportStream, type TestResult, UNFINISHED } from "../../internal/reports/result.js"
 
 /** Arguments for the test harness, after `--`. */
 export const harnessArguments: ReadonlyArray<string> = ["-Zunstable-options", "--format=json"]

@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from "node:util"
 import type { Complaint, Ended, Run } from "../../../languages/commands.js"
 import { projects } from "../../../Runners.js"
-import type { Breakage } from "./result.js"
+import type { Breakage } from "../../reports/result.js"
 
 export interface Diagnosis {
   readonly kind: Breakage

@@ -1,6 +1,6 @@
 /** Gathers the reports that a command left behind. The command could write anything there, so nothing is followed. */
 import { fromJson } from "@coder/host/Decode"
-import { entriesIfAny, lstat, orUndefined } from "@coder/host/Disk"
+import { entriesIfAny, lstat, orUndefined, within } from "@coder/host/Disk"
 import { Lines } from "@coder/host/Output"
 import type { Outcome } from "@coder/host/Sandbox"
 import * as Schema from "effect/Schema"
@@ -8,10 +8,11 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { Ended, Run } from "../../../languages/commands.js"
 import { projects } from "../../../Runners.js"
-import { distinct } from "../../reports/distinct.js"
+import type { FindingsReport } from "../../reports/findings.js"
 import { readJunit } from "../../reports/junit.js"
+import { distinct, type Finding, type TestResult } from "../../reports/result.js"
+import type { Copy } from "../../workspace/handles.js"
 import { installedFor, neverSource } from "../../workspace/kinds.js"
-import type { TestResult } from "./result.js"
 
 const Header = Schema.Struct({ runner: Schema.String, cwd: Schema.String, module: Schema.optional(Schema.String) })
 
@@ -98,4 +99,17 @@ export const merge = (
   })
   const foundNothing = runs.some((run) => run.tests !== undefined) && (outcome.exitCode === 0 || isBroken)
   return tests.length > 0 || foundNothing ? distinct(tests) : undefined
+}
+
+/** The findings that lie in the project's own files. A copy's output names paths as if the command had run in the user's folder. */
+export const findingsIn = (copy: Copy, report: FindingsReport): ReadonlyArray<Finding> => {
+  const { directory } = copy.origin
+  const locate = (printed: string): string | undefined => {
+    const path = Path.resolve(directory, printed)
+    const file = Path.relative(directory, path)
+    const isOwn = within(directory, path) && !file.split(Path.sep).some((name) => neverSource.includes(name))
+    const exists = isOwn && lstat(Path.join(copy.directory, file))?.isFile()
+    return exists ? file.replaceAll(Path.sep, "/") : undefined
+  }
+  return report.results({ locate, fatal: projects.flatMap(({ commands }) => commands.fatal ?? []) })
 }

@@ -3,8 +3,7 @@ import { stripVTControlCharacters } from "node:util"
 import { quote } from "shlex"
 import { asset } from "../../../assets.js"
 import type { Report } from "../../../languages/commands.js"
-import type { ReportStream } from "../../reports/stream.js"
-import type { TestResult } from "./result.js"
+import type { ReportStream, TestResult } from "../../reports/result.js"
 
 /** A stand-in that hands `PROGRAM test` to `assets/node/checks/PROGRAM.cjs`. */
 export const relay = (program: string): string =>

@@ -9,7 +9,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as path from "node:path"
 import * as faults from "../../../internal/testing/faults.js"
-import type { Job, Launcher, Step, TestProgram } from "../../../internal/testing/runner.js"
+import { programRunner } from "../../../internal/testing/program.js"
+import type { Job, Launcher, Module, Step, TestProgram } from "../../../internal/testing/runner.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
 import { executable } from "../../../internal/testing/toolchain.js"
 import type { Suite } from "../../../Suite.js"
@@ -144,3 +145,10 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
       }
     }
   })
+
+export const module: Module = {
+  sign: /^package \w+[ \t]*(\/\/.*)?\r?$/m,
+  solution: (suite) => ({ name: names.packageName(suite), file: `${names.packageName(suite)}.go` }),
+  version: Effect.map(installation, ({ version }) => `go ${version}`),
+  prepare: (suite) => programRunner(suite, prepare(suite))
+}

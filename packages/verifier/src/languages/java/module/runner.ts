@@ -10,12 +10,13 @@ import * as Either from "effect/Either"
 import * as path from "node:path"
 import { eventReport } from "../../../internal/testing/events.js"
 import * as faults from "../../../internal/testing/faults.js"
-import type { Job, Launcher, Step, TestProgram } from "../../../internal/testing/runner.js"
+import { programRunner } from "../../../internal/testing/program.js"
+import type { Job, Launcher, Module, Step, TestProgram } from "../../../internal/testing/runner.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
 import { compile, type Problem } from "./compile.js"
 import * as names from "./names.js"
-import { toolchain } from "./toolchain.js"
+import { jdk, toolchain } from "./toolchain.js"
 
 const SEPARATOR = " > "
 const SETTINGS = ".settings"
@@ -121,3 +122,13 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
       refusal: (candidate) => refusal(outline(candidate), tests)
     } satisfies TestProgram
   }).pipe(Effect.scoped)
+
+export const module: Module = {
+  sign: /^(package [\w.]+;|import (static )?\w+(\.[\w*]+)+;|(public |final )*class \w+Tests? *\{)/m,
+  solution: (suite) => {
+    const { name } = names.solutionClass(suite)
+    return { name, file: `${name}.java` }
+  },
+  version: Effect.map(jdk, ({ version }) => `java ${version}`),
+  prepare: (suite) => programRunner(suite, prepare(suite))
+}

@@ -1,12 +1,45 @@
 /** Repositories built with Maven or Gradle. */
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import type { Complaint } from "../../commands.js"
-import type { Project } from "../../project.js"
-import { defaults } from "./defaults.js"
+import type { Commands, Complaint, Wanted } from "../../commands.js"
+import type { Defaults, Project } from "../../project.js"
 import { open } from "./homes.js"
 import { amend } from "./results.js"
-import { env, selects } from "./selection.js"
+
+const TOOLS = [
+  { program: "mvn", wrapper: "mvnw", build: /^pom\.xml$/ },
+  { program: "gradle", wrapper: "gradlew", build: /^(build|settings)\.gradle(\.kts)?$/ }
+]
+
+/** Maven's or Gradle's `test`, through the project's wrapper if it has one. */
+const defaults: Defaults = {
+  reads: [],
+  suggest: ({ files }) =>
+    TOOLS.flatMap(({ program, wrapper, build }) => {
+      const source = files.find((path) => build.test(path))
+      return source === undefined
+        ? []
+        : [{ argv: [files.includes(wrapper) ? `./${wrapper}` : program, "test"], source }]
+    })
+}
+
+const selects: NonNullable<Commands["selects"]> = (runner, { file }) =>
+  runner === "junit" && file?.endsWith(".java") === true
+
+/** `p.CartTest::adds(int)[1]` is `p.CartTest#adds`. A display name hides the method, so its whole class runs. */
+const pattern = ({ id = "", file = "" }: Wanted): string =>
+  /^[\w.$]+::\w+(?=$|[([])/.exec(id)?.[0].replace("::", "#") ?? `${Path.basename(file, ".java")}*`
+
+/** Asks Maven and Gradle for only some tests. */
+const env: NonNullable<Commands["env"]> = (_, only) => {
+  const tests = [...new Set(only.filter(({ file }) => file?.endsWith(".java")).map(pattern))].join(",")
+  if (tests === "") return {}
+  return {
+    // Both `mvn` and its wrapper hand this to the JVM, and a `-Dtest` of the command's own still wins.
+    MAVEN_DEBUG_OPTS: `-Dtest=${tests} -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false`,
+    CODER_GRADLE_TESTS: tests.replaceAll("#", ".")
+  }
+}
 
 const BUILD_FILES = new Map([
   ["target", ["pom.xml"]],

@@ -4,7 +4,7 @@ import { fileOfId } from "@coder/syntax/Java"
 import * as Path from "node:path"
 import { stripVTControlCharacters } from "node:util"
 import { excerpt } from "../../../internal/reports/excerpt.js"
-import type { TestResult } from "../../../internal/testing/command/result.js"
+import type { TestResult } from "../../../internal/reports/result.js"
 import { isRed } from "../../../Results.js"
 import type { Ended, Run } from "../../commands.js"
 

@@ -1,4 +1,4 @@
-/** What JavaScript and TypeScript tests import, and so where their solution belongs. */
+/** What JavaScript and TypeScript tests import: where their solution belongs, and what stands in for it. */
 import { captures, stem } from "@coder/host/Text"
 import { imports, specifiers, syntax } from "@coder/syntax/JavaScript"
 import { isBuiltin } from "node:module"
@@ -67,4 +67,18 @@ export const importedNames = (source: string, specifier: string): ReadonlyArray<
   const members = (alias: string) =>
     captures(source, new RegExp(`(?<![\\w$])${alias.replaceAll("$", "\\$")}\\.(\\w+)`, "g"))
   return [...new Set(ofModule.flatMap(({ names, namespace }) => (namespace ? members(namespace) : names)))]
+}
+
+/**
+ * In the first every export is undefined, so that any call throws. In the second each is a function that does nothing,
+ * for tests that only ask for an error.
+ */
+export const stubs = (tests: string, specifier: string, solution: string): ReadonlyArray<string> => {
+  const names = importedNames(tests, specifier)
+  if (/\.m[jt]s$/.test(solution) || (isEsm(tests) && !/\.c[jt]s$/.test(solution))) {
+    const exported = [...new Set([...names, "default"])].map((name) => `nothing as ${name}`).join(", ")
+    return ["undefined", "function () {}"].map((value) => `const nothing = ${value}\nexport { ${exported} }\n`)
+  }
+  const declared = names.map((name) => `exports.${name} = undefined\n`).join("")
+  return [declared, `${declared}module.exports = new Proxy(function () {}, { get: () => function () {} })\n`]
 }

@@ -12,7 +12,8 @@ import * as path from "node:path"
 import { asset } from "../../../assets.js"
 import { eventReport } from "../../../internal/testing/events.js"
 import * as faults from "../../../internal/testing/faults.js"
-import type { Job, Launcher, Step, TestProgram } from "../../../internal/testing/runner.js"
+import { programRunner } from "../../../internal/testing/program.js"
+import type { Job, Launcher, Module, Step, TestProgram } from "../../../internal/testing/runner.js"
 import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
 import type { Verdict } from "../../../Verdict.js"
@@ -22,7 +23,6 @@ import { awaitsAtTop, decoratorConfig, hasDecorators } from "./dialect.js"
 import { DECLARES_TESTS, framework } from "./frameworks.js"
 import * as Imports from "./names.js"
 import { find, install, link, obtain, type Package } from "./packages.js"
-import { stubs } from "./stubs.js"
 
 const SEPARATOR = " > "
 const HARNESS = "node_modules/coder-harness"
@@ -183,7 +183,7 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
     return {
       testsName,
       separator: SEPARATOR,
-      stubs: stubs(suite.tests, specifier, solution),
+      stubs: Imports.stubs(suite.tests, specifier, solution),
       build,
       concerns,
       diagnose: (verdict) => diagnose(testsName, verdict),
@@ -193,3 +193,18 @@ export const prepare = (suite: Suite, typescript: boolean): Step<TestProgram> =>
           : undefined
     }
   })
+
+const TYPE_SYNTAX =
+  /^\s*(import type |(export )?(interface \w+.*\{|type \w+.*=))|\b(const|let) \w+: \w|\w: (string|number|boolean|unknown|any)(\[\])?\s*[,)=]|\bas (const|any|unknown)\b/m
+
+export const moduleOf = ({ typescript }: { readonly typescript: boolean }): Module => ({
+  sign: /^(import\b[^;]*?["']|(const|let|var) [^;]*?\brequire\(|(describe|test|it)(\.\w+)?\(\s*["'`])/m,
+  accepts: (tests) => typescript === (TYPE_SYNTAX.test(syntax.masked(tests)) || /\.[cm]?ts["']/.test(tests)),
+  solution: (suite) => {
+    const specifier = Imports.solutionImport(suite) ?? suite.solutionName ?? "solution"
+    const file = path.posix.basename(Imports.solutionPath(specifier, typescript))
+    return { name: Imports.withoutExtension(file), file }
+  },
+  version: Effect.succeed(`node ${process.versions.node}`),
+  prepare: (suite) => programRunner(suite, prepare(suite, typescript))
+})

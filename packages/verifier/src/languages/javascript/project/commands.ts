@@ -1,9 +1,7 @@
 /** Every Node process of a command loads our hook, which asks the test runners among them for a report. */
 import { asset } from "../../../assets.js"
 import type { Commands, Reader } from "../../commands.js"
-import { readJest } from "./jest.js"
-import { readMocha } from "./mocha.js"
-import { readNodeTest } from "./nodeTest.js"
+import { readJest, readMocha, readNodeTest } from "./reports.js"
 
 const preload = `--require ${JSON.stringify(asset("node/checks/preload.cjs"))}`
 

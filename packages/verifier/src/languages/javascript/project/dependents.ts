@@ -5,7 +5,7 @@
 import { entriesIfAny, orUndefined, textIfAny, within } from "@coder/host/Disk"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { decodeManifest } from "./defaults.js"
+import { decodeManifest } from "./manifest.js"
 
 interface Installed {
   readonly name: string

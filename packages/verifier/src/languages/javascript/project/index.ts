@@ -6,11 +6,10 @@ import * as Path from "node:path"
 import { programFolders } from "../../../internal/workspace/dependencies.js"
 import type { Project, Tools } from "../../project.js"
 import { commands } from "./commands.js"
-import { defaults } from "./defaults.js"
 import { dependents } from "./dependents.js"
+import { defaults, requirements } from "./manifest.js"
 import { arrange, surround } from "./modules.js"
 import * as PlugAndPlay from "./plugAndPlay.js"
-import { requirements } from "./requirements.js"
 
 const open: Project["open"] = (repository) =>
   Effect.gen(function* () {

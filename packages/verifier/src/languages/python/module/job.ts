@@ -1,12 +1,21 @@
 /** What one pytest process finds in its folder: the tests, their support, the candidate and the job. */
 import { option } from "@coder/host/Spelling"
 import { configError } from "@coder/host/VerifierError"
+import { modulesIn } from "@coder/syntax/Python"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import type { Step } from "../../../internal/testing/runner.js"
 import { layOut, readSupport, type Support } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
-import * as Names from "./names.js"
+
+const USUAL = "solution"
+
+/** The name that was given, unless the tests import only the usual one and nothing beside them provides it. */
+export const importedName = ({ solutionName: given = USUAL, tests, support = [] }: Suite): string => {
+  if (given === USUAL || support.some((file) => Path.parse(file).name === USUAL)) return given
+  const imported = modulesIn(tests)
+  return imported.includes(USUAL) && !imported.includes(given) ? USUAL : given
+}
 
 /** In the order that pytest looks for them. */
 const CONFIG_FILES = ["pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"]
@@ -40,7 +49,7 @@ export const readTests = (suite: Suite): Step<Tests> =>
       const message = `"${given}" cannot be the name of the Python module to test. Give ${option("solutionName")} one such as "solution", without any package.`
       return yield* configError(message)
     }
-    const solutionName = Names.solutionName(suite)
+    const solutionName = importedName(suite)
     const usual = `test_${solutionName}.py`
     const displayName = Path.basename(suite.testsFile ?? usual)
     const isTestModule = /^(test_\w*|\w+_test|tests)\.py$/.test(displayName) && displayName !== `${solutionName}.py`

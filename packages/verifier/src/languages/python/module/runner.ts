@@ -2,13 +2,14 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
-import { type Progress, withRestarts } from "../../../internal/testing/restarts.js"
-import type { Run, Runner, ScopedStep, Step } from "../../../internal/testing/runner.js"
+import type { Module, Run, Runner, ScopedStep, Step } from "../../../internal/testing/runner.js"
 import * as Unchecked from "../../../internal/testing/unchecked.js"
+import { type Progress, withRestarts } from "../../../internal/testing/watch.js"
 import { isRed, type Result } from "../../../Results.js"
 import type { Suite } from "../../../Suite.js"
 import type { Concern, Failure } from "../../../Verdict.js"
-import { readTests, type Tests } from "./job.js"
+import { fingerprint } from "./fingerprint.js"
+import { importedName, readTests, type Tests } from "./job.js"
 import type { Launch } from "./launch.js"
 import * as Pool from "./pool.js"
 import { type Cases, preflight, withoutParameters } from "./preflight.js"
@@ -133,4 +134,11 @@ export interface Options extends Suite {
   readonly python?: string | undefined
   /** False starts a new interpreter for each candidate, as is done where there is no `fork`. Default: true. */
   readonly warm?: boolean | undefined
+}
+
+export const module: Module = {
+  sign: /^([ \t]*>>> |from [\w.]+ import |import [\w.]+( as \w+)?(, [\w.]+)*[ \t]*(#.*)?\r?$|(async )?def \w+\(|class \w+.*:\s*$|assert )/m,
+  solution: (suite) => ({ name: importedName(suite), file: `${importedName(suite)}.py` }),
+  prepare,
+  fingerprint
 }

@@ -4,8 +4,7 @@ import { quote } from "shlex"
 import { asset } from "../../../assets.js"
 import type { Commands } from "../../commands.js"
 import { redirection } from "./environment.js"
-import { readPytest } from "./report.js"
-import { readUnittest } from "./unittest.js"
+import { readPytest, readUnittest } from "./reports.js"
 
 const plugin = asset("python/coder_report")
 

@@ -1,5 +1,5 @@
 /** The project's environment comes first on `PATH`, so its runner needs no `uv run` or `poetry run`. */
-import type { Configured, Defaults } from "../../defaults.js"
+import type { Configured, Defaults } from "../../project.js"
 
 const REQUIRED = /^[^#\n]*(?<![\w.-])pytest\b/m
 

@@ -7,11 +7,10 @@ import { programFolders, translate } from "../../../internal/workspace/dependenc
 import type { Project, SharedDependency, Tools } from "../../project.js"
 import { commands } from "./commands.js"
 import { defaults } from "./defaults.js"
-import { arrange, redirection } from "./environment.js"
+import { arrange, redirection, warnings } from "./environment.js"
 import { outside } from "./outside.js"
 import { requirements } from "./requirements.js"
 import * as Tox from "./tox.js"
-import { warnings } from "./warnings.js"
 
 const open: Project["open"] = (repository) =>
   Effect.gen(function* () {

@@ -1,7 +1,7 @@
 import { orUndefined } from "@coder/host/Disk"
 import * as Predicate from "effect/Predicate"
 import { parse } from "smol-toml"
-import type { Requirements } from "../../requirements.js"
+import type { Requirements } from "../../project.js"
 
 /** Modules whose distributions have unrelated names. */
 const DISTRIBUTIONS = new Map([

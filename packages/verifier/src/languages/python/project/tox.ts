@@ -8,8 +8,7 @@ import * as Path from "node:path"
 import { folder, type Node, place } from "../../../internal/workspace/layout.js"
 import type { Variables } from "../../commands.js"
 import type { Arrangement, SharedDependency, Site } from "../../project.js"
-import { baseInterpreter, virtualEnvironment } from "./environment.js"
-import { frozenPackages } from "./warnings.js"
+import { baseInterpreter, frozenPackages, virtualEnvironment } from "./environment.js"
 
 export const TOX = ".tox"
 

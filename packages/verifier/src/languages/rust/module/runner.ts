@@ -9,13 +9,14 @@ import * as Either from "effect/Either"
 import * as path from "node:path"
 import { extend } from "../../../internal/reports/excerpt.js"
 import * as faults from "../../../internal/testing/faults.js"
-import type { Job, Launcher, Report, Step, TestProgram } from "../../../internal/testing/runner.js"
+import { programRunner } from "../../../internal/testing/program.js"
+import type { Job, Launcher, Module, Report, Step, TestProgram } from "../../../internal/testing/runner.js"
 import { layOut, readSupport } from "../../../internal/testing/support.js"
 import type { Suite } from "../../../Suite.js"
 import { cargoReport, harnessArguments, harnessEnvironment } from "../testJson.js"
 import * as Manifest from "./manifest.js"
 import { importedCrates, type Placement, placement } from "./names.js"
-import { toolchain } from "./toolchain.js"
+import { toolchain, version } from "./toolchain.js"
 
 const TEST_ATTRIBUTE = /#\[[\w:]*(?:test|test_case|quickcheck)\b/
 const ASSERTION = /assert|\b(panic|unreachable)!|should_panic|\.(unwrap|expect)\w*\(|\?|\bErr\(/
@@ -149,3 +150,10 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
       }
     }
   })
+
+export const module: Module = {
+  sign: /^\s*(#\[(test|cfg\(test\))\]|use \w+(::.*|( as \w+)?;)|extern crate )/m,
+  solution: (suite) => ({ name: placement(suite).crate, file: "lib.rs" }),
+  version,
+  prepare: (suite) => programRunner(suite, prepare(suite))
+}

@@ -1,4 +1,4 @@
-/** What running one command shows. */
+/** What running tests and commands shows. */
 import type { Isolation, Outcome } from "@coder/host/Sandbox"
 
 /** One test of a run. A file or package that did not load or compile is one result with status `load-error`. */
@@ -63,3 +63,29 @@ export interface Result extends Outcome {
 
 /** A test that an earlier run of the same command reported, or without an `id` all the tests of its `file`. */
 export type Selected = { readonly [Key in "id" | "file" | "status"]?: TestResult[Key] | undefined }
+
+/** The default message of a test that started, printed nothing and never ended. */
+export const UNFINISHED = "It did not finish."
+
+/** A report that arrives among a command's output, and is read line by line so that it is never held whole. */
+export interface ReportStream<Result = TestResult> {
+  /** Takes a line, and says whether a test started, paused or ended with it. */
+  readonly line: (text: string, stream: "stdout" | "stderr") => boolean
+  /** The results so far. A test that started and did not end has failed, with `unfinished` if it printed nothing. */
+  readonly results: (unfinished?: string) => ReadonlyArray<Result>
+  /** The innermost tests that are running now. */
+  readonly running: () => ReadonlyArray<string>
+}
+
+/** Runners let two tests share a name. Numbering the later ones keeps one from hiding another. */
+export const distinct = <A extends { readonly id: string }>(results: ReadonlyArray<A>): ReadonlyArray<A> => {
+  const seen = new Map<string, number>()
+  return results.map((result) => {
+    const count = (seen.get(result.id) ?? 0) + 1
+    seen.set(result.id, count)
+    return count === 1 ? result : { ...result, id: `${result.id} #${count}` }
+  })
+}
+
+/** An id as its runner gave it. */
+export const unnumbered = (id: string): string => id.replace(/ #\d+$/, "")

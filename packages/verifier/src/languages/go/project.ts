@@ -1,4 +1,4 @@
-/** What Go needs to work offline in a copy: the user's modules to read, and a private build cache. */
+/** Repositories of Go. To work offline in a copy, it needs the user's modules to read and a private build cache. */
 import { attempt, within } from "@coder/host/Disk"
 import * as Host from "@coder/host/Host"
 import { digest } from "@coder/host/Text"
@@ -7,11 +7,40 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { asset } from "../../../assets.js"
-import { folder, mirror } from "../../../internal/workspace/layout.js"
-import type { Defaults } from "../../defaults.js"
-import type { Project, Site, Tools } from "../../project.js"
-import { commands } from "./commands.js"
+import { asset } from "../../assets.js"
+import { relay, relayed } from "../../internal/testing/command/relay.js"
+import { folder, mirror } from "../../internal/workspace/layout.js"
+import type { Commands, Reader } from "../commands.js"
+import type { Defaults, Project, Site, Tools } from "../project.js"
+import { goReport } from "./testJson.js"
+
+const read: Reader = (report) => {
+  const tests = relayed(report, goReport({ module: report.module }))
+  return {
+    tests: tests.map((test) => ({ ...test, file: test.file && Path.join(report.cwd, test.file) })),
+    // Go reports a missing module or a rejected flag as a failure of the package.
+    mayNotHaveStarted: tests.every(
+      ({ status, message }) => status === "load-error" || message?.startsWith("flag provided but not defined")
+    )
+  }
+}
+
+export const commands: Commands = {
+  standIns: { go: relay("go") },
+  readers: { go: read },
+  selects: (runner, { file }) => runner === "go" && file !== undefined,
+  fatal: /^vet: |: syntax error: /,
+  complaints: [
+    [/^(flag provided but not defined: .*|go \S+: unknown command|invalid value ".*" for flag .*)/m, "bad-arguments"],
+    [
+      /^(go: )?(go\.mod file not found|cannot find main module|no Go files in |no packages to test).*/m,
+      "bad-arguments"
+    ],
+    [/^(pattern \S+: .*|stat .*: directory not found)$/m, "bad-arguments"],
+    [/^.*module lookup disabled by GOPROXY=off/m, "missing-dependency"]
+  ],
+  allowsNoTests: /^(-run=)?\^\$$/
+}
 
 /** Builds what every Go test needs of the standard library, which is most of a small project's first run. */
 const standardCache = (version: string, env: Readonly<Record<string, string>>) => {

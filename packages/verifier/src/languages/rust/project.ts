@@ -1,13 +1,29 @@
-/** What Cargo needs to work offline in a copy: the user's downloads to read, and a private place to build. */
+/** Repositories of Rust. To work offline in a copy, Cargo needs the user's downloads to read and a private place to build. */
 import { child, parents } from "@coder/host/Disk"
 import { setting } from "@coder/host/Setting"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import type { Defaults } from "../../defaults.js"
-import type { Project, Tools } from "../../project.js"
-import { commands } from "./commands.js"
+import { relay, relayed } from "../../internal/testing/command/relay.js"
+import type { Commands } from "../commands.js"
+import type { Defaults, Project, Tools } from "../project.js"
+import { cargoReport, harnessArguments, harnessEnvironment } from "./testJson.js"
+
+export const commands: Commands = {
+  standIns: { cargo: relay("cargo") },
+  env: () => ({ CODER_RUST_HARNESS: JSON.stringify({ arguments: harnessArguments, environment: harnessEnvironment }) }),
+  readers: { cargo: (report) => ({ tests: relayed(report, cargoReport(report.seenAt)) }) },
+  selects: (runner, { id = "", file }) => runner === "cargo" && file !== undefined && !id.includes("(doc)"),
+  fatal: /^error(\[E\d+\]|: (expected |.*\bdelimiter\b))/,
+  complaints: [
+    [/^error: no such (sub)?command: .*/m, "missing-program"],
+    [/^error: no test target.*/m, "no-tests", "Correct the command."],
+    [/^error: (unexpected argument|no (bin|example|bench) target|could not find `Cargo\.toml`).*/m, "bad-arguments"],
+    [/^error: (Unrecognized option|package ID specification|manifest path).*/m, "bad-arguments"],
+    [/^.*(you're using offline mode|but --offline was specified).*/m, "missing-dependency"]
+  ]
+}
 
 const open: Project["open"] = ({ prefix, files }) =>
   Effect.gen(function* () {

@@ -1,11 +1,11 @@
-/** The test script of `package.json`, started by the project's own package manager. */
+/** What `package.json` says: the test script, the package manager that starts it, and the dependencies. */
 import { fromJson } from "@coder/host/Decode"
 import * as Schema from "effect/Schema"
-import { type Configured, type Defaults, LEVELS_ABOVE, type Suggestion } from "../../defaults.js"
+import { type Configured, type Defaults, LEVELS_ABOVE, type Requirements, type Suggestion } from "../../project.js"
 
 const MANIFEST = "package.json"
 
-export const MANAGERS: Readonly<Record<string, string>> = {
+const MANAGERS: Readonly<Record<string, string>> = {
   "pnpm-lock.yaml": "pnpm",
   "yarn.lock": "yarn",
   "bun.lock": "bun",
@@ -86,3 +86,19 @@ const suggest = (folder: Configured): ReadonlyArray<Suggestion> => {
 }
 
 export const defaults: Defaults = { reads: [MANIFEST, ...Object.keys(MANAGERS)], suggest }
+
+/** What Node, jest and Vite say. A path within a package does not match: the package may be there. */
+const NOT_FOUND =
+  /(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)) ['"]?((?:@[\w.-]+\/)?\w[\w.-]*)['" ]/
+
+export const requirements: Requirements = {
+  manifests: /(^|\/)package\.json$/,
+  missing: (failure) => NOT_FOUND.exec(failure)?.[1],
+  standing: (name, { text }) => {
+    const { name: own, dependencies = {}, devDependencies = {} } = decodeManifest(text) ?? {}
+    if (own === name) return "own"
+    if (Object.hasOwn(dependencies, name)) return "required"
+    return Object.hasOwn(devDependencies, name) ? "optional" : undefined
+  },
+  cure: (files) => `Run ${Object.entries(MANAGERS).find(([lock]) => files.includes(lock))?.[1] ?? "npm"} install first.`
+}

@@ -1,5 +1,0 @@
-import type { LRParser } from "@lezer/lr" with { "resolution-mode": "import" }
-
-const grammar = (): LRParser => require("@lezer/rust").parser
-
-export = { grammar }
