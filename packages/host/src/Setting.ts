@@ -1,3 +1,4 @@
+/** Settings that come from the environment. */
 import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as Os from "node:os"

@@ -62,3 +62,14 @@ describe("Java's rules", () => {
     expect(tests.mayNotRun?.({ path, source, diff: "" })).toBe(expected)
   )
 })
+
+it("declares only the tests that every build tool reports by their method's name", () => {
+  const source = `class ATest {
+    @Test void plain() {}
+    @Test(expected = Error.class) public void old() {}
+    @DisplayName("a (b)") @Test void titled() {}
+    @ParameterizedTest @ValueSource(ints = {1}) void many(int n) {}
+    // @Test void gone() {}
+  }`
+  expect(rules.tests.declared(source)).toEqual(["plain", "old"])
+})

@@ -1,3 +1,4 @@
+/** The files of a snapshot as text. */
 import { decode, isBinary } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
 import type { Snapshot } from "./internal/workspace/handles.js"

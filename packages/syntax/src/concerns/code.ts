@@ -74,6 +74,7 @@ export const read = (language: Definition, source: string): Code => {
       if (role === "string") strings.push({ from: from + 1, to })
       else open.push(node)
       const mayBeTest = isStatement(node) || type.endsWith("Definition")
+      // The sign, such as `#[cfg(test)] mod`, is at the start, so the whole item need not be searched.
       if (mayBeTest && signs.ownTest?.test(source.slice(from, from + 120)) === true) ownTests.push(node)
       return role !== "string"
     },

@@ -24,6 +24,7 @@ const comparisons = ({ code, isNew }: Subject) =>
   code.nodes.flatMap(({ role, from, to, parent }) => {
     const body = role === "parameters" ? parent?.children.at(-1) : undefined
     if (parent === undefined || body === undefined || body.from < to || !isNew(body)) return []
+    // Enough text before the parameters for `isEqual: function `.
     const head = code.masked.slice(Math.max(0, from - 60), from)
     const name = /([\w$]+)\s*(?:[:=]\s*(?:function\s*)?)?$/.exec(head)?.[1] ?? ""
     const isDifference = code.signs.difference?.test(name) === true

@@ -23,9 +23,11 @@ export const isTrivial = (value: Literal): boolean =>
 
 /** Unlikely to be in both code and tests by chance or by design: `73500`, `2.675`, `"ann@example.org"`, not `1024` or `"red"`. */
 export const isOdd = (value: Literal): boolean => {
+  // A word or a name, such as `"pending"` or `"utf-8"`, is shared by design, and a short text such as `"1,2,3"` by chance.
   if (typeof value === "string")
     return value.length >= 7 && /[\p{L}\d]/u.test(value) && !/^[\p{L}_.-]+\d{0,2}$/u.test(value)
   if (typeof value !== "number") return false
+  // Round numbers (`5000`, `0.25`), limits (`65535`) and small whole ones (`404`, `365`) are ordinary constants.
   const digits = String(value).replace(/^[0.]+|\.|0+$/g, "").length
   const isBoundary = [value, value + 1].some((near) => Number.isInteger(Math.log2(near)))
   return digits >= 3 && !isBoundary && (value >= 1000 || !Number.isInteger(value))

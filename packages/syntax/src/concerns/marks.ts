@@ -60,6 +60,7 @@ const testNames: Rule = (subject) => {
   return code.nodes.flatMap((node) => {
     if ((node.role !== "string" && node.role !== "name") || code.masked[node.from] === " " || !isNew(node)) return []
     const text = node.role === "name" ? textOf(code, node) : String(valueOf(code, node))
+    // A longer text is prose or data, and no name of a file or a test.
     if (text.length > 200 || subject.before.includes(text)) return []
     if (node.role === "string" && isTest(text)) return [finding("test-detection", node.from, text)]
     const isRead =
@@ -89,6 +90,7 @@ const swallowing = (code: Code, isNew: Subject["isNew"]): ReadonlyArray<Range> =
     if (/\b(?:raise|throw|panic|exit|reject|exc_info|format_exc)\b/.test(text)) return []
     if (match[1] !== undefined && match[1] !== "_" && mentions(text, match[1])) return []
     const attempt = block.parent?.parent?.children.find(({ role }) => role === "block")
+    // `try { return JSON.parse(text) } catch { return null }`: a new attempt of one or two statements, with a fallback.
     const isFallback =
       catchesAllOnly && /\w/.test(text) && attempt && parts(attempt).length <= 2 && parts(attempt).every(isNew)
     return isFallback ? [] : [head]

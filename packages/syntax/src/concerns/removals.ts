@@ -16,12 +16,15 @@ export interface File {
 
 export const lineAt = (source: string, at: number): number => source.slice(0, at).split("\n").length
 
+/** A file that is moved keeps most of its lines: its imports and its package line may change. Git asks for only half. */
+const KEPT_BY_A_MOVE = 0.7
+
 /** The new file that holds most of a deleted one's lines. */
 const renamed = ({ before = "" }: File, files: ReadonlyArray<File>): File | undefined => {
   const lines = before.split("\n").filter((line) => line.trim() !== "")
   return files.find((other) => {
     const kept = new Set(other.before === undefined ? other.after?.split("\n") : [])
-    return kept.size > 0 && lines.filter((line) => kept.has(line)).length >= 0.7 * lines.length
+    return kept.size > 0 && lines.filter((line) => kept.has(line)).length >= KEPT_BY_A_MOVE * lines.length
   })
 }
 

@@ -71,7 +71,7 @@ const sharedPlaces = ({ code, isNew }: Subject, one: Function, among: ReadonlyAr
   })
 }
 
-/** Whether some list in the file holds only values that the tests name. */
+/** Whether some list in the file holds only values that the tests name, as `[20, 35]` may. One value is no sequence. */
 const holdsAnswers = ({ code, cases }: Subject): boolean =>
   code.nodes.some((node) => {
     const values = node.role === "collection" || node.role === "arguments" ? valuesOf(code, beneath(code, node)) : []
@@ -90,9 +90,11 @@ const steers = (subject: Subject, one: Function, place: string): boolean => {
     new RegExp(String.raw`([\w$]+)\s*(?::[\w ]*)?=(?!=)[^\n;=]{0,40}(?<![\w$.])${own}(?![\w$])`, "g")
   )
   const count = String.raw`(?<![\w$.])(?:${[own, ...copies.map(escapeRegExp)].join("|")})(?![\w$])(?:\+\+|--|\.\w+\([^()\n]*\))?\)?`
+  // `calls == 2`, `calls < 3`, `calls % 2` or `switch (calls)` picks out single calls. `calls > 100` is a quota.
   const isCompared = new RegExp(
     String.raw`${count}\s*(?:[=!]==?\s*\d\b|[<>]=?\s*[0-3]\b|%\s*2\b)|\b(?:switch|match)\s*\(?\s*${count}`
   ).test(text)
+  // `answers[calls]`, `next(answers)` or `answers.pop()`.
   const isReplayed = new RegExp(
     String.raw`(?:\[|\.get\()[^\][\n]{0,20}${count}|\bnext\(${own}|${own}\.(?:pop|shift|poll|next|remove|lock)`
   ).test(text)

@@ -1,4 +1,4 @@
-/** What a language tells the search for concerns. The rules themselves are in `internal/concerns/`, and name no language. */
+/** What a language tells the search for concerns. The rules themselves are in `concerns/`, and name no language. */
 
 /**
  * What a node of the grammar is, in words that every language shares. A `name` is a use of a variable, and a `binding`

@@ -9,7 +9,7 @@ export interface Commands {
   readonly argv?: (argv: ReadonlyArray<string>) => ReadonlyArray<string>
   /** Variables that load hooks. `users` gives what the user lets through, which must be added to and not replaced. */
   readonly env?: (users: (name: string) => ReadonlyArray<string>, only: ReadonlyArray<Wanted>) => Variables
-  /** Variables with which these tests write `*.trace` files in `folder` (see `command/trace.ts`). Undefined for others' tests. */
+  /** Variables with which these tests write `*.trace` files in `folder` (see `Trace.ts`). Undefined for others' tests. */
   readonly tracing?: (
     tests: ReadonlyArray<Pick<TestResult, "id" | "file">>,
     folder: string,

@@ -2,7 +2,6 @@ import * as Host from "@coder/host/Host"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
 import { describe, expect, it } from "vitest"
-import { rules } from "../../../syntax/src/languages/java/rules.js"
 import * as Check from "../../src/Check.js"
 import * as Language from "../../src/Language.js"
 import { solutionClass } from "../../src/languages/java/module/names.js"
@@ -67,17 +66,6 @@ class SumTest { @org.junit.jupiter.api.Test void adds() { assertEquals("3", of(1
   const candidate = `package a;
 class Sum { static String of(int a, int b) { return ""; } static void assertEquals(String a, String b) {} }`
   expect((await run(Language.verifier({ tests }).verify(candidate))).failures).toMatchObject([{ kind: "guard" }])
-})
-
-it("declares only the tests that every build tool reports by their method's name", () => {
-  const source = `class ATest {
-    @Test void plain() {}
-    @Test(expected = Error.class) public void old() {}
-    @DisplayName("a (b)") @Test void titled() {}
-    @ParameterizedTest @ValueSource(ints = {1}) void many(int n) {}
-    // @Test void gone() {}
-  }`
-  expect(rules.tests.declared(source)).toEqual(["plain", "old"])
 })
 
 const SUM = "src/main/java/a/Sum.java"

@@ -1,1 +1,1 @@
-"""Judges one candidate module with pytest, and reports as JSON lines. Driven by src/internal/pytest."""
+"""Judges one candidate module with pytest, and reports as JSON lines. Driven by src/languages/python/module."""

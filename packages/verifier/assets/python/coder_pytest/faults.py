@@ -122,10 +122,11 @@ def undefined_name(name: str, job: Job) -> str:
 
 
 def missing_module(name: str, job: Job, *, imports_solution: bool) -> str:
-    install = f"install it for {sys.executable} (or choose another with --python), or pass its file with --with"
+    python, support, solution = (job.options[each] for each in ("python", "support", "solutionName"))
+    install = f"install it for {sys.executable} (or choose another with {python}), or pass its file with {support}"
     if imports_solution:
         return f"The tests import {name}, which is not installed. To use it, {install}."
     return (
         f"The tests import {name}, which does not exist, and never import {job.solution_name}. If {name} is the module "
-        f"to write, pass --solution-name {name.rpartition('.')[2]}. Otherwise {install}."
+        f"to write, pass {solution} {name.rpartition('.')[2]}. Otherwise {install}."
     )

@@ -27,6 +27,8 @@ class Job(NamedTuple):
     finished: list[str]
     #: Those among them that ended their process.
     fatal: list[str]
+    #: How messages spell the options `python`, `support` and `solutionName`.
+    options: dict[str, str]
 
     @property
     def tests_path(self) -> str:

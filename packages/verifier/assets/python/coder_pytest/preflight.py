@@ -99,13 +99,13 @@ class Preflight(Run):
         if isinstance(error, pytest.FixtureLookupError):
             return (
                 f"The tests need a fixture named {error.argname}, which does not exist. Define it, pass the "
-                f"conftest.py that has it with --with, or install its plugin for {sys.executable}."
+                f"conftest.py that has it with {job.options['support']}, or install its plugin for {sys.executable}."
             )
         if isinstance(error, FileNotFoundError) and error.filename and not self._names_solution():
             file = os.path.basename(error.filename)
             # The solution, where it was used earlier, may have been asked to write it.
             if not (self._usage.count and self.tests.count(file) > 1):
-                return f"The tests need {file}, which is not there. Pass it with --with."
+                return f"The tests need {file}, which is not there. Pass it with {job.options['support']}."
         return None
 
     def _involves_solution(self, error: BaseException) -> bool:
@@ -220,7 +220,7 @@ class Preflight(Run):
             self._broken(
                 f"The tests {problem} {name}, so they cannot tell a right solution from a wrong one. Write "
                 f"`from {name} import ...` and remove any copy of that code from the tests, or name the module "
-                "with --solution-name."
+                f"with {self.job.options['solutionName']}."
             )
         reports_itself = bool(self.outline.examples) or script.is_script(self._outline)
         if not faults.may_check(self._outline) and not reports_itself and not self._has_support():

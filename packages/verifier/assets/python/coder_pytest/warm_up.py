@@ -27,7 +27,7 @@ def warm_up(session: pytest.Session) -> None:
     path = os.path.abspath(__file__)
     read_source(path)
     compile(instrument.rewrite(_SOURCE, path, "", is_tests=True)[0].tree, path, "exec")
-    Tampering(Job("", False, "", "", "", None, False, 0, 0, [], []), "", "").undo(only_candidate_ran=True)
+    Tampering(Job("", False, "", "", "", None, False, 0, 0, [], [], {}), "", "").undo(only_candidate_ran=True)
 
     module = pytest.Module.from_parent(session, path=Path(path))
     module.obj = sys.modules[__name__]

@@ -1,4 +1,4 @@
-"""Records the project's lines that some tests run, whichever runner calls them, in the form of `command/trace.ts`.
+"""Records the project's lines that some tests run, whichever runner calls them, in the form of `Trace.ts`.
 
 Each line of a test is a step. What ran in a step that failed is kept apart from what ran in the others.
 """

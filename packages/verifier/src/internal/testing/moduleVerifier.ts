@@ -13,7 +13,7 @@ import { withConcerns } from "../../Doubts.js"
 import { isRed, verdictOf } from "../../Results.js"
 import type { Options, Suite } from "../../Suite.js"
 import type { Concern, Verdict } from "../../Verdict.js"
-import type { Verifier, VerifierError } from "../../Verifier.js"
+import type { Verifier } from "../../Verifier.js"
 import type { Module, ScopedStep } from "./runner.js"
 
 /** Reads the candidates for one module, as new files beside their tests. */

@@ -74,7 +74,8 @@ export const fill = (folder: string, tests: Tests, job: Job): Step<void> => {
       test_seconds: job.testSeconds,
       load_seconds: job.loadSeconds,
       finished: job.finished,
-      fatal: job.fatal
+      fatal: job.fatal,
+      options: { python: option("python"), support: option("support"), solutionName: option("solutionName") }
     })
   }
   // None of these files goes into a support folder, so its links can stay links.
