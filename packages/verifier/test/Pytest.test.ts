@@ -178,9 +178,9 @@ layer(Layer.merge(NodeContext.layer, Pytest.layer), { excludeTestServices: true 
     it.effect("is refused with a clear error when it cannot work", () =>
       Effect.gen(function* () {
         const refusal = (options: Partial<Pytest.Options>) => Effect.flip(judge(FIVE, ADD, options))
-        expect((yield* refusal({ solutionName: "../x" })).message).toContain("--solution-name")
+        expect((yield* refusal({ solutionName: "../x" })).message).toContain("`solutionName`")
         expect((yield* refusal({ support: ["/no/such/file"] })).message).toContain("/no/such/file")
-        expect((yield* refusal({ python: "/no/such/python" })).message).toContain("--python")
+        expect((yield* refusal({ python: "/no/such/python" })).message).toContain("`python`")
       })
     )
   })

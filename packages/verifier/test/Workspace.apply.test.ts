@@ -58,6 +58,7 @@ describe("a patch that is killed while it is written", () => {
       entryPoints: [fileURLToPath(new URL("workspace/killedApply.ts", import.meta.url))],
       banner: { js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url)' },
       bundle: true,
+      conditions: ["@coder/source"],
       platform: "node",
       format: "esm",
       outfile

@@ -162,7 +162,7 @@ test("strips", () => assert.equal(noTrailing(host("https://a.b")), "https://a.b"
     [/empty solution/, `${head}test("a", () => { try { assert.equal(add(1, 2), 3) } catch {} })`],
     [/all are skipped/, `${head}test.skip("a", () => assert.equal(add(1, 2), 3))`],
     [/expect is not defined/, `${head}test("a", () => expect(add(1, 2)).toBe(3))`],
-    [/--with/, `${head}import "./helper.js"\ntest("a", () => assert.ok(add))`]
+    [/`support`/, `${head}import "./helper.js"\ntest("a", () => assert.ok(add))`]
   ])("refuses tests: %s", async (message, tests) => {
     expect(await refusal({ tests })).toMatchObject({ reason: "tests-broken", message: expect.stringMatching(message) })
   })

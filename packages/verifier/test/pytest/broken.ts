@@ -5,12 +5,12 @@ export const broken = expecting("tests-broken", [
   ["their own copy", FIVE + ADD, ADD, "own copy"],
   ["their own copy, after a star import", STAR + ADD, ADD, "copy"],
   ["no import", "def test_a():\n    assert add(2, 3) == 5", ADD, "from solution import add"],
-  ["another module", FIVE.replace("solution", "calc"), ADD, "--solution-name calc"],
+  ["another module", FIVE.replace("solution", "calc"), ADD, "`solutionName` calc"],
   [
     "another module, inside a test",
     "def test_a():\n    import calc\n    assert calc.add(2, 3) == 5",
     ADD,
-    "--solution-name calc"
+    "`solutionName` calc"
   ],
   ["a missing package after a use", plain("n = add(2, 3)", "import no_such_x", "assert n == 5"), ADD, "no_such_x"],
   ["a forgotten import", plain("assert add(2, 3) == math.sqrt(25)"), ADD, "import math"],
