@@ -20,7 +20,7 @@ const workers = Effect.map(Host.run({ argv: ["ps", "-A", "-ww", "-o", "pid=,ppid
     .split("\n")
     .map((line) => line.trim().split(/\s+/))
     .flatMap(([pid, parent, ...argv]) =>
-      Number(parent) === process.pid && argv.at(-1) === "serve" ? [Number(pid)] : []
+      Number(parent) === process.pid && argv.at(-2) === "serve" ? [Number(pid)] : []
     )
 )
 
