@@ -15,5 +15,6 @@ export const FLAGS = {
   python: "--python",
   solutionName: "--solution-name",
   timeout: "--test-timeout",
-  strategy: "--strategy"
+  strategy: "--strategy",
+  apiKey: "--api-key-env"
 }

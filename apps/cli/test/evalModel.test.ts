@@ -39,31 +39,30 @@ const batch = async () => {
   return { hub, run, write, rows, models: () => rows().map((row) => row.setup.source.model) }
 }
 
-it("names the default model in each row, and resumes with that one", async () => {
+it("names the default model in each row, and resumes only with that one", async () => {
   const { hub, run, models } = await batch()
   await run(["a"])
-  hub.givesGguf = true
   expect((await run(["a", "b"])).code).toBe(0)
   const [converted] = models()
   expect(converted).toMatch(/^hf:.*:Q4_0$/)
   expect(models()).toEqual([converted, converted])
 
+  hub.givesGguf = true
+  expect((await run(["a", "b", "c"])).code).toBe(2)
   expect((await run(["a", "b"], "--model", converted)).code).toBe(0)
   const other = await run(["a", "b", "c"], "--model", "hf:o/r")
   expect([other.code, other.stderr]).toEqual([2, expect.stringContaining("other settings")])
 })
 
-it("resumes rows that name no model with the default of the first release", async () => {
-  const { hub, run, write, rows, models } = await batch()
+it("adds nothing to rows that name no model", async () => {
+  const { run, write, rows, models } = await batch()
   await run(["a"])
   write(
     "out.jsonl",
     rows().map((row) => ({ ...row, setup: { ...row.setup, source: { type: "local" } } }))
   )
   expect((await run(["a", "b"], "--model", "hf:o/r")).code).toBe(2)
-  await run(["a", "b"])
-  hub.givesGguf = true
-  await run(["a", "b", "c"])
-  const former = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
-  expect(models()).toEqual([undefined, former, former])
+  const resumed = await run(["a", "b"])
+  expect([resumed.code, resumed.stderr]).toEqual([2, expect.stringContaining("other settings")])
+  expect(models()).toEqual([undefined])
 })

@@ -85,18 +85,16 @@ export interface Files {
   readonly own: ReadonlyArray<string>
   /** It has no `source` if workers choose their own delegates. */
   readonly setup: Setup
-  /** The same, as rows hold it that do not name the default model. */
-  readonly unnamed?: Setup | undefined
 }
 
 /** Why a scored row does not belong to this run, since a mixture would mean nothing. */
-const mismatch = (row: Row, hash: string | undefined, { out, setup, unnamed = setup }: Files): string | undefined => {
+const mismatch = (row: Row, hash: string | undefined, { out, setup }: Files): string | undefined => {
   // The first release knew neither the later fields of a task nor repositories.
   const isOld = row.concerns === undefined
   const byAnyDelegate = setup["source"] === undefined && !String(row.setup["source"]).startsWith("replay ")
   const workersOwn = byAnyDelegate ? ["source", "fusion"] : []
   const ignored = isOld ? [...workersOwn, "verify_timeout"] : workersOwn
-  const change = difference(row.setup, unnamed, ignored) && difference(row.setup, setup, ignored)
+  const change = difference(row.setup, setup, ignored)
   if (change !== undefined)
     return `${out} was made with other settings: ${change}. Restore them, or name another --out.`
   if (row.task_hash.split("+")[0] === (isOld ? hash?.split("-")[0] : hash)) return undefined

@@ -78,8 +78,7 @@ export const evaluate = (tasks: string, flags: Flags): Handler =>
       tasks,
       out,
       own: ownFiles(tasks, flags),
-      setup: runner.setup,
-      unnamed: runner.unnamed
+      setup: runner.setup
     })
     if (batch.done > 0)
       yield* Effect.logInfo(`Resuming: ${out} already has ${batch.done} of ${plural(batch.total, "task")}.`)

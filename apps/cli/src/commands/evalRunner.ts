@@ -23,7 +23,7 @@ import { DEFAULT_QUEUE } from "../flags.js"
 import { namingDefaults } from "./evalModel.js"
 import { delegateSetup, type Flags, ownFiles, type Plan } from "./evalPlan.js"
 
-export interface BatchRunner extends Pick<Batch.Files, "setup" | "unnamed"> {
+export interface BatchRunner extends Pick<Batch.Files, "setup"> {
   /** `caps` are the run's, less what earlier runs of the command spent. */
   readonly run: (
     batch: Batch.Batch,
@@ -39,8 +39,7 @@ export const here = (
   plan: Plan
 ): Effect.Effect<BatchRunner, JobError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
-    const delegates =
-      plan.kind === "delegates" ? yield* Delegates.open(flags, settings, namingDefaults(flags.out)) : undefined
+    const delegates = plan.kind === "delegates" ? yield* Delegates.open(flags, settings, namingDefaults) : undefined
     const needs = { prices: flags.runMaxCostUsd !== undefined, replies: flags.record !== undefined }
     if (delegates !== undefined) yield* Delegates.ensure(delegates, needs)
     // Another run's results hold answers too.
@@ -57,7 +56,6 @@ export const here = (
       })
     return {
       setup: { ...(delegates && delegateSetup(delegates.choice)), ...plan.setup },
-      unnamed: delegates && { ...delegateSetup(delegates.given), ...plan.setup },
       run: (batch, options, caps) =>
         Effect.provide(batch.run({ ...options, jobs: flags.jobs ?? 1, attempt }), [
           Budget.layer(caps),

@@ -25,7 +25,7 @@ export const worker = (flags: FlagsOf<typeof usage.worker>): Handler =>
       if ((yield* atBest.isolation) === "process") return yield* Errors.config(UNCONFINED)
     }
     const serve = Effect.gen(function* () {
-      const delegates = yield* Delegates.open(flags, settings, namingDefaults())
+      const delegates = yield* Delegates.open(flags, settings, namingDefaults)
       return yield* Worker.run({
         address: flags.temporal,
         queue: flags.queue ?? DEFAULT_QUEUE,

@@ -23,14 +23,6 @@ export interface Offer {
 
 export type Reference = { readonly path: string } | Offer
 
-/** The default of the first release. */
-export const FORMER: Offer = {
-  choices: [
-    { repository: "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", file: "qwen2.5-coder-1.5b-instruct-q4_k_m.gguf" },
-    { repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct" }
-  ]
-}
-
 /** One model in two forms. Its publisher's GGUF is by far the smaller download. */
 export const DEFAULT: Offer = {
   choices: [
