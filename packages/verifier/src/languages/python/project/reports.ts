@@ -8,14 +8,12 @@ const TESTS_FAILED = "1"
 const USAGE_ERROR = "4"
 
 const reached = (report: EventReport): ReadonlyArray<TestResult> =>
-  report
-    .results()
-    .map(({ id, file, status, message }) => ({
-      id,
-      file,
-      status,
-      message: message || (status === "failed" ? "The run ended during this test." : undefined)
-    }))
+  report.results().map(({ id, file, status, message }) => ({
+    id,
+    file,
+    status,
+    message: message || (status === "failed" ? "The run ended during this test." : undefined)
+  }))
 
 const unreached = (report: EventReport): ReadonlyArray<TestResult> =>
   report.waiting().map((test) => ({ ...test, status: "failed", message: "The run ended before this test started." }))
