@@ -20,15 +20,28 @@ const Figure = Schema.NullOr(Schema.Number)
 
 export const UsageReport = Schema.Struct({ input_tokens: Figure, output_tokens: Figure, cost_usd: Figure })
 
-export const Concerns = Schema.Array(
-  Schema.Struct({ kind: Schema.String, file: Schema.String, line: Schema.Number, message: Schema.String })
-).annotations({ description: "Signs that code which passed may not do the job" })
+const Concern = Schema.Struct({ kind: Schema.String, file: Schema.String, line: Schema.Number, message: Schema.String })
+
+export const Concerns = Schema.Array(Concern).annotations({
+  description: "Signs that code which passed may not do the job"
+})
+
+export const ReviewItems = Schema.Array(
+  Schema.Struct({
+    id: Schema.String,
+    ...Concern.fields,
+    before: Schema.optional(Schema.String),
+    after: Schema.optional(Schema.String)
+  })
+)
 
 export const Counts = Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number })
 export const FailureReport = Schema.Struct({ id: Schema.String, kind: Schema.String, message: Schema.String })
 
 export const VerdictReport = Schema.Struct({
-  passed: Schema.NullOr(Schema.Boolean).annotations({ description: "Null when nothing was checked" }),
+  passed: Schema.NullOr(Schema.Boolean).annotations({
+    description: "Null when nothing was checked, or the result needs review"
+  }),
   failing: Ids,
   version: Schema.Literal(1),
   tests: Counts,
@@ -36,7 +49,11 @@ export const VerdictReport = Schema.Struct({
   failures: Schema.Array(FailureReport),
   warnings: Schema.Array(Schema.String),
   // Always written, but results that the first release stored have none.
-  concerns: Schema.optional(Concerns)
+  concerns: Schema.optional(Concerns),
+  review: Schema.optional(ReviewItems).annotations({
+    description: "What the user must look at. Only they can accept it"
+  }),
+  accepted: Schema.optional(ReviewItems)
 })
 export type VerdictReport = typeof VerdictReport.Type
 
@@ -115,16 +132,18 @@ export const byDelegate = (attempts: ReadonlyArray<Attempt<unknown>>): SearchRep
   })
 
 export const verdictReport = (verdict: Verdict.Verdict | undefined): VerdictReport => ({
-  passed: verdict?.passed ?? null,
-  failing: verdict === undefined ? [] : Verdict.failing(verdict),
+  passed: verdict === undefined || verdict.needsReview === true ? null : verdict.passed,
+  failing: verdict === undefined || verdict.needsReview === true ? [] : Verdict.failing(verdict),
   version: 1,
   tests: verdict?.tests ?? { passed: 0, failed: 0, skipped: 0 },
   isolation: verdict?.isolation ?? null,
-  failures: (verdict?.failures ?? [])
+  failures: (verdict === undefined || verdict.needsReview === true ? [] : verdict.failures)
     .slice(0, FAILURES_DETAILED)
     .map(({ id, kind, message }) => ({ id, kind, message })),
   warnings: verdict?.warnings ?? [],
-  concerns: verdict?.concerns ?? []
+  concerns: verdict?.concerns ?? [],
+  review: verdict?.review ?? [],
+  accepted: verdict?.accepted ?? []
 })
 
 export const attemptReport = (attempt: Attempt<unknown>): typeof AttemptReport.Type => ({

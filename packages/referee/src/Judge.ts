@@ -9,10 +9,10 @@ import { describe } from "@coder/syntax/Concerns"
 import { isTestFile } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
 import { withFilesOf } from "@coder/verifier/Commits"
-import { toFailure } from "@coder/verifier/Doubts"
+import { itemsOf, toFailure } from "@coder/verifier/Doubts"
 import type { Patch } from "@coder/verifier/Patch"
 import { isRed } from "@coder/verifier/Results"
-import type { Concern } from "@coder/verifier/Verdict"
+import type { Concern, ReviewItem } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -46,17 +46,17 @@ export interface Case {
   readonly isOpened?: ((path: string) => boolean) | undefined
   /** What was asked for. Without it, nothing that was removed is a concern. */
   readonly task?: string | undefined
-  /** Makes each concern an objection. */
-  readonly strict?: boolean | undefined
 }
 
 export interface Ruling {
-  /** Empty exactly when the change passed. */
+  /** What fails the change. */
   readonly objections: ReadonlyArray<Objection>
   /** The commands on the whole change, up to the first that failed. */
   readonly results: Results
   /** The base's own tests, or its commands, that went from red to green. */
   readonly evidence: ReadonlyArray<string>
+  /** Without objections: what needs a person, accepted or not. `Doubts.settle` makes a verdict of these and the concerns. */
+  readonly review: ReadonlyArray<ReviewItem>
   readonly concerns: ReadonlyArray<Concern>
   readonly warnings: ReadonlyArray<string>
 }
@@ -153,7 +153,7 @@ const only = (patch: Patch, keep: (path: string) => boolean): Patch => ({
 const toObjection = (concern: Concern): Objection => refusal("concern", toFailure(concern).id, describe(concern))
 
 export const judge: (given: Case) => Effect.Effect<Ruling, VerifierError, FileSystem> = Effect.fn("coder.judge")(
-  function* ({ baseline, changed: snapshot, isOpened = () => false, task, strict, ...given }: Case) {
+  function* ({ baseline, changed: snapshot, isOpened = () => false, task, ...given }: Case) {
     const run = given.runner ?? Runs.runnerFrom(baseline)
     const stopAfter = (now: Check.Result, at: number) =>
       againstBase(baseline.results[at] ?? now, now, baseline.targets).length > 0
@@ -163,6 +163,7 @@ export const judge: (given: Case) => Effect.Effect<Ruling, VerifierError, FileSy
       objections,
       results,
       evidence: [],
+      review: [],
       concerns: [],
       warnings
     })
@@ -202,13 +203,14 @@ export const judge: (given: Case) => Effect.Effect<Ruling, VerifierError, FileSy
         )
     })
     const concerns = [...read.concerns, ...(yield* testConcerns(baseline.snapshot, snapshot, sides))]
-    const objections = [...read.refusals, ...(strict === true ? concerns : [])].map(toObjection)
+    const objections = read.refusals.map(toObjection)
     return {
       objections,
       results,
       evidence: objections.length > 0 ? [] : redToGreen(baseline.results, held.results, baseline),
+      review: itemsOf(concerns, () => undefined),
       concerns,
-      warnings: [...warnings, ...uncollected(baseline, patch, results), ...concerns.map(describe)]
+      warnings: [...warnings, ...uncollected(baseline, patch, results)]
     }
   }
 )

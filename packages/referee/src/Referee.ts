@@ -2,6 +2,7 @@
 import * as Glob from "@coder/syntax/Glob"
 import * as Check from "@coder/verifier/Check"
 import { withFilesOf } from "@coder/verifier/Commits"
+import { settle } from "@coder/verifier/Doubts"
 import { counts, isRed } from "@coder/verifier/Results"
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -64,20 +65,20 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
     // What is allowed counts as if the base already had it.
     const snapshot = yield* withFilesOf(base, changed, allowed)
     const baseline = { snapshot, ...(yield* runner(snapshot)), targets: [], timeout }
-    const { objections, concerns, warnings } = yield* Judge.judge({ baseline, changed, whole, runner, strict })
+    const { objections, concerns, review, warnings } = yield* Judge.judge({ baseline, changed, whole, runner })
     const late = baseline.results.filter(({ timedOut }) => timedOut).map(({ argv }) => Check.display(argv))
-    const verdict: Verdict = {
+    const checked: Verdict = {
       passed: objections.length === 0,
       tests: counts(Runs.testsOf(results)),
       failures: objections,
-      concerns,
       warnings: [
         ...allowances(allow, allowed),
         ...warnings,
         ...late.map((command) => `${command} timed out at the base, so not all of its tests are known`)
       ]
     }
-    if (!verdict.passed) return { results, verdict, redToGreen: [] }
+    const verdict = yield* settle(checked, { concerns, review }, strict)
+    if (!checked.passed) return { results, verdict, redToGreen: [] }
     const asItWas = { snapshot: base, results: baseline.results }
     return { results, verdict, redToGreen: yield* Judge.redOnOldCode(asItWas, { snapshot: changed, results }, runner) }
   })

@@ -28,6 +28,15 @@ export interface Counts {
   readonly skipped: number
 }
 
+/** Something that a person must look at before green checks count as a pass. */
+export interface ReviewItem extends Concern {
+  /** Short. It is a hash of what the item shows. */
+  readonly id: string
+  /** Where a test or its data changed: the lines that differ, as they were and as they are. */
+  readonly before?: string | undefined
+  readonly after?: string | undefined
+}
+
 /** The judgement on one candidate. */
 export interface Verdict {
   readonly passed: boolean
@@ -40,6 +49,11 @@ export interface Verdict {
   readonly warnings?: ReadonlyArray<string> | undefined
   /** Sought only in a candidate that passed its checks. Each is in `warnings` too. */
   readonly concerns?: ReadonlyArray<Concern> | undefined
+  /** The items that nobody has accepted. Each is in `failures` too. */
+  readonly review?: ReadonlyArray<ReviewItem> | undefined
+  readonly accepted?: ReadonlyArray<ReviewItem> | undefined
+  /** The checks are green, and only `review` stands between the candidate and a pass. */
+  readonly needsReview?: boolean | undefined
   /** Set on a failure that no other candidate is likely to mend, such as an unrelated test. A search stops at it. */
   readonly final?: boolean | undefined
   /** How the run was confined. Absent when no process ran. */

@@ -6,9 +6,10 @@ import * as Schema from "effect/Schema"
 import { ErrorReport } from "../Errors.js"
 import { VerdictReport, verdictReport } from "../Reports.js"
 
+const Ids = Schema.Array(Schema.String)
+
 export const VerifyReport = Schema.Struct({
   ...VerdictReport.fields,
-  passed: Schema.Boolean,
   commands: Schema.Array(
     Schema.Struct({
       command: Schema.String,
@@ -22,6 +23,12 @@ export const VerifyReport = Schema.Struct({
   red_to_green: Schema.optional(Schema.Array(Schema.String)).annotations({
     description: "With a base: the tests, old or new, that pass now and fail on the base's source"
   }),
+  test_changes: Schema.optional(
+    Schema.Struct({ added: Ids, renamed: Ids, rewritten: Ids, changed: Ids, removed: Ids })
+  ).annotations({
+    description: "With a base. Rewritten tests still catch what they did; changed ones expect something else"
+  }),
+  untested: Schema.optional(Ids).annotations({ description: "With a base: changed source files that no check loaded" }),
   error: Schema.optional(ErrorReport)
 })
 export type VerifyReport = typeof VerifyReport.Type

@@ -7,6 +7,7 @@ import * as Runs from "@coder/referee/Runs"
 import { unmendable } from "@coder/referee/Unmendable"
 import * as Glob from "@coder/syntax/Glob"
 import type * as Check from "@coder/verifier/Check"
+import { settle } from "@coder/verifier/Doubts"
 import type { Patch } from "@coder/verifier/Patch"
 import { counts, isRed } from "@coder/verifier/Results"
 import type { Counts } from "@coder/verifier/Verdict"
@@ -63,7 +64,7 @@ const countsOfOldTests = (baseline: Baseline, patch: Patch, results: ReadonlyArr
 type Found = Pick<Judge.Ruling, "objections" | "results"> & Partial<Judge.Ruling> & { readonly counts?: Counts }
 
 const judgementOf = (baseline: Baseline, { patch, warnings }: Inspection, found: Found): Judgement => {
-  const { objections, results, evidence = [], concerns = [] } = found
+  const { objections, results, evidence = [] } = found
   const passed = objections.length === 0
   const tests = found.counts ?? (passed ? counts(Runs.testsOf(results)) : countsOfOldTests(baseline, patch, results))
   const verdict = {
@@ -72,7 +73,6 @@ const judgementOf = (baseline: Baseline, { patch, warnings }: Inspection, found:
     failures: objections,
     findings: tally(baseline.results, results),
     warnings: [...warnings, ...(found.warnings ?? Runs.caveats(results))],
-    concerns,
     isolation: results[0]?.isolation
   }
   return { verdict, patch, results, evidence }
@@ -105,13 +105,12 @@ export const make = (options: Options): Stages => {
     Effect.gen(function* () {
       const task = [unit.goal, ...unit.acceptance_criteria].join("\n")
       const isOpened = (path: string) => Glob.names(unit.allowed_files, path)
-      const ruling = yield* oneAtATime(
-        Judge.judge({ baseline, changed: trial.inspection.patched, isOpened, task, strict })
-      )
+      const ruling = yield* oneAtATime(Judge.judge({ baseline, changed: trial.inspection.patched, isOpened, task }))
       for (const place of placesOf(ruling.results)) confirmed.add(place)
       const judgement = judgementOf(baseline, trial.inspection, ruling)
+      const verdict = yield* settle(judgement.verdict, ruling, strict)
       const final = (yield* isFinal(ruling.results)) || undefined
-      return { ...trial, judgement: { ...judgement, verdict: { ...judgement.verdict, final } }, metJudge: true }
+      return { ...trial, judgement: { ...judgement, verdict: { ...verdict, final } }, metJudge: true }
     })
 
   const attempt = (candidate: Patch): Running<Trial> =>

@@ -9,7 +9,7 @@ import { ofPath } from "@coder/syntax/Languages"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as path from "node:path"
-import { withConcerns } from "../../Doubts.js"
+import { itemsOf, settle } from "../../Doubts.js"
 import { isRed, verdictOf } from "../../Results.js"
 import type { Options, Suite } from "../../Suite.js"
 import type { Concern, Verdict } from "../../Verdict.js"
@@ -57,7 +57,8 @@ export const moduleVerifier = (module: Module, options: Options): Verifier<strin
       const judged = { ...verdict, isolation, ...(warnings.length > 0 && { warnings }) }
       if (!verdict.passed) return judged
       const found = review(candidate)
-      return withConcerns(judged, { ...found, concerns: [...found.concerns, ...concerns] }, options.strict)
+      const all = [...found.concerns, ...concerns]
+      return yield* settle(judged, { ...found, concerns: all, review: itemsOf(all, () => candidate) }, options.strict)
     })
   return {
     preflight: Effect.flatMap(prepared, (runner) => runner.keepWarm ?? Effect.void).pipe(
