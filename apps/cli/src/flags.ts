@@ -35,6 +35,15 @@ export const each = (text: string, earlier: ReadonlyArray<string> = []): Readonl
   word(text)
 ]
 
+/** Adds the ids in `text`, which may have commas between them. */
+export const itemIds = (text: string, earlier: ReadonlyArray<string> = []): ReadonlyArray<string> => {
+  const ids = text.trim().split(/[\s,]+/)
+  if (!ids.every((id) => /^[\da-f]{8}$/.test(id))) {
+    throw new InvalidArgumentError("Give a review item's id, such as 3fa85f64. Other arguments go before --accept.")
+  }
+  return [...earlier, ...ids]
+}
+
 /** Every command takes these, so that a script can pass the same flags to each. */
 export const withShared = <Args extends Array<unknown>, Own extends Record<string, unknown>>(
   command: Command<Args, Own>
@@ -67,7 +76,7 @@ export const withShared = <Args extends Array<unknown>, Own extends Record<strin
       amount
     )
     .option("--per-test-timeout <seconds>", "for each test (default: a sixth of that)", amount)
-    .option("--strict", "fail code that passes with a concern")
+    .option("--strict", "fail code that passes with a concern or a review item")
     .option("--python <path>", "the interpreter for pytest", word)
 
 export type FlagsOf<C extends { opts: () => unknown }> = ReturnType<C["opts"]>

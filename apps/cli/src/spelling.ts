@@ -4,6 +4,7 @@ export const FLAGS = {
   tests: "--tests",
   plan: "--plan",
   refactor: "--refactor",
+  accept: "--accept",
   allow: "--allow",
   base: "--base",
   proof: "--proof",

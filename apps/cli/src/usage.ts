@@ -1,6 +1,6 @@
 /** Every command and flag. It loads before any of their code, so it must stay free of Effect. */
 import { Command, Option } from "@commander-js/extra-typings"
-import { address, amount, count, DEFAULT_QUEUE, each, withShared, word } from "./flags.js"
+import { address, amount, count, DEFAULT_QUEUE, each, itemIds, withShared, word } from "./flags.js"
 import { LANGUAGES } from "./languages.js"
 
 const language = () => new Option("--language <name>", "default: from the tests file").choices(LANGUAGES)
@@ -16,6 +16,8 @@ const deliberate = () =>
 
 const draftTests = () => new Option("--draft-tests", "have the model write the tests first, for you to accept")
 const yes = () => new Option("--yes", "accept the first usable draft of the tests without being asked")
+
+const accept = () => new Option("--accept <id...>", "accept these review items").argParser(itemIds)
 
 const resume = () =>
   new Option("--resume <id>", "go on from that run's attempts; --budget counts them too").argParser(word)
@@ -35,6 +37,7 @@ export const solve = withShared(
     .addOption(support())
     .addOption(language())
     .option("--solution-name <name>", "the module that the tests import (default: solution)", word)
+    .addOption(accept())
     .addOption(resume())
     .addOption(noRecord())
 )
@@ -51,6 +54,7 @@ export const check = withShared(
       "the module that the tests import (default: the file's stem, or else solution)",
       word
     )
+    .addOption(accept())
 )
 
 export const fix = withShared(
@@ -76,6 +80,7 @@ export const fix = withShared(
     .option("--max-turns <n>", "with --agent, the most calls to the model in one run (default: 30)", count(1))
     .option("--goal <text>", "with --agent, an objective that tests cannot express, for a model to judge", word)
     .option("--context-kb <n>", "how much of the repository the model is shown (default: 80)", count(1))
+    .addOption(accept())
     .addOption(resume())
     .addOption(noRecord())
 )
@@ -98,6 +103,7 @@ export const verify = withShared(
     )
     .addOption(base().conflicts("proof"))
     .addOption(deliberate())
+    .addOption(accept())
     .option("--report <folder>", "write verify.json and verify.md here", word)
     .option("--hook", "act as a Claude Code Stop hook: read the event on stdin, and block while a check fails")
     .option("--rounds <n>", "with --hook, how often in a row to block (default: 3)", count(1))

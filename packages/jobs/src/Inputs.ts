@@ -2,6 +2,8 @@
 import { decode } from "@coder/host/Decode"
 import { all } from "@coder/syntax/Languages"
 import * as Check from "@coder/verifier/Check"
+import * as Doubts from "@coder/verifier/Doubts"
+import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
@@ -34,6 +36,18 @@ export const drafts = {
   /** Accepts the first usable draft unseen. A pass on tests that nobody accepted is unverified. */
   acceptDrafts: Schema.optional(Flag)
 }
+
+/** The user's answer to an earlier result's `review`. */
+export const acceptance = {
+  /** The ids of the review items that the user accepts. Never fill it from a model or from the change. */
+  accept: Schema.optional(Schema.Array(Text))
+}
+
+/** Runs a job with the items of its `accept` accepted. */
+export const accepting =
+  ({ accept = [] }: Schema.Struct.Type<typeof acceptance>) =>
+  <A, E, R>(job: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+    Effect.flatMap(Doubts.Accepted, (ids) => Effect.provideService(job, Doubts.Accepted, new Set([...ids, ...accept])))
 
 export type Argv = ReadonlyArray<string>
 

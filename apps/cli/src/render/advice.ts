@@ -1,12 +1,10 @@
 /** What a run that did not pass ends with: its likeliest cause, and one command to try. */
-import * as Mask from "@coder/host/Mask"
 import { COMMAND_SECONDS } from "@coder/jobs/Constants"
 import type * as Fix from "@coder/jobs/Fix"
 import { isRefused, type SearchReport } from "@coder/jobs/Reports"
-import * as Check from "@coder/verifier/Check"
-import * as Effect from "effect/Effect"
 import { type Choice, inUse, isDefaultModel } from "../config/choice.js"
 import type { Settings } from "../config/settings.js"
+import { again, shown } from "./commandLine.js"
 import { paint, plain } from "./style.js"
 
 /** What `solve` and `fix` both report, and the fields of either that tell more. */
@@ -27,27 +25,6 @@ export interface Run {
 }
 
 type Advice = readonly [cause: string, command: ReadonlyArray<string>]
-
-const isPipe = (path: string): boolean => path === "-" || path.startsWith("/dev/")
-
-/** Whether a flag that was typed has no place beside these flags. */
-const givesWay = (name: string, value: string, flags: ReadonlyArray<ReadonlyArray<string>>): boolean => {
-  const sets = (flag: string) => flags.some(([other, given]) => other === flag && given !== undefined)
-  // A pipe has been read by now, and the record holds what came through it.
-  if (["--task-file", "--tests"].includes(name) && isPipe(value)) return sets("--resume")
-  return sets(name) || (name === "--delegate" && sets("--url"))
-}
-
-/** The user's own command line, with some flags set anew. Each is a name, or a name and its value. */
-const again = (...flags: ReadonlyArray<ReadonlyArray<string>>): ReadonlyArray<string> => {
-  const typed = process.argv.slice(2)
-  const end = typed.includes("--") ? typed.indexOf("--") : typed.length
-  const kept = typed.slice(0, end).filter((word, at) => {
-    const [name = "", value = typed[at + 1] ?? ""] = word.split(/=(.*)/s)
-    return !givesWay(name, value, flags) && !givesWay(typed[at - 1] ?? "", word, flags)
-  })
-  return [...kept, ...flags.flat(), ...typed.slice(end)]
-}
 
 /** `doctor` with the flags that chose the delegate. */
 const doctor = (): ReadonlyArray<string> => {
@@ -119,16 +96,10 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
     : ["no attempt did better than the first, so the task may leave something unsaid", look]
 }
 
-/** The command line may hold a secret, and stderr may be a CI log. */
-const withoutSecrets = (line: string): string => Effect.runSync(Mask.make({ code: Effect.succeed([]) }).redact(line))
-
 export const adviceLines = (run: Run): ReadonlyArray<string> => {
   const advice = run.report.passed === true ? undefined : advise(run)
   if (advice === undefined) return []
   const [cause, command] = advice
   const piped = command.some((word) => /^(--[\w-]+=)?-$/.test(word)) ? " Pipe the same input in again." : ""
-  return [
-    `${paint("bold", "Likeliest cause:")} ${plain(cause)}.${piped}`,
-    `${paint("bold", "Try:")} ${plain(withoutSecrets(Check.display(["coder", ...command])))}`
-  ]
+  return [`${paint("bold", "Likeliest cause:")} ${plain(cause)}.${piped}`, `${paint("bold", "Try:")} ${shown(command)}`]
 }
