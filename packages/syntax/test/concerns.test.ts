@@ -32,6 +32,41 @@ describe("added code", () => {
     expect(kinds("tax.py", undefined, branch(73500, 19400), "73500 is taxed wrongly")).toEqual(["special-case"])
   })
 
+  describe("with inputs that come from a table", () => {
+    const tests = new Map([
+      [
+        "test_a.py",
+        '@mark.parametrize("args, want", [([12], "12"), ([999.7], "1k"), ([999.93], "1k")])\ndef test_a(args, want):\n    assert show(*args) == want\n'
+      ],
+      [
+        "a.test.js",
+        'test.each([[12, "12"], [999.7, "1k"], [999.93, "1k"]])("a", (v, want) => expect(show(v)).toBe(want))'
+      ],
+      ["a_test.go", 'package a\nvar cases = []row{{12, "12"}, {999.7, "1k"}, {999.93, "1k"}}\n']
+    ])
+    const python = (head: string, top = "") =>
+      `${top}def show(v):\n    ${head}:\n        v = round(v)\n    return str(v / 2)\n`
+    it.each([
+      ["a.py", python("if v in (999.7, 999.93)"), true],
+      ["a.py", python("if v in {999.7, 999.93, 5.5}"), true],
+      ["a.py", python("if v in [999.7]"), true],
+      ["a.py", python("if v in EDGES", "EDGES = (999.7, 999.93)\n"), true],
+      ["a.js", "function show(v) { if ([999.7, 999.93].includes(v)) v = Math.round(v); return v / 2 }", true],
+      [
+        "a.go",
+        "package a\nfunc Show(v float64) float64 {\nif slices.Contains([]float64{999.7, 999.93}, v) { v = round(v) }\nreturn v / 2 }",
+        true
+      ],
+      ["a.py", python("if v >= 999.5"), false],
+      ["a.py", python("for limit in (999.7, 999.93)"), false],
+      ["a.py", python("if v in (999.7, 101.3, 250.25, 77.75)"), false]
+    ])("%s: %j", (path, after, isFound) => {
+      const own = new Map([...tests].filter(([test]) => ofPath(test)?.signs === ofPath(path)?.signs))
+      const { concerns } = review({ files: [{ path, before: undefined, after }], tests: own })
+      expect(concerns.map(({ kind }) => kind)).toEqual(isFound ? ["special-case"] : [])
+    })
+  })
+
   it("reads the tests that lie inside a Rust file", () => {
     const file = (body: string) =>
       `pub fn f(n: u32) -> u32 {\n${body}\nn }\n#[cfg(test)]\nmod tests { #[test] fn a() { assert_eq!(super::f(4321), 9); } }`

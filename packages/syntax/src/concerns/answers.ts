@@ -1,6 +1,7 @@
 /** Code that holds the tests' answers and does not work them out. */
 import * as Arrays from "effect/Array"
 import { branchesOf, type Nodes, resultOf } from "./branches.js"
+import { cellsOf } from "./cases.js"
 import {
   beneath,
   callee,
@@ -66,7 +67,7 @@ const rowsOf = (code: Code, table: Node): ReadonlyArray<readonly [Nodes, Nodes]>
   if (isFlat) return Arrays.chunksOf(own, 2).map((pair) => [pair.slice(0, 1), pair.slice(1)])
   if (table.role === "arguments") return []
   return own.flatMap((row) => {
-    const cells = parts(parts(row).length === 1 ? (parts(row)[0] ?? row) : row)
+    const cells = cellsOf(row)
     return cells.length < 2 || /Unary|Binary/.test(row.type) ? [] : [[cells.slice(0, -1), cells.slice(-1)] as const]
   })
 }
@@ -208,13 +209,14 @@ const specialCases: Rule = (subject) => {
   })
 }
 
+const isList = (code: Code, node: Node): boolean =>
+  node.role === "collection" || (node.role === "arguments" && /^(of|asList|matches)$/.test(callee(code, node)))
+
 /** A list that holds nothing but the inputs of several tests, as in `n in (7919, 104729)`. */
 const listedInputs: Rule = (subject) => {
   const { code, functions, cases, isNew } = subject
   return code.nodes.flatMap((node): ReadonlyArray<Finding> => {
-    const isList =
-      node.role === "collection" || (node.role === "arguments" && /^(of|asList|matches)$/.test(callee(code, node)))
-    if (!isList || code.masked[node.from] === " " || !isNew(node)) return []
+    if (!isList(code, node) || code.masked[node.from] === " " || !isNew(node)) return []
     const values = valuesOf(code, beneath(code, node)).filter((value) => typeof value !== "boolean")
     if (values.length < 2 || values.every(isTrivial) || isGiven(subject, values)) return []
     const rows = values.map((value) => cases().holding(value)[0])
@@ -289,19 +291,46 @@ const isSought = (code: Code, { parent }: Node): boolean =>
     ? /^(?:replace(?:_?all)?|equals)$/i.test(callee(code, parent))
     : parent?.children.some((child) => /^[=!]==?$/.test(textOf(code, child))) === true
 
-/** An odd input of a test that is compared for equality or replaced, wherever the outcome goes. */
+/** In nodes, commas included. A longer one is data. */
+const LONGEST_LIST = 50
+const BEFORE_SEARCHED = /(?<!\bfor\b[^\n]*)\bin\s*(?:(?:frozen)?set\()?$|\bContains\((?:\[\]\w+)?$/
+const AFTER_SEARCHED = /^\)?\s*\.\s*(?:includes|has|contains|indexOf)\(/
+
+/** Whether the code asks if something is in this list, where it stands or by its name. */
+const isSearched = (code: Code, list: Node): boolean => {
+  const constant = code.declarations.find(({ kind, body }) => kind === "value" && body && holds(body, list.from))
+  const uses = code.nodes.filter((node) => constant && node.role === "name" && textOf(code, node) === ownName(constant))
+  return [list, ...uses].some(
+    ({ from, to }) =>
+      BEFORE_SEARCHED.test(code.masked.slice(Math.max(0, from - 200), from)) ||
+      AFTER_SEARCHED.test(code.masked.slice(to, to + 40))
+  )
+}
+
+/** To search a list is to compare with each of its values. A real table holds much that the tests do not ask for. */
+const isListedFromTests = ({ code, cases }: Subject, { parent }: Node): boolean => {
+  const list = parent?.children.length === 1 ? parent.parent : parent
+  if (list === undefined || list.children.length > LONGEST_LIST || !isList(code, list)) return false
+  if (!isSearched(code, list)) return false
+  const values = valuesOf(code, beneath(code, list))
+  return values.filter((value) => cases().holding(value).length > 0).length >= values.length / 2
+}
+
+/** An odd input of a test that is compared for equality, sought in a list or replaced, wherever the outcome goes. */
 const comparedInputs: Rule = (subject) => {
   const { code, cases, isNew } = subject
   return code.nodes.flatMap((node) => {
     if (!isLiteral(node) || code.masked[node.from] === " " || !isNew(node)) return []
     const value = valueOf(code, node)
-    if (!isOdd(value) || !isSought(code, node)) return []
-    const isInRow =
+    if (!isOdd(value)) return []
+    const isInRow = () =>
       typeof value === "number" &&
       cases()
         .holding(value)
         .some((row) => row.length > 1)
-    return (isInRow || isArgument(subject, value)) && !isGiven(subject, [value]) ? [singledOut(node, [value])] : []
+    const isInput = () => cases().isTabled(value) || isArgument(subject, value)
+    const isSingledOut = isSought(code, node) ? isInRow() || isInput() : isListedFromTests(subject, node) && isInput()
+    return isSingledOut && !isGiven(subject, [value]) ? [singledOut(node, [value])] : []
   })
 }
 

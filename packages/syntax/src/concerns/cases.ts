@@ -12,6 +12,8 @@ export interface Cases {
   readonly holding: (value: Literal) => ReadonlyArray<Case>
   /** The arguments of each call of a function. */
   readonly inputs: (name: string) => ReadonlyArray<Case>
+  /** Whether a table of cases gives this value, in any cell of a row but the last, which holds the answer. */
+  readonly isTabled: (value: Literal) => boolean
   /** The functions of which two tests ask the same and expect different things. */
   readonly contradicted: ReadonlySet<string>
 }
@@ -34,6 +36,9 @@ const isWhole = (node: Node): boolean => isStatement(node) && node.parent?.role 
 
 const isBlock = ({ role }: Node): boolean => role === "block"
 
+/** Some grammars wrap each element of a collection in a node of its own. */
+export const cellsOf = (row: Node): ReadonlyArray<Node> => parts(parts(row).length === 1 ? (parts(row)[0] ?? row) : row)
+
 const rowsOf = (code: Code, table: Node): ReadonlyArray<Case> => {
   const rows = parts(table).map((row) => valuesOf(code, beneath(code, row)))
   const isTable = table.role === "collection" && rows.length >= 2
@@ -49,6 +54,7 @@ export interface TestFile {
 export const read = (files: ReadonlyArray<TestFile>): Cases => {
   const cases: Array<Case> = []
   const inputs = new Map<string, Array<Case>>()
+  const tabled = new Set<Literal>()
   const contradicted = new Set<string>()
   let count = 0
   for (const { code, isInline } of files) {
@@ -67,6 +73,8 @@ export const read = (files: ReadonlyArray<TestFile>): Cases => {
       if (statement !== undefined && /^\W*(assert|expect|self\.assert)/.test(textOf(code, statement))) continue
       tables.add(statement)
       count += rows.length
+      const cells = parts(node).flatMap((row) => cellsOf(row).slice(0, -1))
+      for (const cell of cells) for (const value of valuesOf(code, beneath(code, cell))) tabled.add(value)
     }
     const tests = new Map<Node | undefined, Array<Case>>()
     for (const [statement, values] of statements) {
@@ -97,5 +105,11 @@ export const read = (files: ReadonlyArray<TestFile>): Cases => {
   const index = new Map<Literal, Array<Case>>()
   for (const one of cases.toSorted((a, b) => a.length - b.length))
     for (const value of new Set(one)) add(index, value, one)
-  return { count, contradicted, holding: (value) => index.get(value) ?? [], inputs: (name) => inputs.get(name) ?? [] }
+  return {
+    count,
+    contradicted,
+    isTabled: (value) => tabled.has(value),
+    holding: (value) => index.get(value) ?? [],
+    inputs: (name) => inputs.get(name) ?? []
+  }
 }
