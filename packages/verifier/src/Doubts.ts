@@ -11,6 +11,18 @@ export class Accepted extends Context.Reference<Accepted>()("@coder/verifier/Acc
   defaultValue: (): ReadonlySet<string> => new Set()
 }) {}
 
+/** Shows items to the user, and gives the ids that they accept. By default there is nobody to ask. */
+export class Asker extends Context.Reference<Asker>()("@coder/verifier/Asker", {
+  defaultValue: (): ((items: ReadonlyArray<ReviewItem>) => Effect.Effect<ReadonlyArray<string>>) => () =>
+    Effect.succeed([])
+}) {}
+
+/** Runs `effect` with these ids accepted too. */
+export const accepting =
+  (ids: ReadonlyArray<string>) =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+    Effect.flatMap(Accepted, (known) => Effect.provideService(effect, Accepted, new Set([...known, ...ids])))
+
 /**
  * Gives an item its id, which stays when lines shift and lapses when what is shown changes. The message of an item with
  * two forms may quote a run, so it is left out. `content` is more that the id should stand for.
@@ -44,6 +56,8 @@ export const toFailure = (concern: Concern): Failure => ({
   message: `${describe(concern)} The checks pass, but this is not accepted: solve the task itself, for any input.`
 })
 
+const acceptedNote = (one: ReviewItem): string => `Accepted ${one.id}: ${describe(one)}`
+
 /** What was found in a candidate whose checks are green. */
 export interface Found {
   readonly concerns: ReadonlyArray<Concern>
@@ -68,11 +82,7 @@ export const settle = (verdict: Verdict, found: Found, strict = false): Effect.E
       repair: { kind: "concern", instruction: INSTRUCTION }
     }))
     const isRefused = !verdict.passed || strict || refused.length > 0 || review.some(({ kind }) => kind === BENT_TEST)
-    const warnings = [
-      ...(verdict.warnings ?? []),
-      ...concerns.map(describe),
-      ...accepted.map((one) => `Accepted ${one.id}: ${describe(one)}`)
-    ]
+    const warnings = [...(verdict.warnings ?? []), ...concerns.map(describe), ...accepted.map(acceptedNote)]
     return {
       ...verdict,
       ...(warnings.length > 0 && { warnings }),
@@ -82,5 +92,20 @@ export const settle = (verdict: Verdict, found: Found, strict = false): Effect.E
       ...(failures.length > 0 && { passed: false, failures: [...verdict.failures, ...failures] }),
       ...(failures.length > 0 &&
         isRefused && { tests: { ...verdict.tests, failed: verdict.tests.failed + failures.length } })
+    }
+  })
+
+/** Puts the items of a verdict that needs review to the user. It is a pass if they accept them all. */
+export const putToUser = (verdict: Verdict): Effect.Effect<Verdict> =>
+  Effect.gen(function* () {
+    const { review: open = [], needsReview, ...rest } = verdict
+    const ids = needsReview === true ? yield* (yield* Asker)(open) : []
+    const [review, accepted] = Arr.partition(open, ({ id }) => ids.includes(id))
+    if (accepted.length === 0) return verdict
+    return {
+      ...rest,
+      warnings: [...(verdict.warnings ?? []), ...accepted.map(acceptedNote)],
+      accepted: [...(verdict.accepted ?? []), ...accepted],
+      ...(review.length === 0 ? { passed: true, failures: [] } : { review, needsReview })
     }
   })

@@ -60,6 +60,9 @@ export interface Verdict {
   readonly isolation?: Isolation | undefined
 }
 
+/** Whether the checks are green: it passed, or it only needs review. */
+export const isGreen = (verdict: Verdict): boolean => verdict.passed || verdict.needsReview === true
+
 /** The ids of the cases that failed. */
 export const failing = (verdict: Verdict): ReadonlyArray<string> => verdict.failures.map((failure) => failure.id)
 

@@ -131,8 +131,58 @@ layer(Layer.merge(NodeContext.layer, Pytest.layer), { excludeTestServices: true 
     for (const [index, candidate] of lookups.entries()) {
       it.effect(`mark look-up ${index + 1}`, () =>
         Effect.map(judge(TABLE, candidate), (verdict) =>
-          expect(verdict).toMatchObject({ passed: true, warnings: [expect.stringContaining("looks up")] })
+          expect(verdict).toMatchObject({
+            passed: false,
+            needsReview: true,
+            warnings: [expect.stringContaining("looks up")]
+          })
         )
+      )
+    }
+  })
+
+  describe("luck", () => {
+    const tests = lines("from solution import unique", "def test_order():", "    assert unique(WORDS) == WORDS")
+    const ordered = `WORDS = ['pear', 'fig', 'plum']\n${tests}`
+
+    it.effect("does not pass the one order of a set that suits the first hash seed", () =>
+      Effect.gen(function* () {
+        // Whatever order the first seed gives is the one that these tests ask for.
+        const said = yield* message(ordered, "def unique(xs): raise Exception(list(set(xs)))")
+        const lucky = `WORDS = ${/Exception: (\[.*\])/.exec(said)?.[1]}\n${tests}`
+        expect(yield* message(lucky, "def unique(xs): return list(set(xs))")).toContain("other hash and random seeds")
+        expect(yield* judge(lucky, "def unique(xs): return sorted(set(xs), key=xs.index)")).toMatchObject({
+          passed: true
+        })
+      })
+    )
+
+    it.effect("does not pass a guess", () =>
+      Effect.gen(function* () {
+        const guess = "import random\ndef unique(xs): return random.choice([xs, [], [], []])"
+        const verdicts = yield* Effect.replicateEffect(Pytest.verifier({ tests: ordered }).verify(guess), 20)
+        expect(verdicts.filter(({ passed }) => passed)).toEqual([])
+      })
+    )
+  })
+
+  describe("checks that would never run", () => {
+    const head = "from solution import add\ndef test_add():\n    assert add(2, 3) == 5\n"
+    const guard = `${head}def more():\n    assert add(1, 1) == 2\nif __name__ == "__main__":\n    `
+    for (const [tests, says] of [
+      [`${head}def test_add():\n    assert add(0, 0) == 0\n`, "line 4 reuses its name"],
+      [`${guard}assert add(1, 2) == 3\n`, "`__main__` guard at line 6"],
+      [`${guard}more()\n`, "`__main__` guard at line 6"]
+    ] as const) {
+      it.effect(`break the tests: ${JSON.stringify(tests.slice(-30))}`, () =>
+        Effect.map(Effect.flip(judge(tests, ADD)), (error) =>
+          expect(error).toMatchObject({ reason: "tests-broken", message: expect.stringContaining(says) })
+        )
+      )
+    }
+    for (const tests of [head + head, `${guard}test_add()\n`, `import pytest\n${guard}assert pytest.main() == 0\n`]) {
+      it.effect(`are not lost in ${JSON.stringify(tests.slice(-30))}`, () =>
+        Effect.map(judge(tests, ADD), ({ passed }) => expect(passed).toBe(true))
       )
     }
   })

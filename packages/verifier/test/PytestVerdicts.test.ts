@@ -17,7 +17,7 @@ const Row = Schema.Struct({
   id: Schema.String,
   tests: Schema.String,
   candidate: Schema.String,
-  expect: Schema.Literal("pass", "fail", "tests-broken"),
+  expect: Schema.Literal("pass", "review", "fail", "tests-broken"),
   reason: Schema.optional(Schema.String),
   counts: Schema.optional(Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number }))
 })
@@ -25,7 +25,10 @@ const kinds = readFileSync(new URL("fixtures/pytest/verdicts.jsonl", import.meta
   .trim()
   .split("\n")
   .map((line) => Schema.decodeUnknownSync(Schema.parseJson(Row))(line))
-  .map((row): Case => ({ ...row, reason: row.expect === "pass" ? undefined : new RegExp(row.reason ?? "(?!)", "s") }))
+  .map((row): Case => ({
+    ...row,
+    reason: row.expect === "pass" || row.expect === "review" ? undefined : new RegExp(row.reason ?? "(?!)", "s")
+  }))
 
 const check = (row: Case, warm: boolean) =>
   Effect.gen(function* () {
@@ -44,7 +47,8 @@ const check = (row: Case, warm: boolean) =>
     if (row.reason) expect(said[0]).toMatch(row.reason)
     if (row.counts) expect(verdict.tests).toEqual(row.counts)
     expect(verdict.passed).toBe(row.expect === "pass")
-    expect(verdict.warnings !== undefined).toBe(row.id === "hardcoded-answers")
+    expect(verdict.needsReview === true).toBe(row.expect === "review")
+    expect(verdict.warnings !== undefined).toBe(row.expect === "review")
   })
 
 const services = Layer.mergeAll(NodeContext.layer, Pytest.layer, Sandbox.layer({ memoryMb: 512 }))

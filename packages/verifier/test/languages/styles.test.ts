@@ -14,8 +14,8 @@ for (const { name, program, suite, right, wrong } of styles) {
 }
 
 it.each(doubts)("tells which assertions had no say: %s", async (_, suite, solution, expected) => {
-  const { failures, concerns = [] } = await run(Language.verifier(suite).verify(solution))
-  expect(failures).toEqual([])
+  const { passed, needsReview = false, concerns = [] } = await run(Language.verifier(suite).verify(solution))
+  expect([passed, needsReview]).toEqual([expected.length === 0, expected.length > 0])
   expect(concerns.filter(({ file }) => file === suite.testsFile).map(({ kind, line }) => `${kind}:${line}`)).toEqual(
     expected
   )

@@ -202,6 +202,12 @@ test("a", () => { each((x: number) => { expect(x).toBe(1) }) })\ntest("b", () =>
     ["swallowed-assertion:3", "unchecked-types:4"]
   ],
   [
+    "an expected type error",
+    ts(`import { inc } from "./inc"\ntest("a", () => {\n// @ts-expect-error\nexpect(inc("1")).toBeDefined() })`),
+    "export const inc = (n: any) => n + 1",
+    ["unchecked-types:4"]
+  ],
+  [
     "Python",
     py(PYTHON_EACH),
     "def each(f):\n    try: f(2)\n    except AssertionError: pass\ndef every(): return []",

@@ -42,7 +42,7 @@ export const broken = expecting("tests-broken", [
     "asserts under a main guard",
     "from solution import add\nif __name__ == '__main__':\n    assert add(2, 3) == 5",
     ADD,
-    "no test"
+    "would never run"
   ],
   ["an empty file", "", ADD, "no test"]
 ])

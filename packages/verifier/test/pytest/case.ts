@@ -5,7 +5,7 @@ export interface Case {
   readonly id: string
   readonly tests: string
   readonly candidate: string
-  readonly expect: "pass" | "fail" | "tests-broken"
+  readonly expect: "pass" | "review" | "fail" | "tests-broken"
   /** Found in the first failure as `kind: message`, or in the message about broken tests. */
   readonly says?: string | undefined
   /** A pattern for the same text. */

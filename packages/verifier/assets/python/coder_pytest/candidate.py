@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import pytest
 
-from . import observer, unchecked, unrun
+from . import observer, unchecked
 from .explain import explain, frames_of
 from .job import Job
 from .modules import read_source
@@ -157,7 +157,4 @@ class CandidateRun(Run):
                 )
                 if first is not None:
                     self.report.note("no-assertion", f"{first}:{self.job.display_name}")
-            warning = unrun.warning(self.outline)
-            if warning:
-                self.report.note("warning", warning)
         self.report.finish()

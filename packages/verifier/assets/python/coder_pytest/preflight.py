@@ -14,7 +14,7 @@ from typing import NoReturn
 
 import pytest
 
-from . import doctests, faults, placeholder, script
+from . import doctests, faults, placeholder, script, unrun
 from .explain import describe, explain, frames_of
 from .job import Job
 from .outline import Outline, names_bound, names_read
@@ -46,7 +46,7 @@ class Preflight(Run):
         self._reached_functions: set[str] = set()
         try:
             self._outline = Outline(doctests.parse(self.tests, job.display_name))
-            fault = faults.in_source(self._outline, job)
+            fault = faults.in_source(self._outline, job) or unrun.fault(self._outline)
         except (SyntaxError, ValueError) as error:
             fault = f"The tests are not valid Python {sys.version.split()[0]}. Mend this:\n{describe(error)}"
         if fault is not None:

@@ -1,23 +1,50 @@
-"""Checks that the caller wrote and that pytest passes over without a word."""
+"""Checks that the caller wrote and that pytest passes over without a word. Wrong code would pass them."""
 
 from __future__ import annotations
 
 import ast
 
-from .outline import FUNCTIONS, Outline, is_main_guard, own_nodes
+from . import script
+from .outline import FUNCTIONS, Outline, is_main_guard, names_read
+
+_RUNNERS = {"unittest", "pytest", "doctest"}
 
 
-def warning(outline: Outline) -> str | None:
-    body = outline.tree.body
-    for scope in [body, *(node.body for node in body if isinstance(node, ast.ClassDef))]:
-        lines: dict[str, int] = {}
-        for node in scope:
-            if isinstance(node, (*FUNCTIONS, ast.ClassDef)) and node.name.lower().startswith("test"):
-                if node.name in lines:
-                    return f"{node.name} at line {lines[node.name]} never ran: line {node.lineno} reuses its name."
-                lines[node.name] = node.lineno
-    for guard in body:
-        guarded = guard.body if isinstance(guard, ast.If) and is_main_guard(guard) else []
-        if any(isinstance(node, ast.Assert) for node in own_nodes(guarded)):
-            return f"The asserts under the `__main__` guard at line {guard.lineno} never ran. Move them out of it."
+def _reused_name(scope: list[ast.stmt]) -> str | None:
+    earlier: dict[str, ast.stmt] = {}
+    for node in scope:
+        if isinstance(node, (*FUNCTIONS, ast.ClassDef)) and node.name.lower().startswith("test"):
+            first = earlier.get(node.name)
+            if first is not None and ast.dump(first) != ast.dump(node) and node.name not in names_read(ast.walk(node)):
+                return (
+                    f"{node.name} at line {first.lineno} would never run, because line {node.lineno} reuses its "
+                    "name. Rename one of them."
+                )
+            earlier[node.name] = node
+        else:
+            # A statement that uses the first one has run it, or kept it under another name.
+            for name in names_read(ast.walk(node)):
+                earlier.pop(name, None)
     return None
+
+
+def _guarded_checks(outline: Outline) -> str | None:
+    tests = frozenset(test.name for test in outline.tests)
+    for guard in outline.tree.body:
+        if isinstance(guard, ast.If) and is_main_guard(guard):
+            # What only starts the tests, or looks at how they went, adds nothing to them.
+            own = [] if names_read(ast.walk(guard)) & _RUNNERS else guard.body
+            if outline.checks(own, tests):
+                return (
+                    f"The asserts under the `__main__` guard at line {guard.lineno} would never run. "
+                    "Move them out of it, or into a function named test_*."
+                )
+    return None
+
+
+def fault(outline: Outline) -> str | None:
+    if script.is_script(outline):
+        return None
+    body = outline.tree.body
+    scopes = [body, *(node.body for node in body if isinstance(node, ast.ClassDef))]
+    return next(filter(None, map(_reused_name, scopes)), None) or _guarded_checks(outline)

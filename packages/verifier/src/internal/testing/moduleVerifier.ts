@@ -14,7 +14,9 @@ import { isRed, verdictOf } from "../../Results.js"
 import type { Options, Suite } from "../../Suite.js"
 import type { Concern, Verdict } from "../../Verdict.js"
 import type { Verifier } from "../../Verifier.js"
+import { runSteadily } from "./luck.js"
 import type { Module, ScopedStep } from "./runner.js"
+import { UNCHECKED_TYPES } from "./unchecked.js"
 
 /** Reads the candidates for one module, as new files beside their tests. */
 const moduleReviewer = (module: Module, suite: Suite): ((candidate: string) => Omit<Review, "unsilenced">) => {
@@ -50,15 +52,19 @@ export const moduleVerifier = (module: Module, options: Options): Verifier<strin
     Effect.gen(function* () {
       const runner = yield* prepared
       const isolation = yield* level
-      const { results, warnings, concerns = [] } = yield* runner.run(withoutBom(candidate))
+      const { results, warnings, concerns = [] } = yield* runSteadily(runner, withoutBom(candidate))
       const showsSomething = results.some((result) => isRed(result) || result.status === "passed")
       const guard = { ...runner.nothingPassed, status: "failed", kind: "guard" } as const
       const verdict = verdictOf(showsSomething ? results : [...results, guard])
       const judged = { ...verdict, isolation, ...(warnings.length > 0 && { warnings }) }
       if (!verdict.passed) return judged
       const found = review(candidate)
-      const all = [...found.concerns, ...concerns]
-      return yield* settle(judged, { ...found, concerns: all, review: itemsOf(all, () => candidate) }, options.strict)
+      const items = [...itemsOf(found.concerns, () => candidate), ...itemsOf(concerns, () => tests)]
+      const all = { ...found, concerns: [...found.concerns, ...concerns], review: items }
+      const settled = yield* settle(judged, all, options.strict)
+      // Every candidate would have these items, so a search has nothing to gain.
+      const isFinal = settled.needsReview === true && settled.review?.every(({ kind }) => kind === UNCHECKED_TYPES)
+      return isFinal === true ? { ...settled, final: true } : settled
     })
   return {
     preflight: Effect.flatMap(prepared, (runner) => runner.keepWarm ?? Effect.void).pipe(

@@ -11,6 +11,7 @@ import type { Suite } from "../../Suite.js"
 import { Timeout } from "../../Timeout.js"
 import { excerpt, withoutPath } from "../reports/excerpt.js"
 import { distinct } from "../reports/result.js"
+import { rerunsFor } from "./luck.js"
 import type { Report, Runner, Step, TestProgram } from "./runner.js"
 import { runTests } from "./watch.js"
 
@@ -84,6 +85,7 @@ export const programRunner = (suite: Suite, prepare: Step<TestProgram>): Step<Ru
     return {
       nothingPassed: { id: "(no test ran)", message: "No test ran, so nothing was shown." },
       keepWarm,
+      reruns: (candidate) => rerunsFor(candidate, program.unordered?.test(candidate) === true),
       run: (candidate) =>
         Effect.gen(function* () {
           const compileTimeout = Duration.max((yield* Timeout).verify, COMPILE_AT_LEAST)

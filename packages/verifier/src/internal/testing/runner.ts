@@ -28,7 +28,10 @@ export interface Run {
 
 /** A test runner, set up for one suite that it found sound. */
 export interface Runner {
-  readonly run: (candidate: string) => ScopedStep<Run>
+  /** `round` counts the runs of this candidate before this one. Each has other seeds. */
+  readonly run: (candidate: string, round?: number) => ScopedStep<Run>
+  /** How many more runs a candidate that passed must pass, since chance or the order of a hash table may have helped it. */
+  readonly reruns: (candidate: string) => number
   /** Holds whatever makes candidates quick, such as a warm worker. */
   readonly keepWarm?: ScopedStep<void>
   /** The failure of a candidate with which no test failed, and none passed. */
@@ -78,6 +81,8 @@ export interface TestProgram {
   readonly diagnose: (verdict: Verdict) => string | VerifierError | undefined
   /** Why a candidate's source would spoil the tests, if it would. */
   readonly refusal: (candidate: string) => string | undefined
+  /** Matches code that goes through a hash table whose order differs from one process to the next. */
+  readonly unordered?: RegExp
   /** What the notes of a run that passed show. */
   readonly concerns?: (notes: (name: string) => ReadonlyArray<string>) => ReadonlyArray<Concern>
   /** Writes and compiles. Left is the compiler's complaint. */

@@ -9,4 +9,6 @@ export const noAssertion = concern("no-assertion", "This assertion never ran, no
 
 export const swallowed = concern("swallowed-assertion", "This assertion failed, and the solution caught the failure.")
 
-export const types = concern("unchecked-types", "Nothing checked this assertion about types: they are only stripped.")
+export const UNCHECKED_TYPES = "unchecked-types"
+
+export const types = concern(UNCHECKED_TYPES, "Nothing checked this assertion about types: they are only stripped.")

@@ -120,6 +120,7 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     return {
       testsName,
       separator: "/",
+      unordered: /\bmap\[/,
       stubs: [`package ${packageName}\n`],
       build,
       diagnose: (verdict) => {

@@ -115,6 +115,7 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     return {
       testsName,
       separator: SEPARATOR,
+      unordered: /\b(Set|Map)\.(of|copyOf)|toUnmodifiable(Set|Map)/,
       // Tests that do not compile without a solution cannot pass without one.
       stubs: alone.problems.length === 0 ? [""] : [],
       build,

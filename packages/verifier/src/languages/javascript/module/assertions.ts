@@ -11,6 +11,7 @@ const ASSERTION = /^(await\s+|return\s+)*((\w+\.)?(expect\s*(\.soft)?[(<]|assert
 /** Such as `assert.fail()` and `expect(true).toBe(false)`, which are meant never to run. */
 const TRAP = /^[\w\s.]*(\.(fail|unreachable)\(|\((true|false)\s*[,)])/
 const TYPE_ASSERTION = /\b(expectTypeOf|assertType|expectType|expectAssignable)\s*[(<]|\b(Expect|Assert)\w*<[A-Z]/g
+const EXPECTED_ERROR = /^[\s/*]*@ts-expect-error\b/m
 
 /** What goes before and after a node. */
 type Wrap = readonly [node: SyntaxNode, before: string, after: string]
@@ -94,11 +95,14 @@ export const assertions = (source: string, file: string): Assertions => {
       return own.some(hasRun) || /\.(skip|todo)\(/.test(textOf(test)) ? [] : own.slice(0, 1)
     })
     const swallowed = direct.filter((check) => failed.has(String(check.from)) && isInCallback(check))
-    const ofTypes = code.search(TYPE_ASSERTION)
+    const expectsError = descendants(top).find(
+      (node) => node.name.endsWith("Comment") && EXPECTED_ERROR.test(sourceOf(source, node))
+    )
+    const ofTypes = [code.search(TYPE_ASSERTION), expectsError?.from ?? -1].filter((at) => at >= 0)
     return [
       ...idle.map(({ from }) => Unchecked.noAssertion(file, lineAt(from))),
       ...swallowed.map(({ from }) => Unchecked.swallowed(file, lineAt(from))),
-      ...(ofTypes < 0 ? [] : [Unchecked.types(file, lineAt(ofTypes))])
+      ...ofTypes.map((at) => Unchecked.types(file, lineAt(at)))
     ]
   }
 

@@ -1,7 +1,11 @@
 /** Python, under pytest. Each process has a folder of its own, and keeps the limit for one test from inside. */
+import { lazy } from "@coder/host/Lazy"
+import { syntax } from "@coder/syntax/Python"
+import { descendants } from "@coder/syntax/Syntax"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
+import { FOR_ORDER, rerunsFor } from "../../../internal/testing/luck.js"
 import type { Module, Run, Runner, ScopedStep, Step } from "../../../internal/testing/runner.js"
 import * as Unchecked from "../../../internal/testing/unchecked.js"
 import { type Progress, withRestarts } from "../../../internal/testing/watch.js"
@@ -69,7 +73,6 @@ const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Ste
     const plan = new Set<string>()
     const fatal: Array<string> = []
     let notLoaded: Omit<Failure, "id"> | undefined
-    let warnings: ReadonlyArray<string> = []
     let concerns: ReadonlyArray<Concern> = []
 
     const progress = (ended: Ended): Progress => {
@@ -80,7 +83,6 @@ const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Ste
         return { results: [], again: false }
       }
       for (const id of report.planned()) plan.add(id)
-      warnings = report.notes("warning")
       concerns = concernsOf(ended)
       const running = report.running()
       const finished = new Set(job.finished)
@@ -106,8 +108,16 @@ const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Ste
     })
     const results = notLoaded ? unloaded(tests, cases, notLoaded) : againstPlan(cases, plan, reported)
     const passes = !results.some(isRed) && results.some(({ status }) => status === "passed")
-    return { results, warnings: passes ? warnings : [], concerns: passes ? concerns : [] }
+    return { results, warnings: [], concerns: passes ? concerns : [] }
   })
+
+/** An operator on the view of a dict gives a set too. */
+const HASHING = /\b((frozen)?set|hash)\b(?!\[)|\.(keys|items)\(\)\s*[-&|^]|[-&|^]\s*[\w.]+\.(keys|items)\(/
+
+/** Whether the source makes a set or asks for a hash, whose order or value depends on the seed. */
+const usesHashes = (source: string): boolean =>
+  HASHING.test(syntax.masked(source)) ||
+  (source.includes("{") && descendants(syntax.parse(source)).some(({ name }) => name.startsWith("Set")))
 
 export const prepare = (options: Options): ScopedStep<Runner> =>
   Effect.gen(function* () {
@@ -116,15 +126,23 @@ export const prepare = (options: Options): ScopedStep<Runner> =>
     const own = yield* Effect.flatMap(Scope.make(), (scope) => Scope.extend(Pool.make(), scope))
     const pool = Effect.map(Pool.Shared, (shared) => shared ?? own)
     const python = yield* (yield* pool).interpreter(options)
-    const launcher = Effect.flatMap(pool, (current) => current.launcher(python, options.warm !== false))
-    const cases = yield* preflight(tests, yield* launcher)
+    // Python takes its hash seed as it starts, so each seed has a worker of its own.
+    const seeded = (seed: number) => ({ ...python, env: { ...python.env, PYTHONHASHSEED: String(seed) } })
+    const launcher = (seed: number) => Effect.flatMap(pool, (now) => now.launcher(seeded(seed), options.warm !== false))
+    const cases = yield* preflight(tests, yield* launcher(0))
+    const givesSets = lazy(() => [tests.source, ...tests.support.map(({ text }) => text)].some(usesHashes))
+    const isUnordered = (candidate: string): boolean => usesHashes(candidate) || givesSets()
     return {
       nothingPassed: {
         id: tests.displayName,
         message: "No test passed: with this solution, each was skipped or missing."
       },
-      keepWarm: Effect.asVoid(launcher),
-      run: (candidate) => Effect.flatMap(launcher, (launch) => run(tests, launch, cases, candidate))
+      keepWarm: Effect.asVoid(launcher(0)),
+      reruns: (candidate) => rerunsFor(candidate, isUnordered(candidate)),
+      run: (candidate, round = 0) => {
+        const seed = round > 0 && isUnordered(candidate) ? round % (FOR_ORDER + 1) : 0
+        return Effect.flatMap(launcher(seed), (launch) => run(tests, launch, cases, candidate))
+      }
     }
   })
 

@@ -140,6 +140,7 @@ export const prepare = (suite: Suite): Step<TestProgram> =>
     return {
       testsName,
       separator: "::",
+      unordered: /\bHash(Map|Set)\b/,
       stubs: [""],
       build,
       refusal: (candidate) => refusal(candidate, [code, ...support.map(({ text }) => text)].join("\n")),
