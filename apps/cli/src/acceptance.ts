@@ -1,4 +1,5 @@
 /** How the user accepts review items: one by one on a terminal, or else with `--accept`. */
+import { Asker } from "@coder/verifier/Doubts"
 import type { ReviewItem } from "@coder/verifier/Verdict"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -24,6 +25,12 @@ export const askAbout = (items: Items, taskFile?: string): Effect.Effect<Readonl
     })
     return accepted.map(({ id }) => id)
   })
+
+/** On a terminal, has the job inside ask about the items of its result before it ends. */
+export const askingInside =
+  (taskFile: string | undefined) =>
+  <A, E, R>(job: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+    Effect.provideService(job, Asker, (items) => askAbout(items, taskFile))
 
 /**
  * Runs a job that costs nothing to repeat. If it needs review, asks about each item, and runs it again with those that

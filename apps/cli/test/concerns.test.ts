@@ -30,7 +30,9 @@ it("gives concerns over MCP, where a caller may ask for strictness", async () =>
   const { call } = await connect([...model.flags, "--budget", "1"])
   const input = { task: "A fifth", tests: TESTS }
   expect(await call("coder_solve", input)).toMatchObject({
-    passed: true,
+    passed: null,
+    unverified: "needs-review",
+    review: [{ kind: "special-case", line: 2 }],
     concerns: [{ kind: "special-case", line: 2 }]
   })
   expect(await call("coder_solve", { ...input, strict: true })).toMatchObject({ passed: false })

@@ -31,7 +31,8 @@ const branch = (attempt: Attempt, all: ReadonlyArray<Attempt>): Markup => {
 }
 
 const task = (row: Row): Markup => {
-  const verdict = row.error !== undefined ? "unscored" : row.passed === true ? "passed" : "failed"
+  const verdict =
+    row.error !== undefined ? "unscored" : row.passed === null ? "unverified" : row.passed ? "passed" : "failed"
   const holdout =
     row.holdout?.passed === false ? markup`<p>Holdout failures: ${row.holdout.failing.join(", ")}</p>` : ""
   const roots = row.attempts.filter((attempt) => attempt.parent === null)

@@ -8,6 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { describe, usage } from "./Errors.js"
+import { accepting } from "./Inputs.js"
 import type { Delegates } from "./internal/agent.js"
 import { apply } from "./internal/apply.js"
 import { execute, type Request } from "./internal/execute.js"
@@ -77,5 +78,5 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
 
     return yield* recorded(job, Effect.succeed(ofFix(job, snapshot)), (asked) =>
       Effect.provide(carryOut({ job: asked, units, snapshot }, delegates, started), budget)
-    ).pipe(Secrets.masked(yield* Secrets.inRepository(snapshot, job.task?.trim()), delegates))
+    ).pipe(accepting(job), Secrets.masked(yield* Secrets.inRepository(snapshot, job.task?.trim()), delegates))
   }).pipe(Effect.scoped, traced("coder.fix"))

@@ -3,7 +3,6 @@ import { decode } from "@coder/host/Decode"
 import { all } from "@coder/syntax/Languages"
 import * as Check from "@coder/verifier/Check"
 import * as Doubts from "@coder/verifier/Doubts"
-import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
@@ -44,10 +43,7 @@ export const acceptance = {
 }
 
 /** Runs a job with the items of its `accept` accepted. */
-export const accepting =
-  ({ accept = [] }: Schema.Struct.Type<typeof acceptance>) =>
-  <A, E, R>(job: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    Effect.flatMap(Doubts.Accepted, (ids) => Effect.provideService(job, Doubts.Accepted, new Set([...ids, ...accept])))
+export const accepting = ({ accept = [] }: Schema.Struct.Type<typeof acceptance>) => Doubts.accepting(accept)
 
 export type Argv = ReadonlyArray<string>
 

@@ -74,7 +74,8 @@ export const SearchReport = Schema.Struct({
   candidates_tried: Schema.Number,
   note: Schema.String,
   unverified: Schema.optional(Schema.String).annotations({
-    description: "Why passed is null: no-commands, no-tests, no-evidence, own-tests-only or drafts-not-accepted"
+    description:
+      "Why passed is null: no-commands, no-tests, no-evidence, own-tests-only, drafts-not-accepted or needs-review"
   }),
   stopped: Schema.optional(Schema.String).annotations({
     description: "Why more budget would not help: contradiction or unmendable"
@@ -152,7 +153,7 @@ export const attemptReport = (attempt: Attempt<unknown>): typeof AttemptReport.T
   parent: attempt.parent,
   delegate: attempt.delegate,
   status: attempt.status,
-  failing: attempt.verdict === undefined ? [] : Verdict.failing(attempt.verdict),
+  failing: verdictReport(attempt.verdict).failing,
   ...(attempt.error === undefined ? {} : { error: attempt.error.message })
 })
 
@@ -199,7 +200,7 @@ export const searchReport = (result: Search.Result<unknown>): SearchReport => {
     gens_spent: result.gensSpent,
     candidates_tried: result.candidatesTried,
     note: result.note,
-    ...(result.passed === null && { unverified: "no-tests" }),
+    ...(result.passed === null && { unverified: result.verdict?.needsReview === true ? "needs-review" : "no-tests" }),
     ...(result.stopped && { stopped: result.stopped }),
     ...verdict,
     warnings: [...verdict.warnings, ...contradictions(result.attempts), ...unspentBudget(result)],

@@ -42,7 +42,7 @@ export const overlay = (base: Json, given: Json): Json =>
     Predicate.isRecord(old) && Predicate.isRecord(now) ? overlay(old, now) : now
   )
 
-/** The whole input of the run that goes on. What was forbidden stays forbidden. */
+/** The whole input of the run that goes on. What was forbidden or accepted stays so. */
 export const inputOf = <A, I>(
   schema: Schema.Schema<A, I>,
   { id, job, lost }: Earlier,
@@ -54,8 +54,10 @@ export const inputOf = <A, I>(
       usage(`the record of run ${id} leaves out a secret that was in its ${missing}. Give that again.`)
     )
   }
-  const forbid = Arr.dedupe([job["forbid"] ?? [], given["forbid"] ?? []].flat())
-  return Either.mapLeft(decode(schema, overlay(job, forbid.length > 0 ? { ...given, forbid } : given)), usage)
+  const lists = ["forbid", "accept"]
+    .map((key) => [key, Arr.dedupe([job[key] ?? [], given[key] ?? []].flat())] as const)
+    .filter(([, all]) => all.length > 0)
+  return Either.mapLeft(decode(schema, overlay(job, { ...given, ...Object.fromEntries(lists) })), usage)
 }
 
 /** Checks a job's input and fills it in: from the run that the records layer resumes, or else with the defaults. */

@@ -5,6 +5,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { usage } from "./Errors.js"
+import { accepting } from "./Inputs.js"
 import type { Delegates } from "./internal/agent.js"
 import { solveWithDrafts } from "./internal/drafts/solve.js"
 import { recorded } from "./internal/records/recorder.js"
@@ -44,5 +45,5 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
           : Effect.map(solve(job, delegates), ({ report }) => report),
         Search.budget(job.search)
       )
-    ).pipe(Secrets.masked(Secrets.inModule(job), delegates))
+    ).pipe(accepting(job), Secrets.masked(Secrets.inModule(job), delegates))
   }).pipe(traced("coder.solve"))

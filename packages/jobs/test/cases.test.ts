@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, it, vi } from "vitest"
 import { ROOT } from "../../../test/repository.js"
 import { check } from "../src/Check.js"
 import { Fix } from "../src/index.js"
+import { verdictReport } from "../src/Reports.js"
 import { committed, type Files, reply, rows, run } from "./repository.js"
 
 const fix = (directory: string, commands: ReadonlyArray<string>, text: string) =>
@@ -29,7 +30,7 @@ it.each(rows<Record<"id" | "expect" | "tests" | "tests_file" | "solution", strin
   "a module: $id",
   async (row) => {
     const verdict = await run(check(row.solution, { tests: row.tests, testsFile: row.tests_file }))
-    expect(outcome(verdict)).toBeOneOf(allowed(row.expect))
+    expect(outcome(verdictReport(verdict))).toBeOneOf(allowed(row.expect))
   }
 )
 

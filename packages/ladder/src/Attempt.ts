@@ -15,7 +15,8 @@ export interface Attempt<out C> {
   readonly delegate: string
   /**
    * `repeat`: the same candidate as an earlier attempt, whose verdict it shares. `error`: no candidate, or no verdict.
-   * `cancelled`: a sibling passed or time ran out. `unverified`: there were no tests. More may be added.
+   * `cancelled`: a sibling passed or time ran out. `unverified`: there were no tests. `needs-review`: the checks
+   * are green, but in doubt. More may be added.
    */
   readonly status: "passed" | "failed" | "repeat" | "error" | "cancelled" | "unverified" | (string & {})
   readonly candidate?: C | undefined

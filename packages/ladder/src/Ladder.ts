@@ -1,4 +1,5 @@
 /** The search: spend a budget, cheapest rung first, until a candidate passes. */
+import { isGreen } from "@coder/verifier/Verdict"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -36,10 +37,10 @@ const rechecked = <C, R>(verifier: Verifier<C, R> | undefined, journal: Journal<
     for (const done = new Set<number>(); ;) {
       const best = choose(entries)
       if (verifier?.recheck === undefined || best === undefined || !isJudged(best)) return entries
-      if (best.verdict.passed || done.has(best.id)) return entries
+      if (isGreen(best.verdict) || done.has(best.id)) return entries
       done.add(best.id)
       const verdict = yield* Effect.orElseSucceed(Verdicts.traced(verifier.recheck(best.candidate)), () => best.verdict)
-      const attempt = { ...best, verdict, status: verdict.passed ? "passed" : best.status }
+      const attempt = { ...best, verdict, status: isGreen(verdict) ? Verdicts.statusOf(verdict) : best.status }
       entries = entries.map((entry) => (entry.attempt === best ? { ...entry, attempt } : entry))
     }
   })

@@ -33,6 +33,22 @@ describe("the rungs", () => {
     })
   )
 
+  it.effect("a candidate that needs review goes on, and outranks every one that fails", () =>
+    Effect.gen(function* () {
+      // A score below 3 is the number of items of a green candidate.
+      const verify = ({ score }: Guess) => {
+        const item = { id: "a", kind: "special-case", file: "a.py", line: 1, message: "odd" }
+        const doubted = { needsReview: true, review: Array.from({ length: score }, () => item) }
+        const tests = { passed: score, failed: 0, skipped: 0 }
+        return Effect.succeed({ passed: false, tests, failures: [item], ...(score < 3 && doubted) })
+      }
+      const proposer = player([2, 9, 1, 8, 7].map((score) => guess(score)))
+      const result = yield* solve({ proposer, verifier: { verify } })
+      expect(result).toMatchObject({ passed: null, candidate: { score: 1 }, failing: [], gensSpent: 5 })
+      expect(statuses(result)).toEqual(["needs-review", "failed", "needs-review", "failed", "failed"])
+    })
+  )
+
   it.effect("repairs follow the attempt with the fewest findings, which is the best partial", () =>
     Effect.gen(function* () {
       const verify = ({ score }: Guess) =>

@@ -7,6 +7,7 @@ import { repairOf } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
 import { belongsToTests, isTestFile } from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
+import { putToUser } from "@coder/verifier/Doubts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -16,6 +17,7 @@ import * as ContextPack from "./ContextPack.js"
 import * as Executor from "./Executor.js"
 import { nearestTests } from "./internal/drafts/nearestTests.js"
 import { type Draft, testsUnit } from "./internal/drafts/usable.js"
+import { acceptedIn, judgeTogether } from "./internal/judging/together.js"
 import type { PatchUnit, UnitError } from "./PatchUnit.js"
 import type { Applied } from "./UnitResult.js"
 
@@ -114,22 +116,40 @@ export const run = <E, R, A extends Applied>(
       }))
     })
 
-    const isOpened = (path: string) => Glob.names(frozen(options.unit, draft).allowed_files, path)
-    const whole = { results: result.results, touched: [] }
-    const ruling = yield* Effect.either(Judge.judge({ baseline: base, changed: result.patched, whole, isOpened }))
-    if (Either.isLeft(ruling))
-      return { ...ending("failed", "the last candidate could not be confirmed"), error: ruling.left }
-    const { objections } = ruling.right
-    if (objections.length > 0) {
-      const verdict = { ...result.verdict, passed: false, failures: objections }
+    const judged = yield* Effect.either(
+      judgeTogether({
+        baseline: base,
+        changed: result.patched,
+        whole: { results: result.results, touched: [] },
+        units: [frozen(options.unit, draft)],
+        accepted: result.verdict.accepted,
+        strict: options.strict
+      })
+    )
+    if (Either.isLeft(judged))
+      return { ...ending("failed", "the last candidate could not be confirmed"), error: judged.left }
+    const last = yield* putToUser(judged.right.verdict)
+    const { passed, failures, review, needsReview } = last
+    const verdict = {
+      ...result.verdict,
+      passed,
+      failures,
+      review,
+      needsReview,
+      accepted: acceptedIn([result.verdict, last])
+    }
+    if (needsReview === true)
+      return { ...ending("unverified", "the checks pass, but the patch needs review", "needs-review"), verdict }
+    if (!passed) {
       const failed = ending("failed", "the patch does not pass the existing tests without the drafted ones")
-      return { ...failed, verdict, evidence: [], repair: repairOf(objections) }
+      return { ...failed, verdict, evidence: [], repair: repairOf(failures) }
     }
     if (result.evidence.length === 0)
-      return ending("unverified", "no drafted test went from red to green", "no-evidence")
-    return accepted
+      return { ...ending("unverified", "no drafted test went from red to green", "no-evidence"), verdict }
+    const end = accepted
       ? ending("passed", "tests that a model drafted, and the user accepted, went from red to green")
       : ending("unverified", "it passes drafted tests that nobody accepted", "drafts-not-accepted")
+    return { ...end, verdict }
   })
 
 /** Says so if a patch that shows nothing by the user's tests has tests of its own that are red without the rest of it. */
@@ -138,7 +158,8 @@ export const notingOwnTests = <A extends Applied>(
 ): Effect.Effect<Executor.Result<A>, never, FileSystem> =>
   Effect.gen(function* () {
     const { baseline: base, patched: snapshot, results } = result
-    if (result.status !== "unverified") return result
+    if (result.status !== "unverified" || result.unverified === "needs-review" || result.patch.diff === "")
+      return result
     const own = yield* Effect.orElseSucceed(
       Judge.redOnOldCode(base, { snapshot, results }, Runs.runnerFrom(base)),
       () => []

@@ -1,13 +1,13 @@
 /** Carries out units. It calls no model and writes no file: the caller's `apply` makes each patch. */
 import * as Baseline from "@coder/referee/Baseline"
 import { runBaseline } from "@coder/referee/BaselineRun"
-import * as Judge from "@coder/referee/Judge"
-import { type Objection, refusal, repairOf } from "@coder/referee/Objection"
+import { refusal, repairOf } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
 import * as Targets from "@coder/referee/Targets"
 import { isTestFile } from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
 import type { Result as CheckResult } from "@coder/verifier/Check"
+import { putToUser } from "@coder/verifier/Doubts"
 import * as Patch from "@coder/verifier/Patch"
 import { counts } from "@coder/verifier/Results"
 import type { Failure, Verdict } from "@coder/verifier/Verdict"
@@ -16,6 +16,7 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { acceptedIn, judgeTogether } from "./internal/judging/together.js"
 import { runUnit } from "./internal/unitRun.js"
 import type { PatchUnit, UnitError } from "./PatchUnit.js"
 import * as Plan from "./Plan.js"
@@ -36,12 +37,13 @@ export interface Options<E, R, A extends Applied = Applied> extends Hooks<E, R, 
   readonly onlyIfRed?: boolean | undefined
   /** Runs no command. The policy still holds, and the best result is `unverified`. */
   readonly skipVerification?: boolean | undefined
-  /** A patch that passes with a concern fails instead. */
+  /** A patch that passes with a concern or a review item fails instead. */
   readonly strict?: boolean | undefined
 }
 
 /** Why checks that are green do not show that the task is done. */
-export type Unverified = "no-commands" | "no-tests" | "no-evidence" | "own-tests-only" | "drafts-not-accepted"
+export type Unverified =
+  "no-commands" | "no-tests" | "no-evidence" | "own-tests-only" | "drafts-not-accepted" | "needs-review"
 
 /** How the whole run ended. */
 export interface Result<A extends Applied = Applied> {
@@ -63,7 +65,7 @@ export interface Result<A extends Applied = Applied> {
   readonly patched: Snapshot
   /** The existing tests, or commands, that went from red to green. */
   readonly evidence: ReadonlyArray<string>
-  /** Whether nothing fails at the end. It passes when the status is `unverified` too. */
+  /** Whether nothing fails at the end. It passes when the status is `unverified` too, unless it needs review. */
   readonly verdict: Verdict
   readonly repair: ReturnType<typeof repairOf>
   readonly refactor: boolean
@@ -74,6 +76,8 @@ export interface Result<A extends Applied = Applied> {
 
 interface Ending extends Pick<Result, "status" | "note" | "results" | "evidence" | "unverified" | "error"> {
   readonly failures: ReadonlyArray<Failure>
+  /** The verdict that it ended on, which holds any open review items. */
+  readonly last?: Verdict | undefined
 }
 
 const key = (value: unknown): string => JSON.stringify(value)
@@ -85,7 +89,7 @@ const firstBaseline = <E, R>(options: Options<E, R>): Effect.Effect<Baseline.Bas
     const commands = new Map(units.flatMap((unit) => unit.verification_commands.map((argv) => [key(argv), argv])))
     const present = new Set((yield* snapshot.files).map((entry) => entry.path))
     // With test files in the project, finding no tests points to a mistyped command.
-    const mayBeEmpty = options.onlyIfRed !== true && ![...present].some(isTestFile)
+    const mayBeEmpty = ![...present].some(isTestFile)
     const narrowGlobs = units.slice(0, -1).flatMap((unit) => unit.allowed_files.filter((glob) => glob !== "**"))
     const awaited = (path: string): boolean =>
       /[./]/.test(path) &&
@@ -128,6 +132,24 @@ const failed = (note: string, failures: ReadonlyArray<Failure>, results: Ending[
   evidence: []
 })
 
+/** Whether there are test runners among the commands, and yet no test passed. */
+const showsNoTests = (results: Ending["results"]): boolean =>
+  results.some(({ tests, breakage }) => tests !== null || breakage === "no-tests") &&
+  !Runs.testsOf(results).some(({ status }) => status === "passed")
+
+/** Some runners exit with an error when they find no test. */
+const hasNothingRed = (baseline: Baseline.Baseline): boolean =>
+  Baseline.failures({ ...baseline, results: baseline.results.filter(({ breakage }) => breakage !== "no-tests") })
+    .length === 0
+
+const inDoubt = (what: string, judged: Pick<Ending, "results" | "evidence">, last: Verdict): Ending => ({
+  ...failed(`the checks pass, but ${what} needs review`, last.failures, judged.results),
+  status: "unverified",
+  unverified: "needs-review",
+  evidence: judged.evidence,
+  last
+})
+
 /** How a run ends in which nothing fails. */
 const green = ({ results, evidence }: Pick<Ending, "results" | "evidence">, refactor: boolean): Ending => {
   const passed = (note: string): Ending => ({ status: "passed", note, results, evidence, failures: [] })
@@ -139,16 +161,12 @@ const green = ({ results, evidence }: Pick<Ending, "results" | "evidence">, refa
   if (evidence.length > 0)
     return passed(`${evidence.length} ${evidence.length === 1 ? "check" : "checks"} went from red to green`)
   if (results.length === 0) return unverified("no-commands", "no command was run")
-  if (!results.some(({ tests }) => tests === null || tests.some((test) => test.status === "passed")))
-    return unverified("no-tests", "there were no tests")
+  if (showsNoTests(results))
+    return unverified("no-tests", Runs.testsOf(results).length === 0 ? "there were no tests" : "every test was skipped")
   return refactor
     ? passed("the checks stayed green")
     : unverified("no-evidence", "no existing check went from red to green")
 }
-
-/** Judges the units' changes together. What any of them names exactly is open to change. */
-const judgeAll = (baseline: Baseline.Baseline, changed: Snapshot, units: ReadonlyArray<PatchUnit>) =>
-  Judge.judge({ baseline, changed, isOpened: (path) => units.some((unit) => Glob.names(unit.allowed_files, path)) })
 
 /** The units that have been carried out so far. */
 interface Progress<A> {
@@ -164,7 +182,8 @@ const carryOut = <E, R, A extends Applied>(
 ) =>
   Effect.gen(function* () {
     const { units, strict, refactor = false } = options
-    if (options.onlyIfRed === true && baseline.results.length > 0 && Baseline.failures(baseline).length === 0) {
+    if (options.onlyIfRed === true && baseline.results.length > 0 && hasNothingRed(baseline)) {
+      if (showsNoTests(baseline.results)) return green({ results: baseline.results, evidence: [] }, false)
       const note = `nothing to fix: the ${baseline.targets.length > 0 ? "targets" : "checks"} already pass`
       return { ...failed(note, [], baseline.results), status: "nothing-to-do" }
     }
@@ -179,24 +198,30 @@ const carryOut = <E, R, A extends Applied>(
       progress.done.push(result)
       progress.patched = yield* progress.patched.patched(judgement?.patch.diff ?? "")
       if (status === "passed") continue
+      if (judgement?.verdict.needsReview === true)
+        return inDoubt(units.length === 1 ? "the patch" : unit.patch_id, judgement, judgement.verdict)
       const known = judgement?.verdict.failures ?? Baseline.failures(own)
       const failures = known.length > 0 ? known : [{ id: unit.patch_id, kind: "error", message: "no patch was made" }]
       const note = status === "flaky" ? `flaky: ${known[0]?.message}` : `${unit.patch_id} did not pass`
-      return { ...failed(note, failures, judgement?.results ?? own.results), status }
+      return { ...failed(note, failures, judgement?.results ?? own.results), status, last: judgement?.verdict }
     }
 
     const only = units.length === 1 ? progress.done[0]?.judgement : undefined
     if (only !== undefined) return green(only, refactor)
     const undone = refusal("empty-patch", "empty", "the units undo each other")
     if (progress.patched.tree === baseline.snapshot.tree) return failed(undone.message, [undone])
-    const ruling = yield* judgeAll(baseline, progress.patched, units)
-    if (ruling.objections.length === 0) return green(ruling, refactor)
-    return failed("each unit passed, but their commands do not all pass at the end", ruling.objections, ruling.results)
+    const accepted = acceptedIn(progress.done.map(({ judgement }) => judgement?.verdict))
+    const whole = yield* judgeTogether({ baseline, changed: progress.patched, units, accepted, strict })
+    const last = yield* putToUser(whole.verdict)
+    if (last.passed) return { ...green(whole, refactor), last }
+    if (last.needsReview === true) return inDoubt("the units' whole change", whole, last)
+    const note = "each unit passed, but their commands do not all pass at the end"
+    return { ...failed(note, last.failures, whole.results), last }
   })
 
 /**
  * Validates the units and runs a baseline, which spends nothing. Then, for each unit: `apply`, the policy on the observed
- * diff, `postVerify`, the red tests, and the judge. It stops at the first unit that fails. After several units, the judge
+ * diff, `postVerify`, the red tests, and the judge. It stops at the first unit that fails or needs review. After several units, the judge
  * sees all their changes together.
  */
 export const run = <E = never, R = never, A extends Applied = Applied>(
@@ -210,14 +235,16 @@ export const run = <E = never, R = never, A extends Applied = Applied>(
 
     const progress: Progress<A> = { done: [], applied: [], patched: snapshot }
     const { done, applied } = progress
-    const { failures, ...ending }: Ending = yield* Effect.catchIf(
+    const { failures, last, ...ending }: Ending = yield* Effect.catchIf(
       carryOut({ ...options, units }, baseline, progress),
       (error): error is VerifierError => error instanceof VerifierError && applied.length > 0,
       (error) => Effect.succeed({ ...failed("the last candidate could not be confirmed", []), error })
     )
 
     const isUnproven = (result: UnitResult): boolean =>
-      result.status === "passed" && (ending.status === "unverified" || result.judgement?.results.length === 0)
+      result.status === "passed" &&
+      ((ending.status === "unverified" && done.every(({ status }) => status === "passed")) ||
+        result.judgement?.results.length === 0)
     const settled = units.map((unit, index): UnitResult => {
       const result = done[index] ?? { unit, status: ending.status === "nothing-to-do" ? ending.status : "not-run" }
       return isUnproven(result) ? { ...result, status: "unverified" } : result
@@ -226,6 +253,7 @@ export const run = <E = never, R = never, A extends Applied = Applied>(
     const warnings = [
       ...Runs.timeouts(baseline),
       ...verdicts.flatMap((one) => one.warnings ?? []),
+      ...(last?.warnings ?? []),
       ...Runs.caveats(ending.results)
     ]
     const verdict: Verdict = {
@@ -234,6 +262,9 @@ export const run = <E = never, R = never, A extends Applied = Applied>(
       failures,
       warnings: [...new Set(warnings)],
       concerns: verdicts.flatMap(({ concerns = [] }) => concerns),
+      review: last?.review,
+      accepted: acceptedIn([...verdicts, last]),
+      needsReview: last?.needsReview,
       isolation: baseline.results[0]?.isolation
     }
     const { patched } = progress
@@ -241,7 +272,7 @@ export const run = <E = never, R = never, A extends Applied = Applied>(
     return {
       ...ending,
       verdict,
-      repair: repairOf(failures),
+      repair: repairOf(verdict.needsReview === true ? [] : failures),
       units: settled,
       applied,
       baseline,
@@ -256,7 +287,7 @@ export const run = <E = never, R = never, A extends Applied = Applied>(
 export const checkOn = (
   snapshot: Snapshot,
   result: Result
-): Effect.Effect<ReadonlyArray<Objection>, VerifierError, FileSystem> =>
+): Effect.Effect<ReadonlyArray<Failure>, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const patched = yield* snapshot.patched(result.patch.diff)
     const baseline = {
@@ -264,9 +295,8 @@ export const checkOn = (
       snapshot,
       ...(yield* Runs.runnerFrom(result.baseline).fresh(snapshot, undefined))
     }
-    return (yield* judgeAll(
-      baseline,
-      patched,
-      result.units.map(({ unit }) => unit)
-    )).objections
+    const { strict, verdict } = result
+    const units = result.units.map(({ unit }) => unit)
+    return (yield* judgeTogether({ baseline, changed: patched, units, accepted: verdict.accepted, strict })).verdict
+      .failures
   })

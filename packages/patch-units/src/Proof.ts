@@ -4,7 +4,7 @@ import { repairOf } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
 import { counts } from "@coder/verifier/Results"
-import type { Concern } from "@coder/verifier/Verdict"
+import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -12,6 +12,7 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
+import * as Struct from "effect/Struct"
 import { createHash } from "node:crypto"
 import * as Drafts from "./Drafts.js"
 import * as Executor from "./Executor.js"
@@ -55,6 +56,10 @@ const isChecked = (criterion: string, results: ReadonlyArray<Check.Result>): boo
   )
 }
 
+/** An open review item is not a failure of the checks. */
+const failuresOf = (verdict: Verdict | undefined): Verdict["failures"] =>
+  verdict === undefined || verdict.needsReview === true ? [] : verdict.failures
+
 const unitOf = ({ unit, status, baseline, judgement, spend }: UnitResult): ProofUnit => {
   const passing = judgement?.verdict.passed === true ? judgement.results : []
   return {
@@ -67,7 +72,7 @@ const unitOf = ({ unit, status, baseline, judgement, spend }: UnitResult): Proof
       criterion,
       status: isChecked(criterion, passing) ? "checked" : "unchecked"
     })),
-    repair: repairOf(judgement?.verdict.failures ?? []),
+    repair: repairOf(failuresOf(judgement?.verdict)),
     warnings: judgement?.verdict.warnings ?? [],
     concerns: judgement?.verdict.concerns ?? [],
     spend: {
@@ -101,10 +106,12 @@ export const make = (result: Executor.Result): Effect.Effect<Proof, VerifierErro
     refactor: result.refactor,
     ...(result.strict === true && { strict: true }),
     concerns: result.verdict.concerns ?? [],
+    review: result.verdict.review ?? [],
+    accepted: result.verdict.accepted ?? [],
     ...(result.drafted && { drafted: result.drafted }),
     ...summaryOf(result),
     red_to_green: result.evidence,
-    failing: result.verdict.failures.map((failure) => failure.id),
+    failing: failuresOf(result.verdict).map((failure) => failure.id),
     patch: result.patch.diff,
     reverse_patch: reverse.diff
   }))
@@ -119,15 +126,13 @@ export const decode = (input: unknown): Either.Either<Proof, UnitError> =>
     Either.mapLeft((problem) => new UnitError({ reason: "invalid", message: `Invalid proof: ${problem}` }))
   )
 
-/** What running a proof again showed. */
-export interface Rerun {
+/** What running a proof again showed. Doubts are found anew, and a proof cannot accept its own review items. */
+export interface Rerun extends Pick<Verdict, "concerns" | "review" | "accepted" | "needsReview"> {
   readonly passed: boolean
   /** Empty exactly when `passed` is true. */
   readonly problems: ReadonlyArray<string>
   /** The last run of commands. Empty if the patch or the base has changed. */
   readonly results: ReadonlyArray<Check.Result>
-  /** Found anew, whatever the proof recorded. */
-  readonly concerns?: ReadonlyArray<Concern> | undefined
 }
 
 /** Options of {@link rerun}. */
@@ -202,6 +207,7 @@ export const rerun = (
       passed,
       problems: passed ? [] : [why.join(": ")],
       results: result.results,
-      concerns: result.verdict.concerns ?? []
+      concerns: result.verdict.concerns ?? [],
+      ...Struct.pick(result.verdict, "review", "accepted", "needsReview")
     }
   })

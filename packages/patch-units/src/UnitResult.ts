@@ -8,7 +8,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Effect from "effect/Effect"
 import type { PatchUnit } from "./PatchUnit.js"
 
-/** `flaky` passed only sometimes. `unverified` broke nothing, but nothing showed it to be right. More may be added. */
+/** `flaky` passed only sometimes. `unverified` broke nothing, but nothing showed it to be right, or it needs review. More may be added. */
 export type Status = "passed" | "failed" | "flaky" | "unverified" | "nothing-to-do" | "not-run" | (string & {})
 
 /** What `apply` is given. */

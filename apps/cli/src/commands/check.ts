@@ -3,11 +3,13 @@ import { LIMITS, readText } from "@coder/jobs/Files"
 import { verdictReport } from "@coder/jobs/Reports"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
+import { acceptLines, askingInside } from "../acceptance.js"
 import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"
 import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
-import { failureLines, verdictWord } from "../render/summary.js"
+import { reviewLines } from "../render/items.js"
+import { failureLines, verdictWord, warningsBesideItems } from "../render/summary.js"
 import type * as usage from "../usage.js"
 import { oneStdin, readTests, supportPaths } from "./inputs.js"
 
@@ -25,15 +27,24 @@ export const check = (path: string, flags: FlagsOf<typeof usage.check>): Handler
       solutionName: flags.solutionName ?? (path === "-" ? undefined : Path.parse(path).name),
       solutionFile: path === "-" ? undefined : path,
       python: settings.python,
-      strict: settings.strict
+      strict: settings.strict,
+      accept: flags.accept
     }
 
-    const verdict = yield* Effect.provide(Check.check(solution, options), Settings.layer(settings))
-    yield* Effect.forEach(verdict.warnings ?? [], (warning) => Effect.logWarning(warning))
-
+    const verdict = yield* Check.check(solution, options).pipe(
+      askingInside([path, flags.tests].find((file) => file === "-")),
+      Effect.provide(Settings.layer(settings))
+    )
     const report = verdictReport(verdict)
+    yield* Effect.forEach(warningsBesideItems(report), (warning) => Effect.logWarning(warning))
+
     const { passed, failed, skipped } = report.tests
     const counts = `${passed} passed, ${failed} failed, ${skipped} skipped (isolation: ${report.isolation})`
-    const lines = [`${verdictWord(report.passed, process.stdout)}: ${counts}`, ...failureLines(verdict.failures)]
+    const lines = [
+      `${verdictWord(report, process.stdout)}: ${counts}`,
+      ...failureLines(report.passed === null ? [] : verdict.failures),
+      ...reviewLines(report.review ?? [], process.stdout),
+      ...acceptLines(report)
+    ]
     return { json: report, text: `${lines.join("\n")}\n`, exitCode: exitCode(report) }
   })

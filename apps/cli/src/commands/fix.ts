@@ -11,6 +11,7 @@ import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { createHash } from "node:crypto"
 import * as Path from "node:path"
+import { askingInside } from "../acceptance.js"
 import { type Choice, inUse } from "../config/choice.js"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
@@ -76,7 +77,7 @@ const jobOf = (
       agent: { everyModel: false }
     }
     const given = {
-      ...Struct.pick(flags, "allow", "forbid", "maxFiles", "maxLines", "refactor", "draftTests", "apply"),
+      ...Struct.pick(flags, "allow", "forbid", "maxFiles", "maxLines", "refactor", "draftTests", "apply", "accept"),
       directory: flags.dir,
       task,
       commands: flags.verify && commands,
@@ -111,6 +112,7 @@ export const fix = (task: string | undefined, flags: Flags): Handler =>
     const report = yield* Fix.run(job, delegates).pipe(
       Records.recording(flags, settings, delegates.choice),
       reviewing(flags.taskFile),
+      askingInside(flags.taskFile),
       showingProgress,
       Effect.provide(Settings.layer(settings))
     )

@@ -4,6 +4,7 @@ import * as Solve from "@coder/jobs/Solve"
 import * as Language from "@coder/verifier/Language"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import { askingInside } from "../acceptance.js"
 import * as Delegates from "../config/delegates.js"
 import * as Settings from "../config/settings.js"
 import { exitCode } from "../exit.js"
@@ -37,7 +38,16 @@ const jobOf = (
     const typed = flags.tests === undefined ? undefined : yield* readTests("tests file", flags.tests)
     const job = yield* Records.inputOf(Solve.Input, start, {
       flags,
-      given: { task, ...typed, support: flags.with, language, solutionName, draftTests, acceptDrafts: flags.yes },
+      given: {
+        task,
+        ...typed,
+        support: flags.with,
+        language,
+        solutionName,
+        draftTests,
+        acceptDrafts: flags.yes,
+        accept: flags.accept
+      },
       configured: { task: "", solutionName: start.settings.solutionName }
     })
     if (job.task === "") return yield* Errors.usage(NO_TASK)
@@ -72,6 +82,7 @@ export const solve = (text: string | undefined, flags: Flags): Handler =>
     const solved = yield* Solve.run(job, delegates).pipe(
       Records.recording(flags, settings, delegates.choice),
       reviewing(flags.taskFile),
+      askingInside(flags.taskFile),
       showingProgress,
       Effect.provide(Settings.layer(settings))
     )

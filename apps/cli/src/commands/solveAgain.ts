@@ -5,7 +5,7 @@ import { JobError } from "@coder/jobs/JobError"
 import type * as Solve from "@coder/jobs/Solve"
 import * as Support from "@coder/jobs/Support"
 import * as Language from "@coder/verifier/Language"
-import { failing } from "@coder/verifier/Verdict"
+import { failing, isGreen } from "@coder/verifier/Verdict"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Settings from "../config/settings.js"
@@ -30,12 +30,14 @@ const judge = ({ job, settings }: Run, solution: string, drafted: string | null)
       { tests: job.holdout, testsFile: job.holdoutFile }
     ]
     const language = job.language ?? Language.detect({ ...suites[0], tests: suites[0]?.tests ?? "" })
-    for (const { tests, testsFile } of suites) {
+    for (const [at, { tests, testsFile }] of suites.entries()) {
       if (tests === undefined) continue
       const suite = testsFile === undefined ? { tests } : yield* readTests("tests file", testsFile)
       const options = { ...job, ...suite, testsFile, language }
       const verdict = yield* Effect.provide(Check.check(solution, options), Settings.layer(settings))
-      if (!verdict.passed) return yield* refuse(`it now fails ${failing(verdict).slice(0, 3).join(", ")}`)
+      const isHoldout = at === 1
+      if (!(isHoldout ? isGreen(verdict) : verdict.passed))
+        return yield* refuse(`it now fails ${failing(verdict).slice(0, 3).join(", ")}`)
     }
   })
 

@@ -86,9 +86,10 @@ export const write = (
 
     if (testsOut !== undefined) yield* save(testsOut, drafted === null ? undefined : writeTests(testsOut, drafted))
     if (out !== undefined) {
+      const accept = solved.accepted?.map(({ id }) => id)
       const isReady = passed === true && solution !== null
       const writeSolution = (text: string) =>
-        Effect.zipRight(checkAgain(run, text, drafted), Outputs.replace(out, text))
+        Effect.zipRight(checkAgain({ ...run, job: { ...run.job, accept } }, text, drafted), Outputs.replace(out, text))
       yield* save(out, isReady ? writeSolution(solution) : undefined)
     }
     return { report: fault === undefined ? solved : { ...solved, error: Errors.describe(fault) }, notes }

@@ -57,14 +57,12 @@ const Task = upTo(LIMITS.task)
   .pipe(Schema.pattern(/\S/, { message: () => "must be more than spaces" }))
   .annotations({ description: "What to write or change" })
 const dir = option(Text, "A folder inside the server's root. Default: the root")
-const strict = option(
-  Flag,
-  "Fail code that passes with a concern, such as a special case for a test. A server may insist"
-)
+const strict = option(Flag, "Fail code that passes with a concern or a review item. A server may insist")
 const draft_tests = option(
   Flag,
   "Have tests drafted from the task first. A pass on them is unverified, unless the operator accepts drafts"
 )
+const NEEDS_REVIEW = "If `review` lists items, show them to the user: you cannot accept them."
 const caps = {
   budget: option(count(1), "Lowers the most generations to spend"),
   max_tokens: option(count(1), "Lowers the most tokens to spend"),
@@ -93,7 +91,8 @@ const solveTool = ({ settings, delegates, slots, acceptDrafts }: Operator) =>
     name: "coder_solve",
     description:
       "Writes one module that passes the given tests, by generating candidates and running them in a sandbox. " +
-      "Trust `solution` only when `passed` is true; otherwise `failing` names what the best attempt still fails.",
+      "Trust `solution` only when `passed` is true; otherwise `failing` names what the best attempt still fails. " +
+      NEEDS_REVIEW,
     input: Schema.Struct({
       task: Task,
       tests: option(
@@ -149,7 +148,8 @@ const fixTool = (operator: Operator) =>
     name: "coder_fix",
     description:
       "Finds a patch that makes the repository's configured checks pass, working on private copies. " +
-      "Returns the patch, for `git apply`, and its proof. Trust it only when `passed` is true.",
+      "Returns the patch, for `git apply`, and its proof. Trust it only when `passed` is true. " +
+      NEEDS_REVIEW,
     input: Schema.Struct({
       task: Schema.optional(Task),
       dir,
@@ -247,7 +247,7 @@ const verifyTool = (operator: Operator) =>
       "Call it before you say that work is done. The last VERIFY_RESULT line of `output` is the verdict.",
     input: Schema.Struct({
       base: option(Text, "A git commit. Its own tests must pass too, as it has them. The operator may have fixed one"),
-      strict: option(Flag, "With a base, makes a concern a failure. It cannot be turned off")
+      strict: option(Flag, "With a base, makes a concern or a review item a failure. It cannot be turned off")
     }),
     output: Verify.Result,
     run: (input) =>

@@ -2,6 +2,7 @@
 import { COMMAND_SECONDS } from "@coder/jobs/Constants"
 import type * as Fix from "@coder/jobs/Fix"
 import { isRefused, type SearchReport } from "@coder/jobs/Reports"
+import { acceptLines } from "../acceptance.js"
 import { type Choice, inUse, isDefaultModel } from "../config/choice.js"
 import type { Settings } from "../config/settings.js"
 import { again, shown } from "./commandLine.js"
@@ -51,6 +52,8 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
       const care = resume.length > 0 ? "Read them first" : "With no record, --yes accepts a new draft unseen"
       return [`nobody accepted the drafted tests. ${care}`, again(...resume, ["--yes"])]
     }
+    if (isFix && report.unverified === "no-tests" && report.gens_spent === 0)
+      return ["the checks run no test. Add or enable one, or give a task with --draft-tests", look]
     const cause = "no test shows that the task is done"
     if (job.draftTests === true || job.plan !== undefined || job.refactor === true) return [cause, look]
     // Other tests make it another run, and this line may not hold the task.
@@ -97,6 +100,12 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
 }
 
 export const adviceLines = (run: Run): ReadonlyArray<string> => {
+  const { run_id: id, unverified, error } = run.report
+  if (unverified === "needs-review" && error === undefined) {
+    return typeof id === "string"
+      ? acceptLines(run.report, [["--resume", id]])
+      : [...acceptLines(run.report), "With no record to resume, that asks the model afresh."]
+  }
   const advice = run.report.passed === true ? undefined : advise(run)
   if (advice === undefined) return []
   const [cause, command] = advice

@@ -9,7 +9,13 @@ import { bar, type Colour, headline, paint } from "./style.js"
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
-const COLOURS: Record<string, Colour> = { passed: "green", failed: "red", error: "red", unverified: "yellow" }
+const COLOURS: Record<string, Colour> = {
+  passed: "green",
+  failed: "red",
+  error: "red",
+  unverified: "yellow",
+  "needs-review": "yellow"
+}
 
 const label = ({ id, rung, parent, delegate }: Attempt<unknown>): string =>
   `#${id} ${rung}${parent === null ? "" : ` of #${parent}`} (${headline(delegate)})`

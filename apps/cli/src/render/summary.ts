@@ -1,7 +1,9 @@
 /** The closing lines of a command. */
 import { abridged } from "@coder/host/Text"
-import { type SearchReport, usageWords } from "@coder/jobs/Reports"
+import { type SearchReport, usageWords, type VerdictReport } from "@coder/jobs/Reports"
+import { describe } from "@coder/syntax/Concerns"
 import type { Failure } from "@coder/verifier/Verdict"
+import { reviewLines } from "./items.js"
 import { errorLine, paint, plain, plural } from "./style.js"
 
 const FAILURES_SHOWN = 10
@@ -21,9 +23,18 @@ export const failureLines = (failures: ReadonlyArray<Pick<Failure, "id" | "messa
     .map((more) => `  ${more}`)
 ]
 
-export const verdictWord = (passed: boolean | null, stream?: NodeJS.WriteStream): string => {
-  if (passed === null) return paint("yellow", "UNVERIFIED", stream)
+export const verdictWord = (
+  { passed, review = [] }: Pick<VerdictReport, "passed" | "review">,
+  stream?: NodeJS.WriteStream
+): string => {
+  if (passed === null) return paint("yellow", review.length > 0 ? "NEEDS REVIEW" : "UNVERIFIED", stream)
   return passed ? paint("green", "PASSED", stream) : paint("red", "FAILED", stream)
+}
+
+/** The warnings, without those that an item says again. */
+export const warningsBesideItems = ({ warnings, review = [], accepted = [] }: VerdictReport): ReadonlyArray<string> => {
+  const told = new Set([...review, ...accepted].map(describe))
+  return warnings.filter((warning) => !told.has(warning))
 }
 
 const spent = ({ gens_spent, usage }: Pick<SearchReport, "gens_spent" | "usage">): string =>
@@ -41,9 +52,10 @@ const spending = ({ elapsed_ms, isolation, ...report }: SearchReport): string =>
 
 /** The verdict of a search, what it cost, and what still fails. */
 export const searchSummary = (report: SearchReport): ReadonlyArray<string> => [
-  ...report.warnings.map((warning) => `${paint("yellow", "warning:")} ${plain(warning)}`),
-  `${verdictWord(report.passed)}: ${report.error !== undefined && report.rung === "none" ? "no candidate" : plain(report.note)} (${spending(report)})`,
+  ...warningsBesideItems(report).map((warning) => `${paint("yellow", "warning:")} ${plain(warning)}`),
+  `${verdictWord(report)}: ${report.error !== undefined && report.rung === "none" ? "no candidate" : plain(report.note)} (${spending(report)})`,
   ...delegateLines(report),
   ...failureLines(report.failures),
+  ...reviewLines(report.review ?? []),
   ...(report.error === undefined ? [] : [errorLine(report.error.message)])
 ]

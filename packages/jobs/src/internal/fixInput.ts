@@ -13,6 +13,7 @@ export const Input = Schema.Struct({
   /** Default: make the checks pass. */
   task: Schema.optional(Text),
   ...Inputs.drafts,
+  ...Inputs.acceptance,
   /** Units to carry out in place of the task. `commands` run beside each unit's own. */
   plan: Schema.optional(Plan.Plan),
   /** Without a plan these are all that may change. With one, they are added to each unit. */
@@ -24,7 +25,7 @@ export const Input = Schema.Struct({
   maxLines: Schema.optional(count(1)),
   /** Green staying green is the goal. */
   refactor: Schema.optional(Flag),
-  /** A candidate that passes with a concern fails instead, and the search goes on. */
+  /** A candidate that passes with a concern or a review item fails instead, and the search goes on. */
   strict: Schema.optional(Flag),
   /** Present when models are to work through the built-in tool loop. `{}` takes its defaults. */
   agent: Schema.optional(

@@ -72,17 +72,21 @@ export interface ProofJob {
 }
 
 /** A proof can fail while its commands pass, or pass with tests that `--target` left red. The last block is its own then. */
-const rerunReport = ({ passed, problems, results, concerns = [] }: Proof.Rerun): VerifyReport => {
+const rerunReport = (rerun: Proof.Rerun): VerifyReport => {
+  const { passed, problems, results, concerns = [], review = [], accepted = [] } = rerun
   const ran = Verification.fromResults(results)
   const plain = verifyReport(ran)
-  const report = { ...plain, concerns, warnings: [...plain.warnings, ...concerns.map(describe)] }
+  const report = { ...plain, concerns, review, accepted, warnings: [...plain.warnings, ...concerns.map(describe)] }
   if (passed && ran.passed) return report
   const failures = problems.map((message) => ({ id: "proof", kind: "guard", message }))
   const blocks = [
     ...(passed || results.length === 0 ? [] : [ran.text]),
     Verification.fromVerdict({ passed, tests: report.tests, failures }).text
   ]
-  return { ...report, passed, failing: failures.map(({ id }) => id), failures, output: blocks.join("\n\n") }
+  const output = blocks.join("\n\n")
+  return rerun.needsReview === true
+    ? { ...report, passed: null, failing: [], failures: [], output }
+    : { ...report, passed, failing: failures.map(({ id }) => id), failures, output }
 }
 
 /** Runs a proof again on the folder, which may hold its base or its result. */

@@ -5,6 +5,7 @@ import { decode } from "@coder/host/Text"
 import { Progress } from "@coder/ladder/Progress"
 import { isSecret } from "@coder/patch-units/Policy"
 import { neighbours } from "@coder/verifier/Commits"
+import { Asker } from "@coder/verifier/Doubts"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -77,7 +78,7 @@ const secretFiles = (place: string): Effect.Effect<ReadonlyArray<Mask.Known>, ne
     return Arr.getSomes(found)
   })
 
-/** Runs a job under its mask, and redacts its progress, and its result or error. */
+/** Runs a job under its mask, and redacts its progress, its questions, and its result or error. */
 export const masked =
   ({ places, code }: Material, delegates?: Delegates) =>
   <A, E extends JobError | VerifierError, R>(
@@ -96,7 +97,9 @@ export const masked =
       const redacted = (error: E) =>
         Effect.flatMap(mask.redact(error.message), (message) => Effect.fail(Object.assign(error, { message })))
       const { report } = yield* Progress
+      const ask = yield* Asker
       return yield* job.pipe(
+        Effect.provideService(Asker, (items) => Effect.flatMap(mask.redact(items), ask)),
         Effect.provideService(Progress, { report: (event) => Effect.flatMap(mask.redact(event), report) }),
         Effect.provideService(Mask.Mask, mask),
         Effect.matchEffect({ onSuccess: mask.redact, onFailure: redacted })

@@ -3,6 +3,7 @@ import * as Source from "@coder/delegates/Source"
 import type { Budget } from "@coder/ladder/Budget"
 import type * as Ladder from "@coder/ladder/Ladder"
 import type { Proposer } from "@coder/ladder/Proposer"
+import { putToUser } from "@coder/verifier/Doubts"
 import * as Language from "@coder/verifier/Language"
 import * as Verdict from "@coder/verifier/Verdict"
 import { type Verifier, VerifierError } from "@coder/verifier/Verifier"
@@ -32,7 +33,7 @@ export const SolveInput = Schema.Struct({
   language: Schema.optional(LanguageName),
   solutionName: Schema.optional(Text),
   python: Schema.optional(Text),
-  /** A candidate that passes with a concern fails instead, and the search goes on. */
+  /** A candidate that passes with a concern or a review item fails instead, and the search goes on. */
   strict: Schema.optional(Flag),
   search: Search.field
 })
@@ -71,16 +72,29 @@ export const withHoldout = <Report extends SolveReport>(
     onFailure: (error): Report => ({ ...report, passed: false, error: describe(inHoldout(error)) }),
     onSuccess: (verdict): Report => ({
       ...report,
-      holdout: { passed: verdict.passed, failing: Verdict.failing(verdict) },
-      ...(verdict.passed || report.passed === false
+      // No model saw these tests, so none can have written code to fit them.
+      holdout: { passed: Verdict.isGreen(verdict), failing: verdictReport(verdict).failing },
+      ...(Verdict.isGreen(verdict) || report.passed === false
         ? {}
         : {
             passed: false,
+            unverified: undefined,
+            review: [],
             note: `${report.note}, but it fails the holdout tests`,
             failures: verdictReport(verdict).failures
           })
     })
   })
+
+/** Puts a best candidate that needs review to the user. */
+const reviewed = (result: Search.Result<string>): Effect.Effect<Search.Result<string>> =>
+  result.verdict?.needsReview === true
+    ? Effect.map(putToUser(result.verdict), (verdict) => ({
+        ...result,
+        verdict,
+        ...(verdict.passed && { passed: true, note: "solved, with its review items accepted" })
+      }))
+    : Effect.succeed(result)
 
 /** Runs the job under the budget in force. It fails only when nothing has been spent. */
 export const solve = (
@@ -102,7 +116,7 @@ export const solve = (
 
     const subject = { tests: visible?.tests, language, solutionName, support: yield* readSupport(support) }
     const proposer = (delegate: Delegate) => sourceProposer(delegate, subject)
-    const result = yield* Search.search({ task, proposer, verifier }, job.search, delegates)
+    const result = yield* Effect.flatMap(Search.search({ task, proposer, verifier }, job.search, delegates), reviewed)
 
     const report = {
       ...searchReport(result),

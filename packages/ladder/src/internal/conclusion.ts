@@ -42,6 +42,10 @@ export const conclude = <C>(journal: Journal.Journal<C>, ending: Ending): Omit<R
   if (!ending.tested && best !== undefined) {
     return { ...found, passed: null, rung: best.rung, note: "no tests were given, so this candidate is unverified" }
   }
+  if (best?.verdict?.needsReview === true) {
+    const note = "the checks pass with the best candidate, but it needs review"
+    return { ...found, passed: null, failing: [], rung: best.rung, note }
+  }
   const why = attempts.findLast((attempt) => attempt.error !== undefined)?.error?.message ?? Journal.exhaustion(journal)
   const outcome = ending.outOfTime ? `time ran out; ${shortfall(best, "no generation finished")}` : shortfall(best, why)
   const claim = Journal.contradictions(journal).at(-1)
@@ -64,9 +68,9 @@ export const conclude = <C>(journal: Journal.Journal<C>, ending: Ending): Omit<R
 
 /** How a search ended. */
 export interface Result<out C> {
-  /** Null when there was no verifier. */
+  /** Null when there was no verifier, or when the best candidate needs review. */
   readonly passed: boolean | null
-  /** The rung that passed; else `best-partial`, or `none` when no candidate exists. */
+  /** The rung that passed or needs review; else `best-partial`, or `none` when no candidate exists. */
   readonly rung: string
   readonly note: string
   /** Why more budget would not help: a proposer says that the tests contradict the task, or the verifier that none could pass. */

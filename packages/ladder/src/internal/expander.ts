@@ -11,7 +11,7 @@ import type { Expansion, Search } from "../Search.js"
 import * as Journal from "./journal.js"
 import { ProposerError } from "./proposerError.js"
 import { rank } from "./ranking.js"
-import { type Judge, servicesOf } from "./verdicts.js"
+import { type Judge, servicesOf, statusOf } from "./verdicts.js"
 
 export interface Options<C, R> {
   readonly task: string
@@ -104,7 +104,7 @@ export const make = <C, R>(options: Options<C, R>): Effect.Effect<Expander<C>, n
           if (options.judge === undefined) return { candidate, status: "unverified" }
           yield* record("verifying", { candidate })
           const { verdict, repeat } = yield* options.judge(candidate)
-          return { verdict, status: repeat ? "repeat" : verdict.passed ? "passed" : "failed" }
+          return { verdict, status: repeat ? "repeat" : statusOf(verdict) }
         })
 
         yield* Effect.interruptible(work).pipe(

@@ -11,7 +11,9 @@ const has = (verdict: Verdict, kind: string): boolean => verdict.failures.some((
 /** Better first. Findings are counted last, and failures never, since a hang or a crash can hide any number of them. */
 const byMerit: Order.Order<Verdict> = Order.combineAll([
   most((verdict: Verdict) => verdict.passed),
-  most((verdict: Verdict) => verdict.tests.passed),
+  most((verdict: Verdict) => (verdict.needsReview === true ? -(verdict.review?.length ?? 0) : -Number.MAX_VALUE)),
+  // Among green ones the earliest wins, since it is the one that a resumed search meets first once its items are accepted.
+  most((verdict: Verdict) => (verdict.needsReview === true ? 0 : verdict.tests.passed)),
   most((verdict: Verdict) => !has(verdict, "guard")),
   most((verdict: Verdict) => !has(verdict, "load")),
   most((verdict: Verdict) => !has(verdict, "timeout")),

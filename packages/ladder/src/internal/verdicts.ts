@@ -12,6 +12,9 @@ export interface Judgement {
 
 export type Judge<C> = (candidate: C) => Effect.Effect<Judgement, VerifierError>
 
+export const statusOf = ({ passed, needsReview }: Verdict): string =>
+  passed ? "passed" : needsReview === true ? "needs-review" : "failed"
+
 interface Slot {
   /** Makes an equal candidate wait for the run under way, and take over if that run is cancelled. */
   readonly turn: Effect.Semaphore

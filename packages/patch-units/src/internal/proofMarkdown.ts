@@ -1,5 +1,6 @@
 /** A proof for people to read. Whatever came from a user, a model or a test is escaped or fenced. */
 import { block, list, text } from "@coder/host/Markdown"
+import { describe } from "@coder/syntax/Concerns"
 import * as Check from "@coder/verifier/Check"
 import type { Proof, ProofCommand, ProofUnit } from "./proofSchema.js"
 
@@ -44,6 +45,9 @@ const unitSection = (unit: ProofUnit): ReadonlyArray<string> => [
   spending(unit.spend)
 ]
 
+const itemLines = (items: Proof["review"] = []): ReadonlyArray<string> =>
+  items.map((item) => `${item.id}: ${describe(item)}`)
+
 export const markdown = (proof: Proof): string => {
   const facts = [
     `- Result: ${text(proof.note)}`,
@@ -62,6 +66,8 @@ export const markdown = (proof: Proof): string => {
     facts.join("\n"),
     ...list("Targets", proof.targets),
     ...list("Failing", proof.failing, SHOWN_IDS),
+    ...list("Needs review", itemLines(proof.review)),
+    ...list("Accepted by the user", itemLines(proof.accepted)),
     ...proof.units.flatMap(unitSection),
     ...(proof.units.length > 1 ? ["## All commands, on the base and at the end", ...commandTable(proof.commands)] : []),
     ...(proof.patch === "" ? [] : ["## Patch", block(proof.patch, "diff")])

@@ -5,9 +5,10 @@ const Strings = Schema.Array(Schema.String)
 const Amount = Schema.NullOr(Schema.Number)
 const Counts = Schema.NullOr(Schema.Struct({ passed: Schema.Number, failed: Schema.Number, skipped: Schema.Number }))
 
-const Concerns = Schema.Array(
-  Schema.Struct({ kind: Schema.String, file: Schema.String, line: Schema.Number, message: Schema.String })
-)
+const Concern = Schema.Struct({ kind: Schema.String, file: Schema.String, line: Schema.Number, message: Schema.String })
+const Concerns = Schema.Array(Concern)
+const Form = Schema.optional(Schema.String)
+const Items = Schema.Array(Schema.Struct({ id: Schema.String, ...Concern.fields, before: Form, after: Form }))
 
 const Command = Schema.Struct({
   argv: Strings,
@@ -61,6 +62,9 @@ export const ProofSchema = Schema.Struct({
   strict: Schema.optional(Schema.Boolean),
   /** Those of all the units. The first release wrote none. */
   concerns: Schema.optional(Concerns),
+  /** The review items that were left open, and those that the user accepted. A rerun takes neither on trust. */
+  review: Schema.optional(Items),
+  accepted: Schema.optional(Items),
   /** Present if a model drafted the tests. The units' patches go on top of theirs, and "before" is the base with them. */
   drafted: Schema.optional(Schema.Struct({ patch: Schema.String, accepted: Schema.Boolean })),
   /** Every unit's commands, on the base and at the end. */

@@ -3,6 +3,7 @@ import { type Objection, objection } from "@coder/referee/Objection"
 import { redToGreen } from "@coder/referee/RedToGreen"
 import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
+import { putToUser } from "@coder/verifier/Doubts"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Verdict from "@coder/verifier/Verdict"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
@@ -53,7 +54,14 @@ const refused = (patch: Patch, failures: ReadonlyArray<Objection>, earlier?: Jud
   patch,
   results: earlier?.results ?? [],
   evidence: [],
-  verdict: { tests: { passed: 0, failed: failures.length, skipped: 0 }, ...earlier?.verdict, passed: false, failures }
+  verdict: {
+    tests: { passed: 0, failed: failures.length, skipped: 0 },
+    ...earlier?.verdict,
+    passed: false,
+    needsReview: false,
+    review: [],
+    failures
+  }
 })
 
 /** The caller's own check, on the patch as it was observed. A patch that breaks the policy is not put to it. */
@@ -83,7 +91,7 @@ export const runUnit = <E, R>(
     if (patch === undefined) return end("failed")
 
     const settle = outOfTime === true ? stages.quickly(patch) : stages.fully(patch)
-    const hasFailed = stages.known(patch) !== undefined && !(yield* settle).judgement.verdict.passed
+    const hasFailed = stages.known(patch) !== undefined && !Verdict.isGreen((yield* settle).judgement.verdict)
     const vetoed = hasFailed ? undefined : yield* postVerified(options, hooks, patch)
     if (vetoed !== undefined) return end("failed", vetoed)
     const trial = yield* settle
@@ -100,9 +108,11 @@ export const runUnit = <E, R>(
           judgement
         )
       )
-    if (judgement.verdict.passed) {
-      if (judgement.evidence.length === 0 || (yield* isRedAgain(stage, judgement))) return end("passed", judgement)
-      return flaky(judgement.evidence, "failed once without the patch, then passed without it")
+    if (Verdict.isGreen(judgement.verdict)) {
+      if (judgement.evidence.length > 0 && !(yield* isRedAgain(stage, judgement)))
+        return flaky(judgement.evidence, "failed once without the patch, then passed without it")
+      const verdict = yield* putToUser(judgement.verdict)
+      return end(verdict.passed ? "passed" : "unverified", { ...judgement, verdict })
     }
     const unsteady = passedOnlyOnce(stage, trial)
     if (unsteady.length > 0) return flaky(unsteady, "passed once with the patch, and failed on another copy")

@@ -3,6 +3,7 @@ import type { Proposer } from "@coder/ladder/Proposer"
 import { all } from "@coder/syntax/Languages"
 import * as Language from "@coder/verifier/Language"
 import { modules } from "@coder/verifier/Runners"
+import { isGreen } from "@coder/verifier/Verdict"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { check } from "../../Check.js"
@@ -19,8 +20,8 @@ export const moduleDrafts = (options: Options, proposer: Proposer<string, FileSy
   const file = `tests${all[language].extensions[0]}`
   const verify = (tests: string) =>
     check("", { ...options, tests }).pipe(
-      Effect.map(({ passed }) =>
-        passed ? "These tests pass with an empty solution, so they check nothing." : undefined
+      Effect.map((verdict) =>
+        isGreen(verdict) ? "These tests pass with an empty solution, so they check nothing." : undefined
       ),
       Effect.catchIf(
         ({ reason }) => reason === "tests-broken",

@@ -44,12 +44,12 @@ export const unscored = (error: ErrorReport): Outcome => ({ ...failureReport(err
 
 /** The fields that say that a verdict was on the task's own reference. */
 export const onReference = ({ passed, failing, failures }: VerdictReport, candidate: string) => {
-  const status = passed === true ? "passed" : "failed"
+  const status = passed === null ? "needs-review" : passed ? "passed" : "failed"
   return {
     rung: "reference",
     gens_spent: 0,
     candidates_tried: 1,
-    note: `the reference ${status}`,
+    note: `the reference ${status.replace("-", " ")}`,
     holdout: null,
     usage: NO_USAGE,
     by_delegate: [],

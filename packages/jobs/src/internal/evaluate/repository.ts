@@ -91,7 +91,7 @@ export const judge = (job: Job, diff: string): Effect.Effect<Outcome, JobError |
     const result = yield* Executor.run({ ...options, apply: () => Effect.succeed({ patch }) }).pipe(
       Effect.catchTag("UnitError", ({ message }) => usage(message))
     )
-    if (result.status === "nothing-to-do") return ALREADY_GREEN
+    if (result.applied.length === 0) return ALREADY_GREEN
     if (result.error !== undefined) return yield* result.error
     const report = fixReport(
       { drafts: [], result: { ...result, applied: [] } },

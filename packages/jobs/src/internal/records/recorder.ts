@@ -75,7 +75,8 @@ const judged = (search: string, { id, status, usage: used, verdict, error }: Att
   attempt: id,
   status: error?.reason === EXHAUSTED ? EXHAUSTED : status,
   usage: used,
-  verdict: verdict && verdictReport(verdict),
+  // Review items are kept as the failures that the model was told of.
+  verdict: verdict && verdictReport({ ...verdict, needsReview: false }),
   error: error?.message
 })
 
