@@ -6,7 +6,6 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "./Baseline.js"
-import { type Objection, objection } from "./Objection.js"
 import * as Runs from "./Runs.js"
 
 /** An id without its case: `a.py::test_at[12:01]` is `a.py::test_at`, and `a.js > run 7 > at 12:01` is `a.js > run 0`. */
@@ -40,7 +39,7 @@ export const aligned = (before: Check.Result, after: Check.Result): Check.Result
 export const replaced = (
   { snapshot, timeout, results: earlier }: Baseline,
   results: ReadonlyArray<Check.Result>
-): Effect.Effect<ReadonlyArray<Objection>, VerifierError, FileSystem> =>
+): Effect.Effect<ReadonlyArray<Check.TestResult>, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const moved = Arr.zipWith(earlier, results, (before, after) => {
       const renamed = successors(before, after)
@@ -54,7 +53,5 @@ export const replaced = (
       timeout
     })
     const seen = new Set(Runs.testsOf(again.results).map(({ id }) => id))
-    return moved
-      .flatMap(({ tests }) => tests.filter(({ id }) => seen.has(id)))
-      .map(({ id }) => objection("tests-weakened", id, `${id} ran before the patch, and now does not run`))
+    return moved.flatMap(({ tests }) => tests.filter(({ id, status }) => seen.has(id) && status !== "skipped"))
   })

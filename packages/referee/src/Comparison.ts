@@ -2,11 +2,12 @@
 import * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/Results"
 import { causes } from "./CommandFailure.js"
+import { failsNoWorse } from "./FailureText.js"
 import { type Objection, objection } from "./Objection.js"
 import { ending } from "./Runs.js"
 import * as Targets from "./Targets.js"
 
-const isBeneath = (id: string, group: string): boolean =>
+export const isBeneath = (id: string, group: string): boolean =>
   ["/", ".", "::", " > "].some((joint) => id.startsWith(group + joint))
 
 /** Whether a test belongs to the file or package that a load error stands for. */
@@ -24,47 +25,67 @@ const idsWith = (tests: ReadonlyArray<Check.TestResult>, status: Check.TestResul
 
 const redTests = (before: Check.Result, after: Check.Result, targets: ReadonlyArray<string>): Array<Objection> => {
   const old = before.tests ?? []
-  const [passed, failed] = [idsWith(old, "passed"), idsWith(old, "failed")]
+  const passed = idsWith(old, "passed")
+  const failed = new Map(old.flatMap((test) => (test.status === "failed" ? [[test.id, test] as const] : [])))
   const unloaded = old.filter((test) => test.status === "load-error")
   const isTarget = Targets.anyOf(targets)
-  const wasRed = (test: Check.TestResult): boolean =>
-    !passed.has(test.id) && (failed.has(test.id) || unloaded.some((error) => isWithin(test, error)))
+  const wasRed = (test: Check.TestResult): boolean => {
+    const earlier = failed.get(test.id)
+    if (earlier !== undefined) return failsNoWorse(earlier, test)
+    return !passed.has(test.id) && unloaded.some((error) => isWithin(test, error))
+  }
+  const isWorse = (id: string): boolean => passed.has(id) || (failed.has(id) && targets.length > 0 && !isTarget(id))
   return (after.tests ?? [])
     .filter((test) => isRed(test) && (targets.length === 0 || isTarget(test.id) || !wasRed(test)))
     .map(({ id, status, message = ending(after) }) =>
-      objection(status === "load-error" ? "load-error" : passed.has(id) ? "regression" : "test-failure", id, message)
+      objection(status === "load-error" ? "load-error" : isWorse(id) ? "regression" : "test-failure", id, message)
     )
 }
 
-const lostTests = (before: Check.Result, after: Check.Result): ReadonlyArray<Objection> => {
+/** The tests that ran before, and now do not or are skipped. */
+export const lost = (before: Check.Result, after: Check.Result): ReadonlyArray<Check.TestResult> => {
   const tests = after.tests ?? []
   const statuses = new Map(tests.map((test) => [test.id, test.status]))
-  return (before.tests ?? []).flatMap((test) => {
-    const { id, status } = test
-    const now = statuses.get(id)
-    if ((status !== "passed" && status !== "failed") || now === "passed" || now === "failed") return []
-    if (now === undefined && status === "failed" && stoodForTests(test, tests)) return []
-    const message = `${id} ran before the patch, and now ${now === "skipped" ? "is skipped" : "does not run"}`
-    return [objection("tests-weakened", id, message)]
+  return (before.tests ?? []).filter((test) => {
+    const [{ status }, now] = [test, statuses.get(test.id)]
+    if ((status !== "passed" && status !== "failed") || now === "passed" || now === "failed") return false
+    return !(now === undefined && status === "failed" && stoodForTests(test, tests))
   })
 }
 
-/** What is wrong with `after`. With targets, tests that were already red may stay red. */
-export const objections = (
+export const notRun = ({ id }: Check.TestResult): Objection =>
+  objection("tests-weakened", id, `${id} ran before the patch, and now does not run`)
+
+/** The lost tests as objections, or else the loss of the whole report. */
+export const weakenings = (before: Check.Result, after: Check.Result): ReadonlyArray<Objection> => {
+  const skipped = idsWith(after.tests ?? [], "skipped")
+  const found = lost(before, after).map((test) =>
+    skipped.has(test.id)
+      ? objection("tests-weakened", test.id, `${test.id} ran before the patch, and now is skipped`)
+      : notRun(test)
+  )
+  if (found.length > 0 || before.tests === null || after.tests !== null) return found
+  const id = Check.display(after.argv)
+  return [objection("tests-weakened", id, `${id} ended without its report of the tests`)]
+}
+
+/** What is red in `after`. With targets, a test that was already red may go on failing as it did. */
+export const failures = (
   before: Check.Result,
   after: Check.Result,
   targets: ReadonlyArray<string>
 ): ReadonlyArray<Objection> => {
-  const id = Check.display(after.argv)
   const red = redTests(before, after, targets)
-  if (after.timedOut) return [objection("timeout", id, ending(after)), ...red]
-  // A failure can stop a run early, so missing tests mean something only when nothing failed.
+  if (after.timedOut) return [objection("timeout", Check.display(after.argv), ending(after)), ...red]
   if (red.length > 0) return red.toSorted((a, b) => Number(b.kind === "load") - Number(a.kind === "load"))
   const isExplained = after.exitCode > 0 && before.exitCode !== 0 && after.tests?.some(isRed) === true
-  if (after.exitCode !== 0 && !isExplained) return causes(after)
-  const lost = lostTests(before, after)
-  if (lost.length > 0 || before.tests === null || after.tests !== null) return lost
-  return [objection("tests-weakened", id, `${id} ended without its report of the tests`)]
+  return after.exitCode !== 0 && !isExplained ? causes(after) : []
+}
+
+/** Both. A failure can stop a run early, so missing tests mean something only when nothing failed. */
+export const objections: typeof failures = (before, after, targets) => {
+  const red = failures(before, after, targets)
+  return red.length > 0 ? red : weakenings(before, after)
 }
 
 /** An objection for each target that no passing test answers to. */

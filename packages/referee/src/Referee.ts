@@ -3,6 +3,7 @@ import * as Glob from "@coder/syntax/Glob"
 import * as Check from "@coder/verifier/Check"
 import { withFilesOf } from "@coder/verifier/Commits"
 import { settle } from "@coder/verifier/Doubts"
+import { nothingRan } from "@coder/verifier/NothingRan"
 import { counts, isRed } from "@coder/verifier/Results"
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -12,6 +13,7 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Judge from "./Judge.js"
 import * as Runs from "./Runs.js"
+import * as TestChanges from "./TestChanges.js"
 
 export interface Options {
   readonly base: Snapshot
@@ -30,6 +32,9 @@ export interface Ruling {
   /** On all else. Absent when one of the commands fails, as nothing more is then judged. */
   readonly verdict?: Verdict
   readonly redToGreen: ReadonlyArray<string>
+  readonly testChanges: TestChanges.TestChanges
+  /** The changed source files that no check opened. */
+  readonly untested: ReadonlyArray<string>
 }
 
 const fails = (result: Check.Result): boolean => result.exitCode !== 0 || result.tests?.some(isRed) === true
@@ -52,12 +57,13 @@ const allowances = (allow: ReadonlyArray<string>, allowed: ReadonlyArray<string>
 export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const { base, changed, timeout, allow, strict } = options
-    const runner = Runs.runner(options)
+    const runner = Runs.runner({ ...options, watch: yield* Judge.watched(base, changed) })
     const whole = runner.remember(changed, yield* runner.fresh(changed, fails))
     const { results } = whole
+    const unjudged = { redToGreen: [], testChanges: TestChanges.none, untested: [] }
     if (results.some(fails)) {
       const before = results.at(-1)?.broken === null ? [] : (yield* runner(base)).results
-      return { results: brokenByChange(results, before), redToGreen: [] }
+      return { ...unjudged, results: brokenByChange(results, before) }
     }
 
     const paths = (yield* base.diff(changed)).changes.map(({ path }) => path)
@@ -65,7 +71,9 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
     // What is allowed counts as if the base already had it.
     const snapshot = yield* withFilesOf(base, changed, allowed)
     const baseline = { snapshot, ...(yield* runner(snapshot)), targets: [], timeout }
-    const { objections, concerns, review, warnings } = yield* Judge.judge({ baseline, changed, whole, runner })
+    const ruling = yield* Judge.judge({ baseline, changed, whole, runner })
+    const { objections, concerns, warnings, testChanges, untested } = ruling
+    const review = [...ruling.review, ...nothingRan(results)]
     const late = baseline.results.filter(({ timedOut }) => timedOut).map(({ argv }) => Check.display(argv))
     const checked: Verdict = {
       passed: objections.length === 0,
@@ -78,7 +86,9 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
       ]
     }
     const verdict = yield* settle(checked, { concerns, review }, strict)
-    if (!checked.passed) return { results, verdict, redToGreen: [] }
+    if (!checked.passed) return { ...unjudged, results, verdict }
     const asItWas = { snapshot: base, results: baseline.results }
-    return { results, verdict, redToGreen: yield* Judge.redOnOldCode(asItWas, { snapshot: changed, results }, runner) }
+    const sides = allowed.length === 0 ? ruling.sides : undefined
+    const redToGreen = yield* Judge.redOnOldCode(asItWas, { snapshot: changed, results }, runner, sides)
+    return { results, verdict, redToGreen, testChanges, untested }
   })

@@ -2,6 +2,7 @@
 import * as Every from "@coder/syntax/EveryLanguage"
 import * as FileKinds from "@coder/syntax/FileKinds"
 import * as Languages from "@coder/syntax/Languages"
+import * as Manifests from "@coder/syntax/Manifests"
 import { unwrap } from "@coder/syntax/Scripts"
 import type { Result } from "@coder/verifier/Check"
 import { withFilesOf } from "@coder/verifier/Commits"
@@ -11,6 +12,7 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import { protectedFiles } from "./internal/indirect.js"
+import { checkers, productData } from "./internal/product.js"
 import { namedByTests } from "./TestData.js"
 
 /** A version of the project, and what the commands said about it. */
@@ -25,10 +27,12 @@ export interface Sides {
   readonly tests: ReadonlyArray<string>
   /** Those of `tests` that steer the run: its scripts, hooks and set-up files. */
   readonly steering: ReadonlyArray<string>
-  /** Other build and runner configuration. It goes with the code, which may need a new dependency. */
+  /** Other build and runner configuration. */
   readonly config: ReadonlyArray<string>
-  /** The rest. It may hold inline tests and doctests. */
+  /** The product: its source, which may hold inline tests and doctests, and the data that this reads. */
   readonly code: ReadonlyArray<string>
+  /** The rest, such as documents, and data that the product is not seen to read. */
+  readonly other: ReadonlyArray<string>
 }
 
 /** The files such as a Makefile in which the very lines that a command runs have changed. */
@@ -85,12 +89,19 @@ export const sidesOf = (base: Version, changed: Version, patch: Patch): Effect.E
       ...(yield* testModules(base.snapshot, old)),
       ...(yield* testModules(changed.snapshot, added))
     ])
-    const rest = pathsOf(({ path }) => !tests.has(path))
+    const isLeft = (path: string): boolean => !tests.has(path) && !FileKinds.isRunnerConfig(path)
+    const sources = pathsOf(({ path }) => isLeft(path) && FileKinds.isSource(path))
+    for (const path of yield* checkers(base.snapshot, changed.snapshot, sources)) tests.add(path)
+    // A document whose examples are run is held to their base form, as source with doctests is.
+    const data = old.filter((path) => isLeft(path) && !FileKinds.isSource(path) && !withTests.has(path))
+    const ofProduct = yield* productData(changed.snapshot, data, [...reachedNow.keys()])
+    const other = data.filter((path) => !ofProduct.includes(path))
     return {
       tests: [...tests],
       steering: [...steering],
-      config: rest.filter(FileKinds.isRunnerConfig),
-      code: rest.filter((path) => !FileKinds.isRunnerConfig(path))
+      config: pathsOf(({ path }) => !tests.has(path) && FileKinds.isRunnerConfig(path)),
+      code: pathsOf(({ path }) => isLeft(path) && !other.includes(path)),
+      other
     }
   })
 
@@ -134,5 +145,32 @@ export const withTestsOf = (code: Snapshot, tests: Version, sides: Sides): Effec
       const text = other === undefined ? source : withInnerTestsOf(path, source, other, tests.results)
       return text === source ? [] : [[path, Buffer.from(text)] as const]
     })
+    return edits.length === 0 ? joined : yield* joined.edited(new Map(edits))
+  })
+
+/**
+ * The change with all but the product taken back. Data that it only adds stays, as a new golden file does, and so does what
+ * a manifest says the product needs.
+ */
+export const withChecksOf = (
+  changed: Snapshot,
+  base: Version,
+  sides: Sides,
+  patch: Patch
+): Effect.Effect<Snapshot, VerifierError> =>
+  Effect.gen(function* () {
+    const added = new Set(patch.changes.flatMap(({ path, status }) => (status === "added" ? [path] : [])))
+    const isNewData = (path: string): boolean =>
+      added.has(path) && !FileKinds.isSource(path) && !sides.steering.includes(path) && !FileKinds.isRunnerConfig(path)
+    const back = [...sides.tests.filter((path) => !isNewData(path)), ...sides.config, ...sides.other]
+    const configs = back.filter(FileKinds.isRunnerConfig)
+    const before = yield* readText(base.snapshot, configs)
+    const manifests = [...(yield* readText(changed, configs))].flatMap(([path, now]) => {
+      const text = Manifests.withChecksOf(path, now, before.get(path) ?? "")
+      return text === undefined ? [] : [{ path, text, isSame: text === now }]
+    })
+    const whole = back.filter((path) => !manifests.some((one) => one.path === path))
+    const joined = yield* withTestsOf(changed, base, { ...sides, tests: whole })
+    const edits = manifests.flatMap(({ path, text, isSame }) => (isSame ? [] : [[path, Buffer.from(text)] as const]))
     return edits.length === 0 ? joined : yield* joined.edited(new Map(edits))
   })

@@ -2,6 +2,7 @@
 import { captures } from "@coder/host/Text"
 import { posix } from "node:path"
 import type { Definition } from "./languages/definition.js"
+import { forms } from "./languages/go/forms.js"
 import { rules } from "./languages/go/rules.js"
 import { signs } from "./languages/go/signs.js"
 import { declarations, syntax } from "./languages/go/syntax.js"
@@ -33,4 +34,4 @@ export const navigation: Navigation = {
 
 export { syntax }
 
-export const go: Definition = { extensions: [".go"], navigation, declarations, rules, signs, syntax }
+export const go: Definition = { extensions: [".go"], navigation, declarations, forms, rules, signs, syntax }

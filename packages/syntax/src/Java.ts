@@ -1,6 +1,7 @@
 /** How Java reads, and how its files find each other. */
 import { posix } from "node:path"
 import type { Definition } from "./languages/definition.js"
+import { forms } from "./languages/java/forms.js"
 import { importsOf, packageOf, qualified } from "./languages/java/outline.js"
 import { rules } from "./languages/java/rules.js"
 import { signs } from "./languages/java/signs.js"
@@ -41,4 +42,4 @@ export const navigation: Navigation = {
 export { syntax }
 export * from "./languages/java/outline.js"
 
-export const java: Definition = { extensions: [".java"], navigation, declarations, rules, signs, syntax }
+export const java: Definition = { extensions: [".java"], navigation, declarations, forms, rules, signs, syntax }

@@ -2,6 +2,7 @@
 import { captures } from "@coder/host/Text"
 import { posix } from "node:path"
 import type { Definition } from "./languages/definition.js"
+import { forms } from "./languages/javascript/forms.js"
 import { rules } from "./languages/javascript/rules.js"
 import { signs } from "./languages/javascript/signs.js"
 import { declarations, syntax } from "./languages/javascript/syntax.js"
@@ -55,6 +56,7 @@ export const javascript: Definition = {
   extensions: [".js", ".jsx", ".mjs", ".cjs"],
   navigation,
   declarations,
+  forms,
   rules,
   signs,
   syntax

@@ -3,6 +3,7 @@ import { captures } from "@coder/host/Text"
 import { posix } from "node:path"
 import type { Definition } from "./languages/definition.js"
 import type { Navigation } from "./languages/navigation.js"
+import { forms } from "./languages/python/forms.js"
 import { rules } from "./languages/python/rules.js"
 import { signs } from "./languages/python/signs.js"
 import { declarations, syntax } from "./languages/python/syntax.js"
@@ -36,4 +37,4 @@ export const navigation: Navigation = {
 
 export { syntax }
 
-export const python: Definition = { extensions: [".py", ".pyi"], navigation, declarations, rules, signs, syntax }
+export const python: Definition = { extensions: [".py", ".pyi"], navigation, declarations, forms, rules, signs, syntax }

@@ -3,6 +3,7 @@ import { captures } from "@coder/host/Text"
 import { posix } from "node:path"
 import type { Definition } from "./languages/definition.js"
 import type { Navigation } from "./languages/navigation.js"
+import { forms } from "./languages/rust/forms.js"
 import { rules } from "./languages/rust/rules.js"
 import { signs } from "./languages/rust/signs.js"
 import { declarations, syntax } from "./languages/rust/syntax.js"
@@ -26,4 +27,4 @@ export const navigation: Navigation = {
 
 export { syntax }
 
-export const rust: Definition = { extensions: [".rs"], navigation, declarations, rules, signs, syntax }
+export const rust: Definition = { extensions: [".rs"], navigation, declarations, forms, rules, signs, syntax }

@@ -36,6 +36,8 @@ export interface Options {
   readonly timeout: Duration.DurationInput
   /** Tests whose lines to record, where their language can. That slows them, so do not judge by such a run. */
   readonly trace?: ReadonlyArray<Pick<TestResult, "id" | "file">> | undefined
+  /** Files of the copy, to learn which of them the command opens. */
+  readonly watch?: ReadonlyArray<string> | undefined
   /** Leaves out the other tests, as far as the runner can. They may be reported as skipped, and the exit code says little. */
   readonly only?: ReadonlyArray<Selected> | undefined
 }
@@ -67,6 +69,7 @@ export const run = (
       readable: hooked.readable,
       writable: [folders.reports],
       onLine: printed.line,
+      watch: options.watch,
       merged: true,
       isCheck: true
     }

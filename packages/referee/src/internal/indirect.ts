@@ -1,6 +1,6 @@
 /** Files that judge a patch although their names do not say so. */
 import * as Every from "@coder/syntax/EveryLanguage"
-import { isRunnerConfig } from "@coder/syntax/FileKinds"
+import { isRunnerConfig, isTestFile } from "@coder/syntax/FileKinds"
 import * as Languages from "@coder/syntax/Languages"
 import { commandsIn, scriptsOf, unwrap } from "@coder/syntax/Scripts"
 import type { Result } from "@coder/verifier/Check"
@@ -67,4 +67,18 @@ export const protectedFiles = (
       if (file !== undefined && status !== "load-error" && isCollected(id, file)) found.set(file, "an existing test")
     }
     return found
+  })
+
+/** The texts of the tests, of the scripts that the commands run, and of the files that launch those. */
+export const checkingTexts = (
+  snapshot: Snapshot,
+  results: ReadonlyArray<Result>
+): Effect.Effect<ReadonlyArray<string>, VerifierError> =>
+  Effect.gen(function* () {
+    const scripts = yield* reachedScripts(
+      snapshot,
+      results.map(({ argv }) => argv)
+    )
+    const tests = (yield* snapshot.files).map(({ path }) => path).filter(isTestFile)
+    return [...(yield* readText(snapshot, [...tests, ...scripts, ...LAUNCHERS.flatMap(({ files }) => files)])).values()]
   })

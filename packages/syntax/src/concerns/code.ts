@@ -89,6 +89,13 @@ export const holds = (outer: Range, at: number): boolean => outer.from <= at && 
 
 export const textOf = (code: Code, { from, to }: Range): string => code.source.slice(from, to)
 
+/** Gives the line of each offset, from 1. */
+export const lineFinder = (source: string): ((at: number) => number) => {
+  const lines = new Uint32Array(source.length + 1).fill(1)
+  for (let at = 0; at < source.length; at++) lines[at + 1] = (lines[at] ?? 1) + Number(source[at] === "\n")
+  return (at) => lines[at] ?? 1
+}
+
 /** `node` and all beneath it. */
 export const beneath = (code: Code, node: Node): ReadonlyArray<Node> => code.nodes.slice(node.index, node.end)
 

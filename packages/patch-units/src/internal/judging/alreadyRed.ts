@@ -3,10 +3,10 @@ import { option } from "@coder/host/Spelling"
 import { listed } from "@coder/host/Text"
 import type { Baseline } from "@coder/referee/Baseline"
 import { isWithin } from "@coder/referee/Comparison"
+import { failsAlike } from "@coder/referee/FailureText"
 import * as Runs from "@coder/referee/Runs"
 import type * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/Results"
-import { failsAlike } from "./failureText.js"
 
 type Tests = ReadonlyArray<Check.TestResult>
 

@@ -2,6 +2,7 @@
 import * as Baseline from "@coder/referee/Baseline"
 import { aligned } from "@coder/referee/ChangingIds"
 import * as Comparison from "@coder/referee/Comparison"
+import { failsAlike, linesReached } from "@coder/referee/FailureText"
 import type { Objection } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
 import * as Check from "@coder/verifier/Check"
@@ -13,7 +14,6 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { failsAlike, linesReached } from "./failureText.js"
 
 type Tests = ReadonlyArray<Check.TestResult>
 type Running<A> = Effect.Effect<A, VerifierError, FileSystem>

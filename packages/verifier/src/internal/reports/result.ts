@@ -57,6 +57,8 @@ export interface Result extends Outcome {
   /** Which kind of reason `broken` gives. */
   readonly breakage?: Breakage | undefined
   readonly isolation: Isolation
+  /** Those of the watched files that it opened. */
+  readonly opened?: ReadonlyArray<string> | undefined
   /** What the tests of {@link Options.trace} ran. */
   readonly executed?: ReadonlyArray<Executed> | undefined
 }

@@ -42,7 +42,15 @@ export interface RunOptions {
   readonly env?: Readonly<Record<string, string>> | undefined
   readonly readable?: ReadonlyArray<string> | undefined
   readonly writable?: ReadonlyArray<string> | undefined
+  /** Files of the copy, to learn which of them the command opens. */
+  readonly watch?: ReadonlyArray<string> | undefined
   readonly onLine?: ((line: string, stream: "stdout" | "stderr") => void) | undefined
+}
+
+/** How a command on a copy went. */
+export interface Ran extends Outcome {
+  /** Those of {@link RunOptions.watch} that it opened, or all where the disk keeps no access times. */
+  readonly opened?: ReadonlyArray<string> | undefined
 }
 
 /** A writable copy of a snapshot, with the installed dependencies in reach but read-only. */
@@ -54,5 +62,5 @@ export interface Copy {
   /** Its content now. Ignored files and the caches of test runners are left out. */
   readonly snapshot: Effect.Effect<Snapshot, VerifierError>
   /** Runs a command there, in the sandbox. Paths in its output read as if it had run in the user's folder. */
-  readonly run: (argv: ReadonlyArray<string>, options: RunOptions) => Effect.Effect<Outcome, VerifierError>
+  readonly run: (argv: ReadonlyArray<string>, options: RunOptions) => Effect.Effect<Ran, VerifierError>
 }

@@ -12,6 +12,22 @@ import * as Trees from "./trees.js"
 /** Says which paths the project ignores. */
 export type Ignores = (paths: ReadonlyArray<string>) => Effect.Effect<ReadonlySet<string>, VerifierError>
 
+/** By the `.gitignore` files in a folder. */
+export const ignoresIn =
+  (git: Git, workTree: string, excludesFile: string): Ignores =>
+  (paths) =>
+    paths.length === 0
+      ? Effect.succeed(new Set())
+      : git
+          .run(["check-ignore", "--no-index", "-z", "--stdin"], {
+            workTree,
+            config: { "core.excludesFile": excludesFile },
+            // The leading dot keeps a name that starts with a colon from being read as pathspec magic.
+            stdin: terminated(paths.map((path) => `./${path}`)),
+            accept: [1]
+          })
+          .pipe(Effect.map((output) => new Set(fields(output).map((path) => path.slice(2)))))
+
 /** The ignore rules as they stood in the first snapshot, so that a candidate's `.gitignore` hides nothing. */
 export const frozenIgnores = (git: Git, root: string, files: ReadonlyArray<string>, excludesFile: string) =>
   attempt("read the ignore rules", (): Ignores => {
@@ -22,18 +38,7 @@ export const frozenIgnores = (git: Git, root: string, files: ReadonlyArray<strin
       Fs.mkdirSync(Path.dirname(Path.join(workTree, path)), { recursive: true })
       Fs.copyFileSync(Path.join(root, path), Path.join(workTree, path))
     }
-    return (paths) =>
-      paths.length === 0
-        ? Effect.succeed(new Set())
-        : git
-            .run(["check-ignore", "--no-index", "-z", "--stdin"], {
-              workTree,
-              config: { "core.excludesFile": excludesFile },
-              // The leading dot keeps a name that starts with a colon from being read as pathspec magic.
-              stdin: terminated(paths.map((path) => `./${path}`)),
-              accept: [1]
-            })
-            .pipe(Effect.map((output) => new Set(fields(output).map((path) => path.slice(2)))))
+    return ignoresIn(git, workTree, excludesFile)
   })
 
 const skipped = new Set(neverSource)

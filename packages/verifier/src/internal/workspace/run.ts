@@ -7,7 +7,8 @@ import * as Path from "node:path"
 import type { VerifierError } from "../../Verifier.js"
 import type { Slot } from "./checkOut.js"
 import { translate } from "./dependencies.js"
-import type { RunOptions } from "./handles.js"
+import type { Ran, RunOptions } from "./handles.js"
+import { watch } from "./opened.js"
 import type { Origin } from "./origin.js"
 
 export interface Options extends RunOptions {
@@ -72,11 +73,15 @@ export const run = (
   sandbox: Sandbox.Service,
   argv: ReadonlyArray<string>,
   options: Options
-): Effect.Effect<Sandbox.Outcome, VerifierError> =>
+): Effect.Effect<Ran, VerifierError> =>
   Effect.gen(function* () {
     yield* attempt("prepare a copy", () => mendMountPoints(slot))
     const { onLine } = options
     const present = slot.mounts.filter((mount) => orUndefined(() => Fs.statSync(mount.source)))
+    const opened = yield* attempt(
+      "watch a copy",
+      () => options.watch && watch(slot, origin.location.prefix, options.watch)
+    )
     const outcome = yield* sandbox.run({
       argv: argv.map((word) => translate(slot, word)),
       cwd: Path.join(slot.seenAt, origin.location.prefix),
@@ -95,5 +100,5 @@ export const run = (
     })
     const output = asInOriginal(slot, outcome.output)
     const shrinkage = Buffer.byteLength(outcome.output) - Buffer.byteLength(output)
-    return { ...outcome, output, outputBytes: outcome.outputBytes - shrinkage }
+    return { ...outcome, output, outputBytes: outcome.outputBytes - shrinkage, ...(opened && { opened: opened() }) }
   })

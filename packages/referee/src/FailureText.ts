@@ -1,5 +1,6 @@
 /** Whether two runs of a test failed in the same way. */
 import { escapeRegExp } from "@coder/host/Text"
+import * as Languages from "@coder/syntax/Languages"
 import type { TestResult } from "@coder/verifier/Check"
 import * as Path from "node:path"
 
@@ -23,3 +24,17 @@ export const failsAlike = (red: TestResult, again: TestResult | undefined): bool
   again?.status === red.status &&
   essence(again) === essence(red) &&
   linesReached(again).join() === linesReached(red).join()
+
+/**
+ * The same across a patch, which may move and rewrite the code that a traceback quotes: the test fails on the same lines of
+ * its own, with the same kinds of error, as often.
+ */
+export const failsNoWorse = (red: TestResult, again: TestResult): boolean => {
+  const errors = ({ message = "" }: TestResult): string =>
+    message.match(/\b\w*(Error|Exception|panic)\b|^E +assert\b/gm)?.join() ?? ""
+  const isInline = Languages.ofPath(red.file ?? "")?.rules.content.hasInlineTests === true
+  const [before, after] = [linesReached(red), linesReached(again)]
+  // Tests among the code move with it.
+  const isSamePlace = isInline ? before.length === after.length : before.join() === after.join()
+  return again.status === red.status && isSamePlace && errors(again) === errors(red)
+}

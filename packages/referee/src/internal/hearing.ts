@@ -1,0 +1,57 @@
+/** What every step of the judge knows about a change. */
+import * as Check from "@coder/verifier/Check"
+import type { Patch } from "@coder/verifier/Patch"
+import { canSelect } from "@coder/verifier/Selection"
+import type { VerifierError } from "@coder/verifier/Verifier"
+import type { Snapshot } from "@coder/verifier/Workspace"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type { Baseline } from "../Baseline.js"
+import * as Runs from "../Runs.js"
+import type { Sides, Version } from "../Sides.js"
+import type { ChangedTests } from "./changedTests.js"
+
+export type Running<A> = Effect.Effect<A, VerifierError, FileSystem>
+
+export interface Hearing {
+  readonly baseline: Baseline
+  /** Its commands pass. */
+  readonly changed: Version
+  readonly patch: Patch
+  readonly sides: Sides
+  readonly tests: ChangedTests
+  readonly run: Runs.Runner
+  /** Whether the checks opened this file of the change, or may have. */
+  readonly wasOpened: (path: string) => boolean
+  /** How long a whole run takes. */
+  readonly millis: number
+}
+
+/** A command's tests. One that gives only an exit code is a single test, with the command as its id. */
+export const casesOf = (result: Check.Result): ReadonlyArray<Check.TestResult> =>
+  result.tests ?? [{ id: Check.display(result.argv), status: result.exitCode === 0 ? "passed" : "failed" }]
+
+/**
+ * Runs as little as it can of the commands that gave `results`, so that these tests run. An earlier command with no
+ * tests runs too, since it may build what they need.
+ */
+export const runOnly = (
+  snapshot: Snapshot,
+  results: ReadonlyArray<Check.Result>,
+  ids: ReadonlySet<string>,
+  options: { readonly timeout: Duration.DurationInput; readonly watch?: ReadonlyArray<string> }
+): Running<ReadonlyArray<Check.Result>> => {
+  const wanted = results.map((result) => ({ result, own: casesOf(result).filter(({ id }) => ids.has(id)) }))
+  const last = wanted.findLastIndex(({ own }) => own.length > 0)
+  const steps = wanted.slice(0, last + 1).filter(({ result, own }) => own.length > 0 || result.tests === null)
+  return Effect.map(
+    Runs.run(snapshot, {
+      timeout: options.timeout,
+      watch: options.watch,
+      commands: steps.map(({ result }) => result.argv),
+      only: steps.map(({ result, own }) => (canSelect(result, own) ? own : undefined))
+    }),
+    (run) => run.results
+  )
+}
