@@ -100,8 +100,8 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
 }
 
 export const adviceLines = (run: Run): ReadonlyArray<string> => {
-  const { run_id: id, unverified, error } = run.report
-  if (unverified === "needs-review" && error === undefined) {
+  const { run_id: id, review = [], error } = run.report
+  if (review.length > 0 && error === undefined) {
     return typeof id === "string"
       ? acceptLines(run.report, [["--resume", id]])
       : [...acceptLines(run.report), "With no record to resume, that asks the model afresh."]
