@@ -63,7 +63,7 @@ const resultsOf = (code: Code.Code, node: Code.Node, body: Code.Node): ReadonlyA
 }
 
 const changesAt = (code: Code.Code, forms: Forms, node: Code.Node): ReadonlyArray<Omit<Mutant, "file" | "line">> => {
-  const text = node.children.length === 0 ? Code.textOf(code, node) : ""
+  const text = node.children.length === 0 || node.type.endsWith("Op") ? Code.textOf(code, node) : ""
   const swap = (to: string) => [{ description: `\`${text}\` becomes \`${to}\``, replacements: [{ ...node, text: to }] }]
   const body = FUNCTION.test(node.type) ? node.children.at(-1) : undefined
   if (body !== undefined) {

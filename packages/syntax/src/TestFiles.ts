@@ -33,8 +33,8 @@ const ASSERTIONS = [
   /(?<!\.)\bexpect\w*[(.<]|\b(raises|warns|verify|fail)\w*\(|\.should\b/,
   // t.Errorf(...), t.deepEqual(a, b)
   /\bt\.(?!Run|Log|Parallel|Helper|Skip|Cleanup|Setenv|TempDir|Name|test|mock|after|before)\w+\(/,
-  // strictEqual(a, b), check("1", 1), panic!()
-  /^(await )?(\w*[eE]qual\w*|ok|throws|rejects|check\w*|panic)!?\(/
+  // strictEqual(a, b), check("1", 1), panic!(), require("assert").equal(a, b)
+  /^(await |require\(\)\.)?(\w*[eE]qual\w*|ok|throws|rejects|check\w*|panic)!?\(/
 ]
 
 const FUNCTION = /^(FunctionDefinition|FunctionDecl|MethodDecl|FunctionItem|MethodDeclaration)$/
