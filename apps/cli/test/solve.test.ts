@@ -29,6 +29,8 @@ it("gives the contract's result for add(a, b)", async () => {
     failures: [],
     warnings: [],
     concerns: [],
+    review: [],
+    accepted: [],
     by_delegate: [{ delegate: "m", gens_spent: 1, usage: run.json.usage }],
     evidence: "given",
     drafted_tests: null,

@@ -205,7 +205,7 @@ test("a", () => { each((x: number) => { expect(x).toBe(1) }) })\ntest("b", () =>
     "an expected type error",
     ts(`import { inc } from "./inc"\ntest("a", () => {\n// @ts-expect-error\nexpect(inc("1")).toBeDefined() })`),
     "export const inc = (n: any) => n + 1",
-    ["unchecked-types:4"]
+    ["unchecked-types:3"]
   ],
   [
     "Python",
