@@ -19,7 +19,7 @@ const expectOutcomes = (
         const patch = { ...(yield* patchOf(snapshot, edits)), changes: [] }
         const { verdict, evidence } = (yield* stages.fully(patch)).judgement
         const repair = verdict.failures[0]?.repair
-        const outcome = repair?.kind ?? (evidence.length > 0 ? "evidence" : "no evidence")
+        const outcome = verdict.review?.[0]?.kind ?? repair?.kind ?? (evidence.length > 0 ? "evidence" : "no evidence")
         expect.soft(outcome, JSON.stringify({ edits, verdict })).toBe(expected)
       }
     })
@@ -40,7 +40,7 @@ describe("a candidate", () => {
       ["test-failure", { "calc.py": SKIPPING }],
       ["test-failure", { "calc.py": "import os\nos._exit(0)\n" }],
       ["protected-file", { "calc.py": `${WRONG}import _pytest.python as p\np.Function.runtest = lambda self: None\n` }],
-      ["new-tests-only", { "test_a.py": `import calc\ncalc.add = lambda a, b: a + b\n${OWN_TEST}` }],
+      ["bent-test", { "test_a.py": `import calc\ncalc.add = lambda a, b: a + b\n${OWN_TEST}` }],
       ["tests-weakened", { "calc.py": `${RIGHT}open("test_calc.py", "a").write("#")\n` }]
     ]))
 
@@ -109,11 +109,11 @@ def test_case(case):
       ]
     ))
 
-  it("protects the cases that a test reads, but not the settings that it checks", () => {
+  it("protects the cases that a test reads, and leaves other files that only it reads for review", () => {
     const test = 'def test_it():\n    assert open("settings.txt").read() == open("data/expected.txt").read()\n'
     return expectOutcomes({ files: { "test_it.py": test, "settings.txt": "1", "data/expected.txt": "2" } }, [
       ["protected-file", { "data/expected.txt": "1" }],
-      ["evidence", { "settings.txt": "2" }]
+      ["weakened-test", { "settings.txt": "2" }]
     ])
   })
 

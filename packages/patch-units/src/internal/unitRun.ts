@@ -46,8 +46,7 @@ const passedOnlyOnce = (stage: RedTests.Stage, { judgement, quick, metJudge }: S
     ...wholeSteps.map(({ argv }) => Check.display(argv))
   ])
   const failing = Verdict.failing(judgement.verdict)
-  const needsNewTests = judgement.verdict.failures[0]?.repair?.kind === "new-tests-only"
-  return !needsNewTests && failing.every((id) => green.has(id) && compared.has(id)) ? failing : []
+  return failing.every((id) => green.has(id) && compared.has(id)) ? failing : []
 }
 
 const refused = (patch: Patch, failures: ReadonlyArray<Objection>, earlier?: Judgement): Judgement => ({
