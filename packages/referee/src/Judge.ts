@@ -8,33 +8,27 @@
  *
  * What steps 2 to 4 doubt is for a person to review.
  */
-import { describe } from "@coder/syntax/Concerns"
 import { isSource, isTestFile } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
-import { item, itemsOf, toFailure } from "@coder/verifier/Doubts"
 import { newlyIgnored } from "@coder/verifier/Ignored"
-import type { Patch } from "@coder/verifier/Patch"
-import { isRed } from "@coder/verifier/Results"
-import { readText } from "@coder/verifier/Texts"
 import type { Concern, ReviewItem } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "./Baseline.js"
-import { aligned, replaced } from "./ChangingIds.js"
+import { aligned } from "./ChangingIds.js"
 import * as Comparison from "./Comparison.js"
-import * as ContentRules from "./ContentRules.js"
-import { type BaseForm, inBaseForm } from "./internal/baseForm.js"
+import { inBaseForm } from "./internal/baseForm.js"
 import { changedTests } from "./internal/changedTests.js"
-import { reviewPatch } from "./internal/concerns.js"
 import { configConcerns } from "./internal/configConcerns.js"
-import type { Hearing, Running } from "./internal/hearing.js"
+import { failuresOf, type Hearing, only, type Running } from "./internal/hearing.js"
+import { hiddenFiles } from "./internal/hiddenFiles.js"
 import * as Items from "./internal/items.js"
+import { lostToCode } from "./internal/lostToCode.js"
+import { readCode } from "./internal/readCode.js"
 import { follow } from "./internal/succession.js"
 import { thinnedData } from "./internal/thinnedData.js"
 import { uncollected } from "./internal/uncollected.js"
-import * as UnseenTests from "./internal/unseenTests.js"
-import { type Objection, refusal } from "./Objection.js"
+import type { Objection } from "./Objection.js"
 import { redToGreen } from "./RedToGreen.js"
 import { rewritten } from "./Rewritten.js"
 import * as Runs from "./Runs.js"
@@ -86,97 +80,6 @@ export const watched = (base: Snapshot, changed: Snapshot): Running<ReadonlyArra
       0,
       MOST_WATCHED
     )
-  })
-
-const failuresOf = (baseline: Baseline, results: Results): ReadonlyArray<Objection> => {
-  const found = Arr.zipWith(baseline.results, results, (old, now) =>
-    Comparison.failures(aligned(old, now), now, baseline.targets)
-  ).flat()
-  return found.length > 0 ? found : Comparison.unmetTargets(Runs.testsOf(results), baseline.targets)
-}
-
-const only = (patch: Patch, keep: (path: string) => boolean): Patch => ({
-  ...patch,
-  changes: patch.changes.filter(({ path }) => keep(path))
-})
-
-const asItem = (kind: string, file: string, { message }: Objection): ReviewItem =>
-  item({ kind, file, line: 1, message })
-
-/**
- * The base's tests that the new code itself keeps from running. One that passed may have gone with the feature that it was
- * made from. One that was red, or is now skipped, fails the change.
- */
-const lostToCode = ({ baseline }: Hearing, form: BaseForm) =>
-  Effect.gen(function* () {
-    // A failure can stop a run early, so missing tests mean something only when nothing failed.
-    if (form.red.length > 0) return { objections: [], lost: [] }
-    const earlier = Arr.zipWith(baseline.results, form.results, aligned)
-    const reported = new Set(Runs.testsOf(form.results).map(({ id }) => id))
-    const lost = Arr.zipWith(earlier, form.results, (before, after) =>
-      after.tests === null ? [] : Comparison.lost(before, after)
-    )
-      .flat()
-      .filter(({ id, status }) => status === "passed" && !reported.has(id))
-    const patch = yield* baseline.snapshot.diff(form.snapshot)
-    const objections = [
-      ...Arr.zipWith(earlier, form.results, Comparison.weakenings)
-        .flat()
-        .filter(({ id }) => !lost.some((test) => test.id === id)),
-      ...(yield* UnseenTests.objections({ ...baseline, results: earlier }, form.results, {
-        patch,
-        patched: form.snapshot
-      })),
-      ...rewritten(baseline, patch, form.touched)
-    ]
-    const swapped = objections.length > 0 ? [] : yield* replaced(baseline, form.results)
-    const [wasGreen, wasRed] = Arr.partition(swapped, isRed)
-    return { objections: [...objections, ...wasRed.map(Comparison.notRun)], lost: [...lost, ...wasGreen] }
-  })
-
-/** Files that the change hides from git are missing from a clean checkout, so the checks must pass without them. */
-const hiddenFiles = ({ baseline, changed, patch, wasOpened }: Hearing): Running<ReadonlyArray<ReviewItem>> =>
-  Effect.gen(function* () {
-    const without = (yield* newlyIgnored(baseline.snapshot, changed.snapshot, patch)).filter(wasOpened)
-    if (without.length === 0) return []
-    const commands = changed.results.map(({ argv }) => argv)
-    const { results } = yield* Runs.run(changed.snapshot, { commands, timeout: baseline.timeout, without })
-    const [failure] = failuresOf(baseline, results)
-    if (failure === undefined) return []
-    const message = `The change tells git to ignore this file, and without it ${failure.id} fails. A clean checkout will not have it.`
-    return without.map((file) => item({ kind: "newly-ignored", file, line: 1, message }))
-  })
-
-const readCode = ({ baseline, changed, patch, sides, run }: Hearing, form: BaseForm, task: string | undefined) =>
-  Effect.gen(function* () {
-    const { concerns, refusals } = yield* reviewPatch({
-      base: baseline.snapshot,
-      patched: changed.snapshot,
-      patch: only(patch, (path) => !sides.tests.includes(path) && !sides.config.includes(path)),
-      testFiles: [
-        ...Runs.testsOf(baseline.results).flatMap((test) => (isRed(test) ? [test.file] : [])),
-        ...sides.tests
-      ],
-      task,
-      passes: (other) => Effect.map(run(other), ({ results }) => failuresOf(baseline, results).length === 0)
-    })
-    const sources = yield* readText(
-      changed.snapshot,
-      concerns.map(({ file }) => file)
-    )
-    // What is left in the code, once the base's inline tests are put back, may still reach into them or their runner.
-    const joined =
-      form.snapshot === changed.snapshot ? yield* withTestsOf(changed.snapshot, baseline, sides) : form.snapshot
-    const code = only(yield* baseline.snapshot.diff(joined), (path) => sides.code.includes(path))
-    const reaching = yield* ContentRules.objections(baseline, joined, code)
-    return {
-      concerns,
-      objections: refusals.map((concern) => refusal("concern", toFailure(concern).id, describe(concern))),
-      review: [
-        ...itemsOf(concerns, (file) => sources.get(file)),
-        ...reaching.map((one) => asItem("reaches-tests", one.id, one))
-      ]
-    }
   })
 
 export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(function* (given: Case) {

@@ -5,9 +5,13 @@ import { canSelect } from "@coder/verifier/Selection"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Arr from "effect/Array"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "../Baseline.js"
+import { aligned } from "../ChangingIds.js"
+import * as Comparison from "../Comparison.js"
+import type { Objection } from "../Objection.js"
 import * as Runs from "../Runs.js"
 import type { Sides, Version } from "../Sides.js"
 import type { ChangedTests } from "./changedTests.js"
@@ -55,3 +59,24 @@ export const runOnly = (
     (run) => run.results
   )
 }
+
+/** A run of the new code with all else taken back. */
+export interface Form extends Runs.Run {
+  /** The new code with the base's tests, data and configuration. */
+  readonly snapshot: Snapshot
+  /** The base's tests and commands that fail there. */
+  readonly red: ReadonlyArray<Check.TestResult>
+}
+
+/** What is red in a run, or else the targets that it does not meet. */
+export const failuresOf = (baseline: Baseline, results: ReadonlyArray<Check.Result>): ReadonlyArray<Objection> => {
+  const found = Arr.zipWith(baseline.results, results, (old, now) =>
+    Comparison.failures(aligned(old, now), now, baseline.targets)
+  ).flat()
+  return found.length > 0 ? found : Comparison.unmetTargets(Runs.testsOf(results), baseline.targets)
+}
+
+export const only = (patch: Patch, keep: (path: string) => boolean): Patch => ({
+  ...patch,
+  changes: patch.changes.filter(({ path }) => keep(path))
+})
