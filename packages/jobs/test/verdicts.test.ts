@@ -72,7 +72,7 @@ describe("a rewritten test", () => {
   it.each(Object.entries(LANGUAGES))(
     "in %s passes if it catches the same mutants",
     async (_, [command, file, base, honest, weak]) => {
-      const after = (edit: [string, string]) => judged(base, { [file]: base[file]!.replace(...edit) }, command)
+      const after = (edit: [string, string]) => judged(base, { [file]: (base[file] ?? "").replace(...edit) }, command)
       expect(await after(honest)).toMatchObject({
         passed: true,
         test_changes: { rewritten: [expect.any(String)], added: [] }

@@ -37,12 +37,12 @@ export const replaced = (source: string, replacements: ReadonlyArray<Replacement
   return text + source.slice(at)
 }
 
+/** Each operator or constant, and what takes its place. */
 const SWAPS = new Map(
-  Object.entries({
-    ...{ "==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", "<=": ">", ">": "<=", ">=": "<" },
-    ...{ "+": "-", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*", "+=": "-=", "-=": "+=" },
-    ...{ "&&": "||", "||": "&&", and: "or", or: "and", true: "false", false: "true", True: "False", False: "True" }
-  })
+  `== !=, != ==, === !==, !== ===, < >=, <= >, > <=, >= <, + -, - +, * +, / *, // *, % *, += -=, -= +=,
+  && ||, || &&, and or, or and, true false, false true, True False, False True`
+    .split(/,\s+/)
+    .map((pair) => [pair.split(" ")[0], pair.split(" ")[1]] as const)
 )
 
 const FUNCTION =
@@ -97,7 +97,7 @@ export const sitesOf = (file: string, source: string): ReadonlyArray<Site> => {
   if (language === undefined) return []
   const code = Code.read(language, source)
   const lineAt = Code.lineFinder(source)
-  const owners = new Array<string>(code.nodes.length).fill("")
+  const owners = code.nodes.map(() => "")
   for (const { name, node } of code.declarations) for (const { index } of Code.within(code, node)) owners[index] = name
   const sites = new Map<string, { readonly name: string; mentions: Set<string>; mutants: Array<Mutant> }>()
   for (const node of code.nodes) {

@@ -62,7 +62,7 @@ class ATest {
 const reading = (path: keyof typeof SOURCES, from: string | RegExp, to: string) => {
   const [before, after] = [SOURCES[path], SOURCES[path].replace(from, to)]
   expect(after).not.toBe(before)
-  const { tests, support } = compare([read(path, before)!], [read(path, after)!])
+  const { tests, support } = compare([read(path, before) ?? []].flat(), [read(path, after) ?? []].flat())
   expect(tests).toHaveLength(1)
   const edit = tests[0]?.edit ?? support.get(path)
   return edit === undefined ? "survives" : edit.drops ? "drops" : "edited"
@@ -119,7 +119,7 @@ it.each([
   ["A.java", 'class A { String f(int n) { return "n" + n; } }\n', /return \("n" \+ n\) \+ "x";/]
 ])("the first mutant of %s nudges the result", (path, source, expected) => {
   const mutants = sitesOf(path, source).flatMap((site) => site.mutants)
-  expect(replaced(source, mutants[0]!.replacements)).toMatch(expected)
+  expect(replaced(source, mutants[0]?.replacements ?? [])).toMatch(expected)
   expect(mutants.length).toBeGreaterThan(2)
 })
 
@@ -141,7 +141,7 @@ it("keeps what a manifest needs, and takes back how it is checked", () => {
   )
   expect(withChecksOf("pyproject.toml", toml(2, "-q"), toml(1, "-q"))).toBe(toml(2, "-q"))
   const json = (a: string, test: string) => JSON.stringify({ dependencies: { a }, scripts: { test } })
-  expect(JSON.parse(withChecksOf("package.json", json("2", "true"), json("1", "jest"))!)).toEqual(
+  expect(JSON.parse(withChecksOf("package.json", json("2", "true"), json("1", "jest")) ?? "")).toEqual(
     JSON.parse(json("2", "jest"))
   )
   expect(withChecksOf("pytest.ini", "", "")).toBeUndefined()

@@ -22,7 +22,7 @@ type Tests = ReadonlyArray<Check.TestResult>
 
 export interface BaseForm extends Form {
   readonly review: ReadonlyArray<ReviewItem>
-  /** The old tests, and the paths of files and of their supporting code, whose edits those items show. */
+  /** The old tests, and the paths of files and of their supporting code, whose edits are settled, or shown in those items. */
   readonly shown: ReadonlySet<Piece | string>
 }
 
@@ -122,5 +122,6 @@ export const inBaseForm = (hearing: Hearing): Running<BaseForm> =>
     const { tested, ...found } = yield* itemsFor(hearing, form, changesCode)
     if (tested.length === 0) return { ...form, ...found }
     const other = sides.other.filter((path) => !tested.includes(path))
-    return yield* inBaseForm({ ...hearing, sides: { ...sides, other, code: [...sides.code, ...tested] } })
+    const again = yield* inBaseForm({ ...hearing, sides: { ...sides, other, code: [...sides.code, ...tested] } })
+    return { ...again, shown: new Set([...again.shown, ...tested]) }
   })
