@@ -1,5 +1,6 @@
 // Stands in for `cargo test`: records its JSON events, and prints them as the test harness would have.
 const { spawnSync } = require("node:child_process")
+const { nextest } = require("./nextest.cjs")
 const { ownHarnesses } = require("./own-harness.cjs")
 const { parse, passThrough, relay } = require("./relay.cjs")
 const { begin, has, isWanted, withOptions, selection: wanted } = require("./runs.cjs")
@@ -14,12 +15,12 @@ const SELECTORS = ["--lib", "--bin", "--bins", "--test", "--tests", "--doc", "--
 const BENCH_SELECTORS = ["--bench", "--benches", "--all-targets"]
 const WORDS = { ok: "ok", failed: "FAILED", ignored: "ignored" }
 
-const packages = () => {
+const metadata = () => {
   const at = own.findIndex((arg) => has([arg], "--manifest-path"))
   const manifest = at === -1 ? [] : own.slice(at, own[at].includes("=") ? at + 1 : at + 2)
   const toolchain = own.filter((arg) => arg.startsWith("+"))
   const question = [...toolchain, "metadata", "--no-deps", "--format-version=1", ...manifest]
-  return parse(spawnSync(cargo, question, { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout ?? "")?.packages ?? []
+  return parse(spawnSync(cargo, question, { encoding: "utf8", maxBuffer: 2 ** 28 }).stdout ?? "") ?? {}
 }
 
 const shown = new Set()
@@ -105,8 +106,10 @@ const narrowing = (members) => {
 
 const main = async () => {
   const isPlain = !has(args, "--no-run", "--message-format", "--format", "--list", "--help", "-h")
+  const isNextest = subcommand === "nextest" && own.some((arg) => ["run", "r"].includes(arg))
+  if (isWanted() && isNextest && !has(args, "--no-run", "--help", "-h")) return nextest(cargo, args, metadata())
   if (!isWanted() || !["test", "t"].includes(subcommand) || !isPlain) return passThrough(cargo, args)
-  const members = packages()
+  const members = metadata().packages ?? []
   const setUp = ownHarnesses(members, { args: own, withBenches: has(own, ...BENCH_SELECTORS) })
   if (setUp === undefined) return passThrough(cargo, args)
   const { targets, filters } = narrowing(members)

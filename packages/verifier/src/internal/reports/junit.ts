@@ -28,8 +28,16 @@ const describe = (problem: unknown): string => {
   return text.includes(summary) ? text : `${summary}\n${text}`
 }
 
-const caseResult = (test: unknown, suite: unknown): TestResult => {
-  const id = [field(test, "@classname") ?? field(suite, "@name"), field(test, "@name")].filter(Boolean).join("::")
+/** Makes a test's id. `suites` are the names of those around it, outermost first. */
+type Naming = (test: {
+  readonly suites: ReadonlyArray<string>
+  readonly classname: string | undefined
+  readonly name: string
+}) => string
+
+const byClass: Naming = ({ suites, classname, name }) => [classname ?? suites.at(-1), name].filter(Boolean).join("::")
+
+const caseResult = (test: unknown, suite: unknown, id: string): TestResult => {
   const file = field(test, "@file") ?? field(suite, "@file")
   const status = field(test, "@status") ?? ""
   const problems = [...children(test, "failure"), ...children(test, "error")]
@@ -44,16 +52,21 @@ const caseResult = (test: unknown, suite: unknown): TestResult => {
 
 const suitesIn = (element: unknown) => [...children(element, "testsuites"), ...children(element, "testsuite")]
 
-const suiteResults = (suite: unknown): ReadonlyArray<TestResult> => [
-  ...children(suite, "testcase").map((test) => caseResult(test, suite)),
-  ...suitesIn(suite).flatMap(suiteResults)
+const suiteResults = (suite: unknown, suites: ReadonlyArray<string>, idOf: Naming): ReadonlyArray<TestResult> => [
+  ...children(suite, "testcase").map((test) =>
+    caseResult(test, suite, idOf({ suites, classname: field(test, "@classname"), name: field(test, "@name") ?? "" }))
+  ),
+  ...children(suite, "testsuites").flatMap((inner) => suiteResults(inner, suites, idOf)),
+  ...children(suite, "testsuite").flatMap((inner) =>
+    suiteResults(inner, [...suites, field(inner, "@name") ?? ""], idOf)
+  )
 ]
 
 /** The results in a report, with ids such as `classname::name`. Null if the text is not well-formed JUnit XML. */
-export const readJunit = (text: string): ReadonlyArray<TestResult> | null => {
+export const readJunit = (text: string, idOf: Naming = byClass): ReadonlyArray<TestResult> | null => {
   try {
-    const suites = suitesIn(parser.parse(text, true))
-    return suites.length === 0 ? null : suites.flatMap(suiteResults)
+    const document: unknown = parser.parse(text, true)
+    return suitesIn(document).length === 0 ? null : suiteResults(document, [], idOf)
   } catch {
     return null
   }

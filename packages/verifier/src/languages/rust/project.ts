@@ -8,12 +8,13 @@ import * as Path from "node:path"
 import { relay, relayed } from "../../internal/testing/command/relay.js"
 import type { Commands } from "../commands.js"
 import type { Defaults, Project, Tools } from "../project.js"
+import { readNextest } from "./nextest.js"
 import { cargoReport, harnessArguments, harnessEnvironment } from "./testJson.js"
 
 export const commands: Commands = {
-  standIns: { cargo: relay("cargo") },
+  standIns: { cargo: relay("cargo", ["test", "t", "nextest"]) },
   env: () => ({ CODER_RUST_HARNESS: JSON.stringify({ arguments: harnessArguments, environment: harnessEnvironment }) }),
-  readers: { cargo: (report) => ({ tests: relayed(report, cargoReport(report.seenAt)) }) },
+  readers: { cargo: (report) => ({ tests: relayed(report, cargoReport(report.seenAt)) }), nextest: readNextest },
   selects: (runner, { id = "", file }) => runner === "cargo" && file !== undefined && !id.includes("(doc)"),
   fatal: /^error(\[E\d+\]|: (expected |.*\bdelimiter\b))/,
   complaints: [
