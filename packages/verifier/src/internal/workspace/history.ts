@@ -51,6 +51,10 @@ export const resolve = (directory: string, ref: string): Effect.Effect<Commit, V
     return yield* configError(`${base} is not a commit of ${root}. ${isEmpty ? "It has no commit yet." : cure}`)
   })
 
+/** The commit that was checked out before the second of `time`, by the reflog. With no reflog, it is today's. */
+export const checkedOutBefore = (directory: string, time: Date): Effect.Effect<Commit, VerifierError> =>
+  Effect.orElse(resolve(directory, `HEAD@{${Math.floor(time.getTime() / 1000) - 1}}`), () => resolve(directory, "HEAD"))
+
 /** The bytes that a commit stores for a file, given by its absolute path. Undefined if it has none. */
 export const read = ({ root, id }: Commit, file: string): Effect.Effect<Uint8Array | undefined, VerifierError> =>
   Effect.map(

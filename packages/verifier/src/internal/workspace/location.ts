@@ -71,6 +71,12 @@ const withoutInstalled = (folder: string, paths: ReadonlyArray<string>): Readonl
   return marked.size === 0 ? paths : paths.filter((path) => !parents(path).some((parent) => marked.has(parent)))
 }
 
+/** Whether a folder was made by `git worktree add`. It is another checkout, and no part of the one around it. */
+const isWorktree = (folder: string): boolean => {
+  const link = Path.join(folder, ".git")
+  return lstat(link)?.isFile() === true && /^gitdir: .*[\\/]worktrees[\\/][^\\/]+$/.test(textIfAny(link).trim())
+}
+
 const listFolder = (
   git: Git,
   folder: string,
@@ -89,8 +95,8 @@ const listFolder = (
       group.add(entry.slice(entry.indexOf("\t") + 1))
     }
     for (const path of withoutInstalled(folder, fields(others))) {
-      if (path.endsWith("/")) nested.add(path.slice(0, -1))
-      else files.add(path)
+      if (!path.endsWith("/")) files.add(path)
+      else if (!isRepository || !isWorktree(Path.join(folder, path))) nested.add(path.slice(0, -1))
     }
     for (const path of nested) {
       const inner = Path.join(folder, path)

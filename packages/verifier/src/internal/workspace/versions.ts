@@ -25,6 +25,31 @@ const filtered = (root: string, index: string, paths: ReadonlyArray<string>) =>
     return new Set(answers.filter((_, at) => at % 3 === 0 && names.has(answers[at + 2] ?? "")))
   })
 
+/** The files that git would store as the commit has them, though their bytes differ, as CRLF does under `autocrlf`. */
+const storedAlike = (
+  root: string,
+  files: ReadonlyArray<{ readonly path: string; readonly object: string; readonly now: Trees.Blob | undefined }>
+) =>
+  Effect.gen(function* () {
+    const asked = files.filter(
+      ({ path, now }) => now !== undefined && now.mode !== Trees.linkMode && !/^"|[\r\n]/.test(path)
+    )
+    const hashes = (of: typeof files, ...options: ReadonlyArray<string>) =>
+      of.length === 0
+        ? Effect.succeed([])
+        : Effect.map(
+            askHistory(root, ["hash-object", ...options, "--stdin-paths"], {
+              stdin: of.map(({ path }) => `${path}\n`).join("")
+            }),
+            (output) => output?.toString().split("\n") ?? []
+          )
+    const stored = yield* hashes(asked)
+    const alike = asked.filter(({ object }, at) => stored[at] === object)
+    // Git read the folder, which may have moved on since the snapshot.
+    const raw = yield* hashes(alike, "--no-filters")
+    return alike.filter(({ now }, at) => raw[at] === now?.id).map(({ path }) => path)
+  })
+
 interface Recording {
   readonly git: Git
   /** The index that receives the files. */
@@ -59,6 +84,11 @@ const recordCommit = (into: Recording, { root, id }: Commit, prefix: string): Ef
     if (differing.length > 0) {
       yield* need(["read-tree", id])
       for (const path of yield* filtered(root, index, differing)) wanted.delete(path)
+      for (const path of yield* storedAlike(
+        root,
+        files.filter(({ path }) => wanted.has(path))
+      ))
+        wanted.delete(path)
       yield* attempt("check out the base", () => Fs.mkdirSync(workTree))
       const target = `--prefix=${Path.join(workTree, prefix)}/`
       yield* need(["checkout-index", target, "-z", "--stdin"], terminated(wanted))
@@ -99,6 +129,34 @@ export const withFilesOf = (
       .map((path) => Path.posix.join(location.prefix, path))
       .map((path) => Trees.record(path, theirs.get(path) ?? Trees.absent(snapshot.tree)))
     return derive(yield* Trees.amend(git, snapshot.tree, records))
+  })
+
+/** What `changed` has that `base` has not, as bytes that outlast both: index records, an empty one, and a pack of the blobs. */
+export const packChange = (base: Snapshot, changed: Snapshot): Effect.Effect<Uint8Array, VerifierError> =>
+  Effect.gen(function* () {
+    const { origin, blobs } = yield* backingOf(base)
+    const [before, after] = [yield* blobs, yield* (yield* backingOf(changed)).blobs]
+    const gone = [...before.keys()].filter((path) => !after.has(path))
+    const written = [...after].filter(
+      ([path, { id, mode }]) => before.get(path)?.id !== id || before.get(path)?.mode !== mode
+    )
+    const records = [
+      ...gone.map((path) => Trees.record(path, Trees.absent(base.tree))),
+      ...written.map(([path, blob]) => Trees.record(path, blob))
+    ]
+    const ids = written.map(([, { id }]) => `${id}\n`).join("")
+    const pack = yield* origin.git.run(["pack-objects", "--quiet", "--stdout", "--window=0"], { stdin: ids })
+    return Buffer.concat([Buffer.from(`${records.join("\0")}\0\0`), pack])
+  })
+
+/** `base` with a change from {@link packChange}. */
+export const withPacked = (base: Snapshot, packed: Uint8Array): Effect.Effect<Snapshot, VerifierError> =>
+  Effect.gen(function* () {
+    const { origin, derive } = yield* backingOf(base)
+    const bytes = Buffer.from(packed)
+    const end = bytes.indexOf("\0\0")
+    yield* origin.git.run(["unpack-objects", "-q"], { stdin: bytes.subarray(end + 2) })
+    return derive(yield* Trees.amend(origin.git, base.tree, bytes.toString("utf8", 0, end).split("\0").filter(Boolean)))
   })
 
 /** The files of the same repository that lie outside the snapshot's folder, as `../` paths. Its tests can read them too. */
