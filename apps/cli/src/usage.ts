@@ -105,7 +105,7 @@ export const verify = withShared(
     .addOption(deliberate())
     .addOption(accept())
     .option("--report <folder>", "write verify.json and verify.md here", word)
-    .option("--hook", "act as a Claude Code Stop hook: read the event on stdin, and block while a check fails")
+    .option("--hook", "act as an agent's hook, with the event on stdin; on a terminal, review what the hook held back")
     .option("--rounds <n>", "with --hook, how often in a row to block (default: 3)", count(1))
 )
 

@@ -13,22 +13,28 @@ import * as Inputs from "./Inputs.js"
 import { defaultCommand } from "./internal/defaultCommand.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import * as Secrets from "./internal/secrets.js"
+import { checksAlone } from "./internal/verifyChecks.js"
 import { prepareReportFolder, REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
-import { VerifyReport, verifyReport } from "./internal/verifyReport.js"
+import { VerifyReport } from "./internal/verifyReport.js"
 import type { JobError } from "./JobError.js"
 import { traced } from "./Reports.js"
 import { Flag, Text } from "./Values.js"
 
+export { type Cause, causes, cure, headline, otherWarnings } from "./internal/verifySummary.js"
+
 /** The shape of the input. */
 export const Input = Schema.Struct({
   ...Inputs.repository,
+  ...Inputs.acceptance,
   /** The path of a `proof.json` to run again, in place of commands. The folder may hold its base or its result. */
   proof: Schema.optional(Text),
   /** A git commit. The difference between it and the folder is judged: its tests must pass too, as it has them. */
   base: Schema.optional(Text),
+  /** With `base`: a file outside the project. A change that passes is kept there, and is the base of later runs. */
+  checkpoint: Schema.optional(Text),
   /** With `base`: the files, folders and globs whose change is deliberate. */
   allow: Schema.optional(Schema.Array(Text)),
-  /** With `base` or `proof`: a concern fails the change. */
+  /** A concern or a review item fails the change. */
   strict: Schema.optional(Flag),
   /** Where to write `verify.json` and `verify.md`. They are not part of the change. */
   reportFolder: Schema.optional(Text)
@@ -45,7 +51,7 @@ export type Result = typeof Result.Type
 
 const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
   Effect.gen(function* () {
-    const { directory, proof, python, allow = [], strict = false } = job
+    const { directory, proof, python, checkpoint, allow = [], strict = false } = job
     const commands = (yield* Inputs.argvs(job.commands)).map((argv) => withPython(argv, python))
     const timeout = Duration.seconds(job.timeout)
     if (job.base === undefined && allow.length > 0)
@@ -64,12 +70,16 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
     const masked = Secrets.masked(yield* Secrets.inRepository(snapshot))
     if (commit !== undefined) {
       const { verifyChange } = yield* Effect.promise(() => import("./internal/verifyChange.js"))
-      return yield* masked(verifyChange({ changed: snapshot, commit, commands, python, timeout, allow, strict }))
+      return yield* masked(
+        verifyChange({ changed: snapshot, commit, commands, python, timeout, allow, strict, checkpoint })
+      )
     }
     const chosen =
       commands.length > 0 ? commands : [withPython(yield* defaultCommand(snapshot, Errors.nothingToVerify), python)]
-    return yield* masked(Effect.map(Verification.run(snapshot, { commands: chosen, timeout }), verifyReport))
-  }).pipe(Effect.scoped)
+    return yield* masked(
+      Effect.flatMap(Verification.run(snapshot, { commands: chosen, timeout }), (ran) => checksAlone(ran, strict))
+    )
+  }).pipe(Effect.scoped, Inputs.accepting(job))
 
 /**
  * Runs the commands in order, until one fails. One that cannot work, whatever the code says, gives a result with an `error`.

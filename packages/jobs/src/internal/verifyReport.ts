@@ -2,6 +2,7 @@
 import type * as Verification from "@coder/sentinel/Verification"
 import * as Check from "@coder/verifier/Check"
 import * as Results from "@coder/verifier/Results"
+import type { Verdict } from "@coder/verifier/Verdict"
 import * as Schema from "effect/Schema"
 import { ErrorReport } from "../Errors.js"
 import { VerdictReport, verdictReport } from "../Reports.js"
@@ -61,4 +62,10 @@ export const verifyReport = ({ passed, text, results }: Verification.Verificatio
     output: text,
     ...(broken === null ? {} : { error: { kind: "config", message: broken } })
   }
+}
+
+/** The report of checks that ran, with the verdict on all else. */
+export const judged = (checks: VerifyReport, verdict: Verdict): VerifyReport => {
+  const { tests: _tests, isolation: _isolation, warnings, ...ruled } = verdictReport(verdict)
+  return { ...checks, ...ruled, warnings: [...checks.warnings, ...warnings] }
 }
