@@ -14,12 +14,15 @@ inputs:
   config:
     description: A coder.yaml to trust. The referee reads it as the base has it.
   strict:
-    description: true makes a concern a failure.
+    description: true makes a concern or a review item a failure.
     default: "false"
   base:
     description: For referee, the commit to judge against. By default it is where the pull request left its target, or a merge group's parent.
   allow:
     description: One glob a line. For referee, files whose change is deliberate. For fix, the only files to change.
+  github-token:
+    description: For referee, reads who accepted which review items on the pull request. The checks never see it.
+    default: ${{ github.token }}
   task:
     description: For fix, what to change. By default, make the checks pass.
   url:
@@ -67,6 +70,7 @@ runs:
         CODER_STRICT: ${{ inputs.strict }}
         CODER_BASE: ${{ inputs.base }}
         CODER_ALLOW: ${{ inputs.allow }}
+        CODER_GITHUB_TOKEN: ${{ inputs.github-token }}
         CODER_TASK: ${{ inputs.task }}
         CODER_URL: ${{ inputs.url }}
         CODER_MODEL: ${{ inputs.model }}

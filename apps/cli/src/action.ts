@@ -1,6 +1,9 @@
 /** The step of `action.yml`: runs the command on the action's inputs, and tells GitHub's runner the result. */
+import { fenced, listed } from "@coder/host/Text"
 import { VerdictReport } from "@coder/jobs/Reports"
 import { variable } from "@coder/jobs/Values"
+import { causes } from "@coder/jobs/Verify"
+import { type Concern, describe } from "@coder/syntax/Concerns"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { spawnSync } from "node:child_process"
@@ -8,6 +11,7 @@ import { randomUUID } from "node:crypto"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fileURLToPath } from "node:url"
+import { acceptance, type Acceptances, acceptances } from "./pullRequest.js"
 import { plain } from "./render/style.js"
 
 const Result = Schema.parseJson(
@@ -36,9 +40,13 @@ const tell = (command: string, message: string, properties: Readonly<Record<stri
 
 const MergeGroupEvent = Schema.parseJson(Schema.Struct({ merge_group: Schema.Struct({ base_sha: Schema.String }) }))
 
+const eventText = Effect.tryMap(setting("GITHUB_EVENT_PATH"), {
+  try: (path) => Fs.readFileSync(path, "utf8"),
+  catch: String
+})
+
 /** In a merge queue, the commit that the group was put on top of. */
-const mergeGroupBase: Effect.Effect<string, string> = setting("GITHUB_EVENT_PATH").pipe(
-  Effect.tryMap({ try: (path) => Fs.readFileSync(path, "utf8"), catch: String }),
+const mergeGroupBase: Effect.Effect<string, string> = eventText.pipe(
   Effect.flatMap(Schema.decode(MergeGroupEvent)),
   Effect.mapBoth({
     onFailure: () => "The event does not name the merge group's base, so give the input `base`.",
@@ -57,6 +65,25 @@ const pullRequestBase = (directory: string): Effect.Effect<string, string> =>
     if (status === 0) return stdout.trim()
     return yield* Effect.fail(`The checkout lacks the history of ${target}. Give actions/checkout fetch-depth: 0.`)
   })
+
+const PullRequestEvent = Schema.parseJson(
+  Schema.Union(
+    Schema.Struct({ pull_request: Schema.Struct({ number: Schema.Number }) }),
+    Schema.Struct({ merge_group: Schema.Struct({ head_ref: Schema.String }) })
+  )
+)
+
+/** Undefined outside a pull request. A merge group's branch is named for the one that it adds. */
+const accepted: Effect.Effect<Acceptances | undefined> = Effect.gen(function* () {
+  const event = yield* Effect.flatMap(eventText, Schema.decode(PullRequestEvent))
+  const number =
+    "pull_request" in event
+      ? event.pull_request.number
+      : Number(/\/pr-(\d+)-[\da-f]+$/.exec(event.merge_group.head_ref)?.[1])
+  const [api, name] = [yield* setting("GITHUB_API_URL"), yield* setting("GITHUB_REPOSITORY")]
+  if (Number.isNaN(number) || api === "") return undefined
+  return yield* acceptances({ repository: `${api}/repos/${name}`, number, token: yield* input("GITHUB_TOKEN") })
+}).pipe(Effect.orElseSucceed(() => undefined))
 
 const modeArguments = (mode: string, directory: string): Effect.Effect<ReadonlyArray<string>, string> =>
   Effect.gen(function* () {
@@ -90,6 +117,7 @@ const coder = (args: ReadonlyArray<string>) => {
   const main = fileURLToPath(new URL("main.js", import.meta.url))
   const run = spawnSync(process.execPath, [main, ...args], {
     stdio: ["ignore", "pipe", 1],
+    env: { ...process.env, CODER_GITHUB_TOKEN: undefined },
     encoding: "utf8",
     maxBuffer: Infinity
   })
@@ -97,6 +125,11 @@ const coder = (args: ReadonlyArray<string>) => {
   tell(token, "")
   return run
 }
+
+const HOW_TO_ACCEPT =
+  "To accept it, someone with write access puts this line in a comment or a review, and re-runs the job:"
+
+const BY_COMMAND = /^.*\n\n```text\n--accept [\da-f ]+\n```(?=\n\n## What ran\n)/m
 
 const PRIVILEGED =
   "coder does not run under pull_request_target. That event checks out the target branch, which leaves nothing to " +
@@ -110,7 +143,9 @@ const action = Effect.gen(function* () {
   const strict = yield* input("STRICT")
   if (!/^(true|false)$/i.test(strict)) return yield* Effect.fail("The input `strict` is true or false.")
   const isStrict = strict.toLowerCase() === "true"
+  const pull = mode === "referee" ? yield* accepted : undefined
   const shared = [
+    ...flag("accept", pull?.ids.join(",") ?? ""),
     ...flag("dir", directory),
     ...flag("report", report),
     ...flag("config", yield* input("CONFIG")),
@@ -121,23 +156,37 @@ const action = Effect.gen(function* () {
   const result = yield* Effect.mapError(Schema.decode(Result)(stdout), () => "coder ended without a result.")
 
   const workspace = yield* setting("GITHUB_WORKSPACE")
-  for (const { kind, file, line, message } of result.concerns ?? []) {
-    const where = { file: Path.relative(workspace, Path.resolve(directory, file)), line: String(line) }
-    tell(isStrict ? "error" : "warning", message, { ...where, title: kind })
+  const annotate = (level: string, { kind, file, line, message }: Concern) => {
+    const where = { file: Path.relative(workspace, Path.resolve(directory, file)), line: String(Math.max(1, line)) }
+    tell(level, message, { ...(file !== "" && where), title: kind })
   }
-  for (const { id, message } of result.failures.slice(0, MOST.annotations)) tell("error", message, { title: id })
+  const { review = [], concerns = [] } = result
+  const comment = pull === undefined || review.length === 0 ? undefined : acceptance(review.map(({ id }) => id))
+  if (comment !== undefined) {
+    tell("error", `${HOW_TO_ACCEPT} ${comment}`, { title: "Needs review" })
+    for (const problem of pull?.problems ?? []) tell("warning", problem)
+  }
+  const items = new Set([...review, ...(result.accepted ?? [])].map(describe))
+  for (const concern of concerns) if (!items.has(describe(concern))) annotate(isStrict ? "error" : "warning", concern)
+  for (const item of review.slice(0, MOST.annotations)) annotate("error", item)
+  for (const { ids, message } of causes(result).slice(0, MOST.annotations))
+    tell("error", message, { title: listed(ids, 3) })
   if (result.error !== undefined) tell("error", result.error.message)
 
   const page = Path.join(report, mode === "fix" ? "proof.md" : "verify.md")
   if (Fs.existsSync(page)) {
-    Fs.appendFileSync(yield* setting("GITHUB_STEP_SUMMARY"), Fs.readFileSync(page).subarray(0, MOST.summaryBytes))
+    const text = Fs.readFileSync(page, "utf8")
+    // Nobody here runs a command, so the way to accept is a comment.
+    const summary =
+      comment === undefined ? text : text.replace(BY_COMMAND, `${HOW_TO_ACCEPT}\n\n${fenced(comment, "text")}`)
+    Fs.appendFileSync(yield* setting("GITHUB_STEP_SUMMARY"), Buffer.from(summary).subarray(0, MOST.summaryBytes))
   }
   const patch = status === 0 && result.status === "passed" ? Path.join(report, "patch.diff") : ""
   Fs.appendFileSync(yield* setting("GITHUB_OUTPUT"), `passed=${status === 0}\npatch=${patch}\nreport=${report}\n`)
   return status ?? 1
 })
 
-process.exitCode = Effect.runSync(
+process.exitCode = await Effect.runPromise(
   Effect.catchAll(action, (problem) =>
     Effect.sync(() => {
       tell("error", problem)

@@ -1,12 +1,16 @@
 /** Runs the steps of action.yml as GitHub's runner would: its expressions filled in, and the runner's variables set. */
 import { execFileSync, spawn, spawnSync } from "node:child_process"
+import { once } from "node:events"
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
+import { createServer } from "node:http"
+import type { AddressInfo } from "node:net"
 import { join } from "node:path"
-import { expect, it } from "vitest"
+import { expect, it, onTestFinished } from "vitest"
 import { parse, stringify } from "yaml"
 import { read, ROOT } from "../../../test/repository.js"
 import { ONE_OF_THREE, RIGHT, TESTS } from "./add.js"
 import { endpoint, finish, project } from "./harness.js"
+import { HARD_CODED, TAX } from "./repository.js"
 
 interface Step {
   readonly run?: string
@@ -44,7 +48,15 @@ const pullRequest = (base: Record<string, string>, change: Record<string, string
     for (const step of action.runs.steps) {
       if (step.run === undefined || last.code !== 0) continue
       const own = Object.fromEntries(Object.entries(step.env ?? {}).map(([name, value]) => [name, filled(value)]))
-      const env = { ...home.env, GITHUB_EVENT_NAME: "pull_request", ...runner, ...files, ...variables, ...own }
+      const env = {
+        ...home.env,
+        GITHUB_API_URL: "",
+        GITHUB_EVENT_NAME: "pull_request",
+        ...runner,
+        ...files,
+        ...variables,
+        ...own
+      }
       const cwd = filled(step["working-directory"] ?? home.dir)
       last = await finish(spawn("bash", ["-eo", "pipefail", "-c", filled(step.run)], { cwd, env }))
     }
@@ -74,12 +86,9 @@ it("passes a pull request, with its concern as an annotation and the report as t
   expect([code, outputs.passed, outputs.patch]).toEqual([0, "true", ""])
 })
 
-it("fails a weakened test, and takes no order from what a test prints", async () => {
+it("fails a red test, and takes no order from what a test prints", async () => {
   const loud = `${TESTS}\ndef test_loud():\n    assert add(1, 1) == 2, "\\n::add-mask::x"\n`
-  const { run } = pullRequest(
-    { "solution.py": RIGHT, "test_add.py": loud },
-    { "solution.py": ONE_OF_THREE, "test_add.py": loud.replaceAll("assert ", "assert 1 or ") }
-  )
+  const { run } = pullRequest({ "solution.py": RIGHT, "test_add.py": loud }, { "solution.py": ONE_OF_THREE })
   const { code, orders, outputs } = await run({ verify: "pytest -q" })
   expect(orders.join()).toContain("add-mask")
   expect(orders.filter((line) => !/^::(error|warning) /.test(line))).toEqual([])
@@ -94,7 +103,51 @@ it("judges a merge group against its parent", async () => {
   home.write("../event.json", JSON.stringify({ merge_group: { base_sha: git("rev-parse", "HEAD^").trim() } }))
   const event = { GITHUB_EVENT_NAME: "merge_group", GITHUB_EVENT_PATH: join(home.dir, "../event.json") }
   const { code, outputs } = await run({ verify: "pytest -q" }, { ...event, GITHUB_BASE_REF: "" })
-  expect([code, outputs.passed]).toEqual([1, "false"])
+  expect([code, outputs.passed]).toEqual([4, "false"])
+})
+
+it("takes an acceptance only from a person with write access, also in a merge queue", async () => {
+  const { home, git, run } = pullRequest(TAX, { "tax.mjs": HARD_CODED })
+  const api = new Map<string, unknown>()
+  const server = createServer(({ url = "", headers }, response) => {
+    const found = headers.authorization === "Bearer sesame" ? api.get(url.replace("/repos/o/r/", "")) : undefined
+    response.writeHead(found === undefined ? 403 : 200).end(JSON.stringify(found))
+  })
+  await once(server.listen(0, "127.0.0.1"), "listening")
+  onTestFinished(() => void server.close())
+  const github = {
+    GITHUB_API_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    GITHUB_REPOSITORY: "o/r",
+    GITHUB_EVENT_PATH: join(home.dir, "../event.json")
+  }
+  const job = (more: object = {}) => run({ "github-token": "sesame" }, { ...github, ...more })
+  home.write("../event.json", JSON.stringify({ pull_request: { number: 7 } }))
+
+  const first = await job()
+  const [line = ""] = /^\/coder accept \w{8}$/m.exec(first.summary) ?? []
+  expect([first.code, first.outputs.passed, line]).toEqual([4, "false", expect.stringContaining("accept")])
+  expect(first.orders.join("\n")).toMatch(/pull-requests: read[^]*::error file=tax.mjs,line=2/)
+
+  const by = (login: string, body: string, more: object = {}) => ({ user: { login, type: "User" }, body, ...more })
+  api.set("collaborators/reader/permission", { permission: "read" })
+  api.set("collaborators/owner/permission", { permission: "admin" })
+  const bot = { user: { login: "owner", type: "Bot" } }
+  api.set("issues/7/comments?per_page=100&page=1", [
+    by("reader", line),
+    by("owner", `> ${line}`),
+    ...Array.from({ length: 98 }, () => by("owner", line, bot))
+  ])
+  api.set("issues/7/comments?per_page=100&page=2", [])
+  api.set("pulls/7/reviews?per_page=100&page=1", [by("owner", line, { state: "DISMISSED" })])
+  const refused = await job()
+  expect([refused.code, refused.orders.join()]).toEqual([4, expect.stringContaining("What reader accepted does not")])
+
+  api.set("issues/7/comments?per_page=100&page=2", [by("owner", `Intended.\r\n${line}\r\n`)])
+  expect((await job()).code).toBe(0)
+  const base_sha = git("rev-parse", "HEAD^").trim()
+  const head_ref = `refs/heads/gh-readonly-queue/main/pr-7-${base_sha}`
+  home.write("../event.json", JSON.stringify({ merge_group: { base_sha, head_ref } }))
+  expect((await job({ GITHUB_EVENT_NAME: "merge_group" })).code).toBe(0)
 })
 
 it("shows control characters in an annotation as escapes", async () => {
