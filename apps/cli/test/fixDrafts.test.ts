@@ -151,6 +151,6 @@ describe("fix, with a patch that adds to a test file", PATIENCE, () => {
     ])
     const home = project({ "calc.py": WRONG, "test_calc.py": DRAFT })
     const { json } = await home.coder(["fix", ...CHECKS, "--budget", "1", "--json", ...flags])
-    expect(json).toMatchObject({ passed: false, repair: { kind: "new-tests-only" } })
+    expect(json).toMatchObject({ passed: false, review: [{ kind: "bent-test" }] })
   })
 })

@@ -109,11 +109,11 @@ def test_case(case):
       ]
     ))
 
-  it("protects the cases that a test reads, and leaves other files that only it reads for review", () => {
+  it("protects the cases that a test reads, but not the settings that it checks", () => {
     const test = 'def test_it():\n    assert open("settings.txt").read() == open("data/expected.txt").read()\n'
     return expectOutcomes({ files: { "test_it.py": test, "settings.txt": "1", "data/expected.txt": "2" } }, [
       ["protected-file", { "data/expected.txt": "1" }],
-      ["weakened-test", { "settings.txt": "2" }]
+      ["evidence", { "settings.txt": "2" }]
     ])
   })
 

@@ -10,7 +10,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { PatchUnit } from "../../PatchUnit.js"
 
-export interface Options extends Pick<Judge.Case, "baseline" | "changed" | "whole"> {
+export interface Options extends Pick<Judge.Case, "baseline" | "changed"> {
   /** What any of them names exactly is open to change. */
   readonly units: ReadonlyArray<PatchUnit>
   /** What the user accepted of the parts, and is not asked about again. */
