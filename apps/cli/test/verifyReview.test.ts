@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { onTerminal, project } from "./harness.js"
+import { endpoint, fenced, onTerminal, project } from "./harness.js"
 import { HARD_CODED, nodeTest, repository, TAX } from "./repository.js"
 
 const NOT_PASS = /VERIFY_RESULT: FAIL exit_code=4 [^\n]*\n?$/
@@ -31,6 +31,18 @@ describe("verify's third answer", () => {
     expect(home.read("../out/verify.md")).toMatch(new RegExp(`^# coder verify: needs review\n[^]*--accept ${id}`))
     const line = 'coder verify --base HEAD --report ../out; echo "exit $?"'
     expect((await onTerminal(home, line, [["Accept this?", "y\n"]])).stdout).toContain("exit 0")
+  })
+
+  it("is given for a proof, which cannot accept its own items", async () => {
+    const { coder } = repository({ ...TAX, "tax.mjs": "export const tax = (price) => price\n" })
+    const { flags } = await endpoint(() => `tax.mjs\n${fenced(HARD_CODED, "js")}`)
+    const made = await coder(["fix", ...flags, "--budget", "1", "--report", "../out", "--json"])
+    const again = (...more: ReadonlyArray<string>) =>
+      coder(["verify", "--proof", "../out/proof.json", "--json", ...more])
+    const { code, json } = await again()
+    expect([made.code, code, json.passed]).toEqual([4, 4, null])
+    expect(json.output).toMatch(/VERIFY_RESULT: FAIL [^\n]*$/)
+    expect((await again("--accept", json.review[0].id)).code).toBe(0)
   })
 })
 
