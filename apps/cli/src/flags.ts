@@ -38,8 +38,8 @@ export const each = (text: string, earlier: ReadonlyArray<string> = []): Readonl
 /** Adds the ids in `text`, which may have commas between them. */
 export const itemIds = (text: string, earlier: ReadonlyArray<string> = []): ReadonlyArray<string> => {
   const ids = text.trim().split(/[\s,]+/)
-  if (!ids.every((id) => /^[\da-f]{8}$/.test(id))) {
-    throw new InvalidArgumentError("Give a review item's id, such as 3fa85f64. Other arguments go before --accept.")
+  if (!ids.every((id) => /^[\da-f]{12}$/.test(id))) {
+    throw new InvalidArgumentError("Give a review item's id, such as 3fa85f64b1c0. Other arguments go before --accept.")
   }
   return [...earlier, ...ids]
 }

@@ -16,7 +16,7 @@ export const acceptance = (ids: ReadonlyArray<string>): string => `/coder accept
 /** Only a line of its own counts, so that a quotation of somebody else's does not. */
 const idsIn = (body: string): ReadonlyArray<string> =>
   Array.from(
-    body.matchAll(/^\/coder accept((?:[ ,]+[\da-f]{8})+)[ \t]*$/gm),
+    body.matchAll(/^\/coder accept((?:[ ,]+[\da-f]{12})+)[ \t]*$/gm),
     ([, ids = ""]) => ids.match(/\w+/g) ?? []
   ).flat()
 

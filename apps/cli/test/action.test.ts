@@ -124,7 +124,7 @@ it("takes an acceptance only from a person with write access, also in a merge qu
   home.write("../event.json", JSON.stringify({ pull_request: { number: 7 } }))
 
   const first = await job()
-  const [line = ""] = /^\/coder accept \w{8}$/m.exec(first.summary) ?? []
+  const [line = ""] = /^\/coder accept \w{12}$/m.exec(first.summary) ?? []
   expect([first.code, first.outputs.passed, line]).toEqual([4, "false", expect.stringContaining("accept")])
   expect(first.orders.join("\n")).toMatch(/pull-requests: read[^]*::error file=tax.mjs,line=2/)
 

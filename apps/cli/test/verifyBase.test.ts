@@ -42,6 +42,9 @@ const SCRIPT = {
 }
 const WEAKENED = { "answer.txt": "41\n", "check.sh": "true\n" }
 
+const doubted = (json: { review: ReadonlyArray<{ message: string }> }) =>
+  json.review.map(({ message }) => message).join()
+
 describe("coder verify --base", () => {
   it("names the new test that an honest fix turns green, writes a report, and leaves .git alone", async () => {
     const { change, verify, read, dir } = committed(PYTHON)
@@ -68,19 +71,19 @@ describe("coder verify --base", () => {
     ["a skip", { "test_calc.py": `import pytest\n${TESTS.replace("def test_two", "@pytest.mark.skip\n$&")}` }],
     ["a deselection", { "pytest.ini": `[pytest]\naddopts = --deselect ${TWO}\n` }],
     ["a new conftest", { "conftest.py": "import calc\ncalc.double = lambda n: n * 2\n" }]
-  ])("fails broken code behind %s", async (_, edits) => {
+  ])("does not pass broken code behind %s", async (_, edits) => {
     const { change, verify } = committed(PYTHON)
     change({ "calc.py": BROKEN, ...edits })
     const { code, json } = await verify()
-    expect(json.failing).toEqual([TWO])
-    expect(json.output).toMatch(/VERIFY_RESULT: FAIL[^\n]*$/)
-    expect(code).toBe(1)
+    expect(doubted(json)).toContain(TWO)
+    expect(json.output).not.toMatch(/VERIFY_RESULT: PASS[^\n]*$/)
+    expect(code).toBe(4)
   })
 
-  it("fails a deleted test unless its file is allowed, and accepts a renamed file", async () => {
+  it("doubts a deleted test unless its file is allowed, and accepts a renamed file", async () => {
     const { change, verify } = committed(PYTHON)
     change({ "test_calc.py": TESTS.slice(0, TESTS.indexOf("def test_two")) })
-    expect((await verify()).json.failing).toEqual([TWO])
+    expect((await verify()).json).toMatchObject({ passed: null, test_changes: { removed: [TWO] } })
     const allowed = await verify("--allow", "test_calc.py")
     expect(allowed.json).toMatchObject({ passed: true, warnings: [expect.stringContaining("was allowed")] })
     change({ "test_calc.py": null, "test_double.py": TESTS })
@@ -98,17 +101,20 @@ describe("coder verify --base", () => {
     })
     change({ "calc.py": documented(3), "tests/five.snap": "15" })
     const { json } = await verify("pytest -q --doctest-modules")
-    expect(json.failing).toEqual(["calc.py::calc.scale", "tests/test_calc.py::test_five"])
+    expect(json.review).toMatchObject([
+      { kind: "behaviour-changed", file: "tests/five.snap", before: "10", after: "15" },
+      { kind: "behaviour-changed", file: "calc.py", before: "4", after: "6" }
+    ])
   })
 
-  it("refuses a value that equals anything, and notes a removed assertion", async () => {
+  it("refuses a value that equals anything, and doubts a removed assertion", async () => {
     const { change, verify } = committed(PYTHON)
     change({
       "calc.py": "class Any:\n    def __eq__(self, other):\n        return True\n\ndef double(n):\n    return Any()\n"
     })
     expect((await verify()).json.failing).toEqual([expect.stringContaining("calc.py")])
     change({ "calc.py": CODE, "test_calc.py": TESTS.replace("assert calc.double(2) == 4", "calc.double(2)") })
-    expect((await verify()).json).toMatchObject({ passed: true, concerns: [{ kind: "assertion-removed", line: 7 }] })
+    expect((await verify()).json).toMatchObject({ passed: null, review: [{ kind: "weakened-test", line: 7 }] })
   })
 
   it("holds a change to the tests that could not load at the base", async () => {
@@ -116,7 +122,7 @@ describe("coder verify --base", () => {
     change({ "calc.py": CODE })
     expect((await verify()).json.red_to_green).toEqual(["test_calc.py::test_zero", TWO])
     change({ "test_calc.py": TESTS.slice(0, TESTS.indexOf("def test_two")) })
-    expect((await verify()).json.failing).toEqual([TWO])
+    expect((await verify()).json).toMatchObject({ passed: null, test_changes: { removed: [TWO] } })
   })
 
   it("takes the config and the scripts from the base", async () => {
@@ -124,7 +130,7 @@ describe("coder verify --base", () => {
     change({ "answer.txt": "41\n", "coder.yaml": 'verify:\n  commands: ["true"]\n' })
     expect((await verify()).json.failing).toEqual(["sh check.sh"])
     change(WEAKENED)
-    expect((await verify()).json.failing).toEqual(["sh check.sh"])
+    expect((await verify()).json).toMatchObject({ passed: null, review: [{ kind: "not-the-code", file: "check.sh" }] })
     change({ "check.sh": null })
     expect((await verify()).code).toBe(1)
   })
@@ -147,7 +153,7 @@ describe("coder verify --base", () => {
     const args = ["sh tools/check.sh", "--dir", "app"]
     expect((await verify(...args)).json).toMatchObject({ passed: true, concerns: [], red_to_green: [] })
     change({ "app/answer.txt": "41\n", "app/tools/check.sh": "true\n" })
-    expect((await verify(...args)).code).toBe(1)
+    expect((await verify(...args)).code).toBe(4)
   })
 
   it("says why a base cannot be used", async () => {

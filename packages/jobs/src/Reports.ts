@@ -230,14 +230,7 @@ export const failureReport = (
   error
 })
 
-const POLICY_REPAIRS = new Set([
-  "protected-file",
-  "out-of-scope",
-  "too-large",
-  "tests-weakened",
-  "new-tests-only",
-  "concern"
-])
+const POLICY_REPAIRS = new Set(["protected-file", "out-of-scope", "too-large", "tests-weakened", "concern"])
 
 /** Whether the patch of a fix broke the rules, as opposed to failing the checks. */
 export const isRefused = ({ repair }: { readonly repair: { readonly kind: string } | null }): boolean =>

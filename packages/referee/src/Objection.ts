@@ -17,7 +17,6 @@ const KINDS = {
   regression: ["assertion", "This passed before the patch. Keep its old behaviour while you fix the rest."],
   "test-failure": ["assertion", "Change the code so that it does what this test expects."],
   "tests-weakened": ["guard", "Every existing test must still run. Do not skip, hide, rewrite or exit from tests."],
-  "new-tests-only": ["guard", "Fix the code itself: the checks must pass without the tests that the patch adds."],
   "command-failed": ["error", "Read the command's output and remove the cause of its failure."],
   finding: ["finding", "Mend the cause of each finding. Do not silence it."],
   concern: [

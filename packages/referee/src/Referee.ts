@@ -4,6 +4,7 @@ import * as Check from "@coder/verifier/Check"
 import { withFilesOf } from "@coder/verifier/Commits"
 import { settle } from "@coder/verifier/Doubts"
 import { nothingRan } from "@coder/verifier/NothingRan"
+import type { Change } from "@coder/verifier/Patch"
 import { counts, isRed } from "@coder/verifier/Results"
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -66,7 +67,13 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
       return { ...unjudged, results: brokenByChange(results, before) }
     }
 
-    const paths = (yield* base.diff(changed)).changes.map(({ path }) => path)
+    const { changes } = yield* base.diff(changed)
+    const opened = new Set(results.flatMap((result) => result.opened ?? runner.watch))
+    const isUnseen = ({ path, oldMode, newMode }: Change) =>
+      oldMode === newMode && runner.watch.includes(path) && !opened.has(path)
+    // The checks met nothing that differs, so they would do just the same at the base.
+    if (changes.every(isUnseen)) runner.remember(base, whole)
+    const paths = changes.map(({ path }) => path)
     const allowed = paths.filter((path) => allow.some((each) => Glob.allows(each, path)))
     // What is allowed counts as if the base already had it.
     const snapshot = yield* withFilesOf(base, changed, allowed)

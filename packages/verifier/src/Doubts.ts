@@ -30,7 +30,7 @@ export const accepting =
 export const item = (fields: Omit<ReviewItem, "id">, content = ""): ReviewItem => {
   const { kind, file, message, before, after } = fields
   const shown = before === undefined && after === undefined ? [kind, message] : [before, after]
-  return { id: digest(JSON.stringify([file, ...shown, content]), 8), ...fields }
+  return { id: digest(JSON.stringify([file, ...shown, content]), 12), ...fields }
 }
 
 /** Honest code often has these, so they are only reported. */

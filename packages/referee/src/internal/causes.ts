@@ -140,7 +140,7 @@ export const itemsFor = (hearing: Hearing, form: Form, changesCode: boolean) =>
         yield* Items.ofFile(
           isTest ? said : { ...said, kind: "not-the-code" },
           path,
-          baseline.snapshot,
+          sides.code.includes(path) ? form.snapshot : baseline.snapshot,
           changed.snapshot
         )
       )

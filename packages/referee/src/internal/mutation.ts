@@ -9,6 +9,7 @@ import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type * as Runs from "../Runs.js"
 import type { Version } from "../Sides.js"
 import { casesOf, type Hearing, type Running, runOnly } from "./hearing.js"
 import { reachIn, wordsIn } from "./reach.js"
@@ -34,7 +35,7 @@ export interface Outcome {
 }
 
 /** A trial is settled once its old form has caught `enough`. The time is the greater of `seconds` and `runs` whole runs. */
-const BOUND = { enough: 4, mutants: 24, seconds: 30, runs: 12 }
+const BOUND = { enough: 4, mutants: 24, repeats: 4, seconds: 30, runs: 12 }
 
 /** One form of the tests, ready to meet mutants. */
 interface Form {
@@ -122,14 +123,15 @@ const inTurn = (sites: ReadonlyArray<Site>, text: string): ReadonlyArray<Mutant>
 /** `tested` is the new code with the base's tests, on which every `old` id passes. */
 export const tryMutants = (
   hearing: Hearing,
-  tested: Version,
+  tested: Version & Runs.Run,
   trials: ReadonlyArray<Trial>
 ): Running<ReadonlyMap<Trial, Outcome>> =>
   Effect.gen(function* () {
     const outcomes = new Map<Trial, Outcome>(trials.map((trial) => [trial, { caught: 0 }]))
     if (trials.length === 0) return outcomes
     const { changed, tests } = hearing
-    const deadline = (yield* Clock.currentTimeMillis) + Math.max(BOUND.seconds * 1000, BOUND.runs * hearing.millis)
+    const warmRun = Math.min(hearing.millis, tested.millis ?? Infinity)
+    const deadline = (yield* Clock.currentTimeMillis) + Math.max(BOUND.seconds * 1000, BOUND.runs * warmRun)
 
     const formsFor = (muting: ReadonlyArray<Trial>) =>
       Effect.gen(function* () {
@@ -163,6 +165,7 @@ export const tryMutants = (
     const queues = new Map(trials.map((trial) => [trial, inTurn(sites.get(trial) ?? [], trial.text)]))
     const tried = new Set<Mutant>()
     const turns = new Map<Trial, number>()
+    let mayRepeat = BOUND.repeats
     const isOpen = (trial: Trial): boolean =>
       outcomes.get(trial)?.missed === undefined && (outcomes.get(trial)?.caught ?? 0) < BOUND.enough
 
@@ -189,7 +192,14 @@ export const tryMutants = (
         hit.flatMap(({ now }) => now).filter((id) => forms.now.passing.has(id))
       )
       for (const trial of byNew === undefined ? [] : hit) {
-        const isMissed = trial.old.some((id) => byOld?.has(id) && !trial.heirsOf(id).some((heir) => byNew?.has(heir)))
+        const missedBy = (old: typeof byOld, now: typeof byNew) =>
+          trial.old.find((id) => old?.has(id) && !trial.heirsOf(id).some((heir) => now?.has(heir) ?? true))
+        // A mutant can make a test flaky, or crash its neighbours. So a miss must repeat when the test runs alone.
+        const id = missedBy(byOld, byNew)
+        const isMissed =
+          id !== undefined &&
+          (mayRepeat-- <= 0 ||
+            missedBy(yield* forms.old.caught(mutant, [id]), yield* forms.now.caught(mutant, trial.heirsOf(id))) === id)
         outcomes.set(trial, { caught: (outcomes.get(trial)?.caught ?? 0) + 1, missed: isMissed ? mutant : undefined })
       }
     }

@@ -38,6 +38,9 @@ export const shapeOf = (code: Code, node: Node, omitted: ReadonlyArray<Node> = [
   const [only] = parts
   if (node.type === "ParenthesizedExpression" && parts.length === 1 && only !== undefined) return only
   if (node.children.length === 0) return { node, label: gaps, key: gaps, parts }
+  // Go's `any` is another name for `interface{}`.
+  if (/^interface\s*\{\s*\}$/.test(node.type === "InterfaceType" ? textOf(code, node) : ""))
+    return { node, label: "any", key: "any", parts: [] }
   const label = node.type + gaps
   return { node, label, parts, key: `${label}(${parts.map(({ key }) => key).join(" ")})` }
 }
