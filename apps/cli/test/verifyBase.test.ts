@@ -195,10 +195,10 @@ describe("coder verify --base", () => {
     const home = committed(SCRIPT)
     const [fixed, open] = [await connect(["--base", "HEAD"], home), await connect([], home)]
     home.change(WEAKENED)
-    expect(await open.call("verify", { base: "HEAD" })).toMatchObject({ passed: false, isError: false })
+    expect(await open.call("verify", { base: "HEAD" })).toMatchObject({ passed: null, isError: false })
     home.change({ "coder.yaml": 'verify:\n  commands: ["true"]\n' })
     home.commit()
-    expect(await fixed.call("verify")).toMatchObject({ passed: false, failing: ["sh check.sh"] })
+    expect(await fixed.call("verify")).toMatchObject({ passed: null, review: [{ file: "check.sh" }] })
     expect(await fixed.call("verify", { allow: ["check.sh"] })).toMatchObject({ isError: true })
     for (const { call } of [fixed, open])
       expect(await call("verify", { base: "HEAD" })).toMatchObject({ isError: true })

@@ -42,6 +42,8 @@ export const productData = (snapshot: Snapshot, data: Paths, scripts: Paths): Ef
   Effect.gen(function* () {
     if (data.length === 0) return []
     const sources = (yield* sourceFiles(snapshot)).filter((path) => !scripts.includes(path))
+    // With no code to test, the data is the product.
+    if (sources.length === 0) return data
     const folders = new Set(sources.map((path) => posix.dirname(path)))
     const isPackaged = (path: string): boolean =>
       /(^|\/)src\/main\//.test(path) || (path.includes("/") && folders.has(posix.dirname(path)))
