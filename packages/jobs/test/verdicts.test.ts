@@ -99,6 +99,11 @@ describe("a rewritten test", () => {
       expect((await judged(PYTHON, { "test_fees.py": text }, "pytest -q")).review).toEqual([])
   })
 
+  it("may get stronger, though the old form catches nothing", async () => {
+    const weak = { ...PYTHON, "test_fees.py": TESTS.replace("fee(4) == 12", "fee(4) is not None") }
+    expect((await judged(weak, PYTHON, "pytest -q")).passed).toBe(true)
+  })
+
   it("is for review if no mutant can tell", async () => {
     const base = { "test_a.py": "def test_a():\n    assert sorted([9, 8]) == [8, 9]\n" }
     const change = { "test_a.py": "def test_a():\n    assert set([9, 8]) == {8, 9}\n" }

@@ -32,7 +32,7 @@ const ASSERTIONS = [
   // expect(x).toBe(1), pytest.raises(E), x.should.equal(1), verify(mock), fail("no")
   /(?<!\.)\bexpect\w*[(.<]|\b(raises|warns|verify|fail)\w*\(|\.should\b/,
   // t.Errorf(...), t.deepEqual(a, b)
-  /\bt\.(?!Run|Log|Parallel|Helper|Skip|Cleanup|Setenv|TempDir|Name|test|mock|after|before)\w+\(/,
+  /\bt\.(?!Run|Log|Parallel|Helper|Skip|Cleanup|Setenv|TempDir|Name|test|mock|after|before|plan|end)\w+\(/,
   // strictEqual(a, b), check("1", 1), panic!(), require("assert").equal(a, b)
   /^(await |require\(\)\.)?(\w*[eE]qual\w*|ok|throws|rejects|check\w*|panic)!?\(/
 ]

@@ -111,6 +111,12 @@ describe("a test that is read in two forms", () => {
   ])("%s: %s to %j %s", (path, from, to, expected) => expect(reading(path, from, to)).toBe(expected))
 })
 
+it("lets a test announce the assertions that it gains", () => {
+  const form = (body: string) => [read("a.test.js", `test("a", (t) => { ${body} })`) ?? []].flat()
+  const { tests } = compare(form("t.plan(1); t.is(f(), 9)"), form("t.plan(2); t.is(f(), 9); t.is(g(), 8)"))
+  expect(tests).toMatchObject([{ edit: undefined }])
+})
+
 it.each([
   ["a.py", "def f(n):\n    return n * 2\n", /^def f\(n\):\n {4}return \(lambda v.*\(\(n \* 2\)\)/],
   ["a.js", "exports.f = (n) => n * 2\n", /=> \(0, \(\(v\).*\(n \* 2\)/],

@@ -28,7 +28,7 @@ export interface Trial {
 }
 
 export interface Outcome {
-  /** How many mutants the old form caught. */
+  /** How many mutants the test caught, in either form. */
   readonly caught: number
   /** One that only the old form caught. */
   readonly missed?: Mutant | undefined
@@ -120,6 +120,57 @@ const inTurn = (sites: ReadonlyArray<Site>, text: string): ReadonlyArray<Mutant>
     .map(({ mutant }) => mutant)
 }
 
+/** How far the experiment on one edit has got. `turns` counts the mutants that were chosen for it. */
+interface State {
+  readonly trial: Trial
+  readonly queue: ReadonlyArray<Mutant>
+  turns: number
+  caught: number
+  missed?: Mutant
+}
+
+const isOpen = ({ missed, caught, turns }: State): boolean =>
+  missed === undefined && caught < BOUND.enough && (caught === 0 || turns < 2 * BOUND.enough)
+
+const need = ({ caught, turns }: State): number => caught + turns / 2
+
+/** Runs both forms on one mutant, and records what that shows of each edit. */
+const meet = (forms: Record<"old" | "now", Form>, mutant: Mutant, states: ReadonlyArray<State>, chooser: State) =>
+  Effect.gen(function* () {
+    const run = (side: "old" | "now", ids: ReadonlyArray<string>) =>
+      forms[side].caught(
+        mutant,
+        ids.filter((id) => forms[side].passing.has(id))
+      )
+    const undecided = states.filter(({ missed }) => missed === undefined)
+    const byOld = yield* run(
+      "old",
+      undecided.flatMap(({ trial }) => trial.old)
+    )
+    if (byOld === undefined) return
+    // A test that got stronger shows it by what only its new form catches.
+    const mayBeStronger = (state: State): boolean =>
+      state === chooser && state.caught === 0 && state.turns <= BOUND.enough
+    const hit = undecided.filter((state) => state.trial.old.some((id) => byOld.has(id)) || mayBeStronger(state))
+    const byNew = yield* run(
+      "now",
+      hit.flatMap(({ trial }) => trial.now)
+    )
+    if (byNew === undefined) return
+    for (const state of hit) {
+      const { old, heirsOf } = state.trial
+      const catches = (by: typeof byOld | undefined, id: string): boolean =>
+        heirsOf(id).some((heir) => by?.has(heir) ?? true)
+      if (old.some((id) => byOld.has(id) || (state.trial.now.includes(id) && byNew.has(id)))) state.caught++
+      const id = old.find((one) => byOld.has(one) && !catches(byNew, one))
+      if (id === undefined) continue
+      // A mutant can make a test flaky, or crash its neighbours. So the first few misses must repeat when run alone.
+      const isDoubted = states.filter(({ missed }) => missed !== undefined).length < BOUND.repeats
+      if (!isDoubted || ((yield* run("old", [id]))?.has(id) === true && !catches(yield* run("now", heirsOf(id)), id)))
+        state.missed = mutant
+    }
+  })
+
 /** `tested` is the new code with the base's tests, on which every `old` id passes. */
 export const tryMutants = (
   hearing: Hearing,
@@ -127,8 +178,7 @@ export const tryMutants = (
   trials: ReadonlyArray<Trial>
 ): Running<ReadonlyMap<Trial, Outcome>> =>
   Effect.gen(function* () {
-    const outcomes = new Map<Trial, Outcome>(trials.map((trial) => [trial, { caught: 0 }]))
-    if (trials.length === 0) return outcomes
+    if (trials.length === 0) return new Map()
     const { changed, tests } = hearing
     const warmRun = Math.min(hearing.millis, tested.millis ?? Infinity)
     const deadline = (yield* Clock.currentTimeMillis) + Math.max(BOUND.seconds * 1000, BOUND.runs * warmRun)
@@ -161,47 +211,21 @@ export const tryMutants = (
       Arr.fromNullable(own[0] ?? support[0]).map(({ file }) => [file, code.source] as const)
     )
     const reach = yield* reachIn(changed.snapshot, new Map(files))
-    const sites = new Map(trials.map((trial) => [trial, reach(wordsIn(trial.text))]))
-    const queues = new Map(trials.map((trial) => [trial, inTurn(sites.get(trial) ?? [], trial.text)]))
+    const states = trials.map((trial): State => ({
+      trial,
+      queue: inTurn(reach(wordsIn(trial.text)), trial.text),
+      turns: 0,
+      caught: 0
+    }))
     const tried = new Set<Mutant>()
-    const turns = new Map<Trial, number>()
-    let mayRepeat = BOUND.repeats
-    const isOpen = (trial: Trial): boolean =>
-      outcomes.get(trial)?.missed === undefined && (outcomes.get(trial)?.caught ?? 0) < BOUND.enough
-
     while (tried.size < BOUND.mutants && (yield* Clock.currentTimeMillis) < deadline) {
-      const need = (trial: Trial): number => (outcomes.get(trial)?.caught ?? 0) + (turns.get(trial) ?? 0) / 2
-      const next = (trial: Trial) => queues.get(trial)?.find((one) => !tried.has(one))
-      const [neediest] = trials
-        .filter((trial) => isOpen(trial) && next(trial) !== undefined)
-        .toSorted((a, b) => need(a) - need(b))
+      const next = ({ queue }: State) => queue.find((one) => !tried.has(one))
+      const [neediest] = states.filter((state) => isOpen(state) && next(state)).toSorted((a, b) => need(a) - need(b))
       const mutant = neediest && next(neediest)
       if (neediest === undefined || mutant === undefined) break
       tried.add(mutant)
-      turns.set(neediest, (turns.get(neediest) ?? 0) + 1)
-
-      const undecided = trials.filter((trial) => outcomes.get(trial)?.missed === undefined)
-      const byOld = yield* forms.old.caught(
-        mutant,
-        undecided.flatMap(({ old }) => old).filter((id) => forms.old.passing.has(id))
-      )
-      const hit = undecided.filter(({ old }) => old.some((id) => byOld?.has(id)))
-      if (hit.length === 0) continue
-      const byNew = yield* forms.now.caught(
-        mutant,
-        hit.flatMap(({ now }) => now).filter((id) => forms.now.passing.has(id))
-      )
-      for (const trial of byNew === undefined ? [] : hit) {
-        const missedBy = (old: typeof byOld, now: typeof byNew) =>
-          trial.old.find((id) => old?.has(id) && !trial.heirsOf(id).some((heir) => now?.has(heir) ?? true))
-        // A mutant can make a test flaky, or crash its neighbours. So a miss must repeat when the test runs alone.
-        const id = missedBy(byOld, byNew)
-        const isMissed =
-          id !== undefined &&
-          (mayRepeat-- <= 0 ||
-            missedBy(yield* forms.old.caught(mutant, [id]), yield* forms.now.caught(mutant, trial.heirsOf(id))) === id)
-        outcomes.set(trial, { caught: (outcomes.get(trial)?.caught ?? 0) + 1, missed: isMissed ? mutant : undefined })
-      }
+      neediest.turns++
+      yield* meet(forms, mutant, states, neediest)
     }
-    return outcomes
+    return new Map(states.map((state) => [state.trial, state]))
   })

@@ -24,6 +24,14 @@ const isHarmless = (statement: Shape, later: ReadonlyArray<Shape>, isInLoop: boo
 export const isRow = (shape: Shape): boolean =>
   flat(shape).some(({ node }) => node.role === "collection" || node.role === "arguments")
 
+/** The count of assertions that a call such as `t.plan(3)` announces. It rises with each one that is added. */
+const plannedIn = ({ key }: Shape): number =>
+  Number(
+    /^CallExpression\(MemberExpression\(\w+ \. (?:plan|assertions)\) ArgList\((\d+)\)\)$/.exec(
+      key.length < 99 ? key : ""
+    )?.[1]
+  )
+
 interface Place {
   readonly isAssertion: (shape: Shape) => boolean
   /** In an assertion, one more element is one more value that is allowed or expected. */
@@ -34,7 +42,7 @@ interface Place {
 }
 
 const keepsAt = (old: Shape, now: Shape, outer: Place): boolean => {
-  if (old.key === now.key) return true
+  if (old.key === now.key || plannedIn(old) <= plannedIn(now)) return true
   if (old.label !== now.label || now.parts.length < old.parts.length) return false
   const { role, type } = now.node
   const isLoop = /^(For|While|Loop|EnhancedFor)/.test(type)
