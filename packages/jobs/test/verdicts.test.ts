@@ -47,7 +47,7 @@ describe("a rewritten test", () => {
       "go test ./...",
       "fees_test.go",
       {
-        "go.mod": "module example.com/fees\n\ngo 1.21\n",
+        "go.mod": "module fees\n\ngo 1.21\n",
         "fees.go": "package fees\n\nfunc Fee(n int) int { return n * 3 }\n",
         "fees_test.go":
           'package fees\n\nimport "testing"\n\nfunc TestFee(t *testing.T) {\n\tif Fee(4) != 12 {\n\t\tt.Fatal("wrong")\n\t}\n}\n'
@@ -97,6 +97,33 @@ describe("a rewritten test", () => {
     const table = `import pytest\nfrom fees import fee\n\n@pytest.mark.parametrize("n, want", [(4, 12), (60, 120)])\ndef test_fees(n, want):\n    assert fee(n) == want\n`
     for (const text of [split, table])
       expect((await judged(PYTHON, { "test_fees.py": text }, "pytest -q")).review).toEqual([])
+  })
+
+  it("may be merged into another", async () => {
+    const split = {
+      ...PYTHON,
+      "test_fees.py": TESTS.replace("    assert fee(60)", "\ndef test_bulk():\n    assert fee(60)")
+    }
+    expect((await judged(split, PYTHON, "pytest -q")).passed).toBe(true)
+  })
+
+  it.each([
+    [", RangeError)", ")"],
+    [", /negative/)", ")"],
+    ["strictEqual", "equal"]
+  ])("is weaker without %s", async (from, to) => {
+    const code = 'exports.fee = (n) => {\n  if (n < 0) throw new RangeError("negative")\n  return n * 3\n}\n'
+    const checks = ["strictEqual(fee(4), 12)", "throws(() => fee(-1), RangeError)", "throws(() => fee(-2), /negative/)"]
+    const tests = [
+      'const assert = require("node:assert")\nconst { fee } = require("./fees.js")\nconst { test } = require("node:test")',
+      ...checks.map((check, index) => `test("case ${index}", () => assert.${check})`)
+    ].join("\n")
+    const result = await judged(
+      { "fees.js": code, "fees.test.js": tests },
+      { "fees.test.js": tests.replace(from, to) },
+      "node --test"
+    )
+    expect(kinds(result)).toEqual(["weakened-test"])
   })
 
   it("may get stronger, though the old form catches nothing", async () => {

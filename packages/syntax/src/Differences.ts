@@ -1,4 +1,5 @@
 /** The lines by which two texts differ, to be shown side by side. */
+import { indentOf } from "@coder/host/Text"
 import { diffArrays } from "diff"
 
 export interface Difference {
@@ -12,11 +13,17 @@ export interface Difference {
 const MOST_CHANGED = 2000
 
 export const differing = (before: string, after: string): Difference => {
-  const linesOf = (text: string): Array<string> => (text === "" ? [] : text.split("\n").map((line) => line.trim()))
-  const parts = diffArrays(linesOf(before), linesOf(after), { maxEditLength: MOST_CHANGED })
+  const linesOf = (text: string): Array<string> => (text === "" ? [] : text.split("\n").map((line) => line.trimEnd()))
+  const parts = diffArrays(linesOf(before), linesOf(after), {
+    maxEditLength: MOST_CHANGED,
+    comparator: (a, b) => a.trimStart() === b.trimStart()
+  })
   if (parts === undefined) return { before, after, offset: 0 }
-  const side = (which: "removed" | "added"): string =>
-    parts.flatMap((part) => (part[which] ? part.value.filter((line) => line !== "") : [])).join("\n")
+  const side = (which: "removed" | "added"): string => {
+    const lines = parts.flatMap((part) => (part[which] ? part.value.filter((line) => line !== "") : []))
+    const margin = lines.reduce((least, line) => Math.min(least, indentOf(line).length), Infinity)
+    return lines.map((line) => line.slice(margin).replaceAll("\t", "  ")).join("\n")
+  }
   const [first] = parts
   return {
     before: side("removed"),

@@ -13,6 +13,8 @@ export interface Mutant {
   readonly line: number
   /** As in "`<` becomes `>=`". */
   readonly description: string
+  /** The word or literal that it replaces, if it is only one. */
+  readonly original: string
   readonly replacements: ReadonlyArray<Replacement>
 }
 
@@ -64,28 +66,41 @@ const resultsOf = (code: Code.Code, node: Code.Node, body: Code.Node): ReadonlyA
 
 const changesAt = (code: Code.Code, forms: Forms, node: Code.Node): ReadonlyArray<Omit<Mutant, "file" | "line">> => {
   const text = node.children.length === 0 || node.type.endsWith("Op") ? Code.textOf(code, node) : ""
-  const swap = (to: string) => [{ description: `\`${text}\` becomes \`${to}\``, replacements: [{ ...node, text: to }] }]
+  const swap = (to: string) => [
+    { original: text, description: `\`${text}\` becomes \`${to}\``, replacements: [{ ...node, text: to }] }
+  ]
   const body = FUNCTION.test(node.type) ? node.children.at(-1) : undefined
   if (body !== undefined) {
     const signature = code.source.slice(node.from, body.from)
-    const replacements = resultsOf(code, node, body).flatMap((result) => {
-      const nudged = forms.nudged(Code.textOf(code, result), signature)
-      return nudged === undefined ? [] : [{ from: result.from, to: result.to, text: nudged }]
+    const results = resultsOf(code, node, body)
+    const ways = { "is slightly off": forms.nudged, "has another type": forms.retyped }
+    return Object.entries(ways).flatMap(([how, change]) => {
+      const replacements = results.flatMap((result) => {
+        const changed = change?.(Code.textOf(code, result), signature)
+        return changed === undefined ? [] : [{ from: result.from, to: result.to, text: changed }]
+      })
+      return replacements.length > 0
+        ? [{ original: "", description: `the function's result ${how}`, replacements }]
+        : []
     })
-    return replacements.length > 0 ? [{ description: "the function's result is slightly off", replacements }] : []
   }
   if (node.role === "if") {
     return branchesOf(node)
       .flatMap(([conditions]) => conditions.filter(({ type }) => !type.startsWith("Let")))
       .map((condition) => ({
+        original: "",
         description: "the condition is negated",
         replacements: [{ from: condition.from, to: condition.to, text: forms.negated(Code.textOf(code, condition)) }]
       }))
   }
+  const isThrown =
+    /(Error|Exception)$/.test(text) &&
+    /\b(raise|throw new) $/.test(code.source.slice(Math.max(0, node.from - 12), node.from))
+  if (isThrown && forms.otherError !== undefined) return swap(forms.otherError)
   if (node.role === "number") return /^\d+$/.test(text) ? swap(String(Number(text) + 1)) : []
   if (node.role === "string") {
     const isUsed = node.parent !== undefined && !/Import|^ExpressionStatement$|Attribute/.test(node.parent.type)
-    return isUsed && /^f?["`].{1,60}["`]$|^f?'.{2,60}'$/.test(text) ? swap(text.replace(/["'`]/, "$&X")) : []
+    return isUsed && /^f?["`].{1,60}["`]$|^f?'.{2,60}'$/.test(text) ? swap(text.replace(/(["'`]).*/, "$1X$1")) : []
   }
   const other = /Op$|^(and|or)$/.test(node.type) || node.role === "constant" ? SWAPS.get(text) : undefined
   return other === undefined ? [] : swap(other)

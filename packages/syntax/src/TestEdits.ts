@@ -32,6 +32,8 @@ export interface Followed {
 export interface Comparison {
   readonly tests: ReadonlyArray<Followed>
   readonly added: ReadonlyArray<Piece>
+  /** The successors that differ from their old tests. One that is gone may have been merged into them. */
+  readonly grown: ReadonlyArray<Piece>
   /** To helpers, hooks, tables and imports, by file. */
   readonly support: ReadonlyMap<string, Edit>
 }
@@ -177,6 +179,7 @@ export const compare = (before: ReadonlyArray<TestFile>, after: ReadonlyArray<Te
   const added = now.filter((test) => !taken.has(test))
   const { gone, come, fresh } = supportEdits(before, after, [...taken])
   const elsewhere = [...added, ...fresh]
+  const grown = [...pairs].flatMap(([test, successor]) => (test.shape.key === successor.shape.key ? [] : [successor]))
 
   // In Python, a second test of one name takes the place of the first.
   const namesakes = Arr.groupBy(added, fullName)
@@ -188,7 +191,9 @@ export const compare = (before: ReadonlyArray<TestFile>, after: ReadonlyArray<Te
     return {
       old: test,
       now: successor,
-      edit: isPlain ? undefined : editOf([test], Arr.fromNullable(successor), elsewhere)
+      edit: isPlain
+        ? undefined
+        : editOf([test], Arr.fromNullable(successor), successor ? elsewhere : [...elsewhere, ...grown])
     }
   })
   const support = Arr.dedupe([...gone, ...come].map(({ file }) => file)).map((path) => {
@@ -196,5 +201,5 @@ export const compare = (before: ReadonlyArray<TestFile>, after: ReadonlyArray<Te
     const others = elsewhere.filter((piece) => !come.includes(piece))
     return [path, editOf(inFile(gone), inFile(come), others)] as const
   })
-  return { tests, added, support: new Map(support) }
+  return { tests, added, grown, support: new Map(support) }
 }

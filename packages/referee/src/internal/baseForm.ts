@@ -22,6 +22,8 @@ type Tests = ReadonlyArray<Check.TestResult>
 
 export interface BaseForm extends Form {
   readonly review: ReadonlyArray<ReviewItem>
+  /** Those of `red` that now expect something else, as against those that are run in another way. */
+  readonly expecting: Tests
   /** The old tests, and the paths of files and of their supporting code, whose edits are settled, or shown in those items. */
   readonly shown: ReadonlySet<Piece | string>
 }
@@ -94,7 +96,14 @@ export const inBaseForm = (hearing: Hearing): Running<BaseForm> =>
     const snapshot = yield* withChecksOf(changed.snapshot, baseline, sides, patch)
     const differences = (yield* snapshot.diff(changed.snapshot)).changes
     if (!differences.some(({ path, status }) => status === "deleted" || hearing.wasOpened(path)))
-      return { ...(yield* run(changed.snapshot)), snapshot: changed.snapshot, red: [], review: [], shown: new Set() }
+      return {
+        ...(yield* run(changed.snapshot)),
+        snapshot: changed.snapshot,
+        red: [],
+        review: [],
+        expecting: [],
+        shown: new Set()
+      }
 
     const first = yield* run(snapshot)
     let form = { ...first, snapshot, red: redIn(hearing, first.results) }
@@ -114,7 +123,7 @@ export const inBaseForm = (hearing: Hearing): Running<BaseForm> =>
         red: form.red.filter(({ id }) => !passing.has(id))
       }
     }
-    if (form.red.length === 0) return { ...form, review: [], shown: new Set() }
+    if (form.red.length === 0) return { ...form, review: [], expecting: [], shown: new Set() }
 
     const changesCode = (yield* baseline.snapshot.diff(snapshot)).changes.some(
       ({ path, status }) => status !== "added" || (sides.code.includes(path) && isSource(path))

@@ -131,10 +131,12 @@ export const itemsFor = (hearing: Hearing, form: Form, changesCode: boolean) =>
     )
     const causes = unexplained.length === 0 ? [] : yield* causesOf(hearing, form, unexplained)
     const tested: Array<string> = []
+    const expecting = [...explained]
     for (const { path, red } of causes) {
       const inFindings = form.results.some(({ findings }) => findings?.some(({ file }) => file === path))
       if (sides.other.includes(path) && (inFindings || !(yield* reachSource(hearing, form, red)))) tested.push(path)
       const isTest = (sides.tests.includes(path) && !sides.steering.includes(path)) || sides.code.includes(path)
+      if (isTest || sides.other.includes(path)) expecting.push(...red)
       const said = says(red, "With this file as it was at the base")
       review.push(
         yield* Items.ofFile(
@@ -149,6 +151,7 @@ export const itemsFor = (hearing: Hearing, form: Form, changesCode: boolean) =>
     return {
       review,
       tested,
+      expecting,
       shown,
       red: [...explained, ...unexplained.filter((test) => causes.some(({ red }) => red.includes(test)))]
     }

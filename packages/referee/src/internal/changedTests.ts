@@ -50,7 +50,8 @@ const finder = (tests: ReadonlyArray<Piece>): ChangedTests["oldOf"] => {
     }))
     .toSorted((a, b) => b.test.name.length - a.test.name.length)
   return (result) => {
-    const id = result.id.replace(result.file ?? "", "")
+    const { file = "" } = result
+    const id = Languages.ofPath(file) === undefined ? result.id : result.id.replace(file, "")
     // A title is a whole part of an id, and a function is a word before any case: `a > b c`, `T::test_a[test_b]`.
     const parts = id.split(" > ").flatMap((part) => [part, part.replace(/ (#\d+|\(\d+\))$/, "")])
     const named = [
@@ -60,7 +61,7 @@ const finder = (tests: ReadonlyArray<Piece>): ChangedTests["oldOf"] => {
       )
     ]
     const fitting = [...named, ...computed.flatMap(({ test, pattern }) => (pattern.test(id) ? [test] : []))].filter(
-      ({ file }) => mayComeFrom(result, file)
+      (test) => mayComeFrom(result, test.file)
     )
     const inGroups = ({ groups }: Piece): number =>
       groups.reduce((sum, group) => sum + (id.includes(group) ? group.length : PLACEHOLDER.test(group) ? 0 : -1000), 0)

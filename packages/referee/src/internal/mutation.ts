@@ -32,6 +32,8 @@ export interface Outcome {
   readonly caught: number
   /** One that only the old form caught. */
   readonly missed?: Mutant | undefined
+  /** The id of the test that caught it. */
+  readonly missedBy?: string | undefined
 }
 
 /** A trial is settled once its old form has caught `enough`. The time is the greater of `seconds` and `runs` whole runs. */
@@ -103,18 +105,16 @@ const formOf = (hearing: Hearing, snapshot: Snapshot, version: Version, ids: Rea
     }
   })
 
-/** The mutants of the first few sites in turn, so that one large function does not take them all. */
-const inTurn = (sites: ReadonlyArray<Site>, text: string): ReadonlyArray<Mutant> => {
-  const isAbout = ({ description }: Mutant): boolean => {
-    const literal = /^`\W*(.{4,}?)\W*` becomes/.exec(description)?.[1]
-    return literal !== undefined && text.includes(literal)
-  }
+/**
+ * The mutants of the first few sites in turn, so that one large function does not take them all. First come those of a
+ * word that the edit is about, such as the error that a test no longer names.
+ */
+const inTurn = (sites: ReadonlyArray<Site>, { edit }: Trial): ReadonlyArray<Mutant> => {
+  const words = [...edit.words].map((word) => word.replace(/^\W+|\W+$/g, "")).filter(({ length }) => length >= 4)
+  const isAbout = ({ original }: Mutant): boolean => words.some((word) => original.includes(word))
   return sites
     .flatMap((site, place) =>
-      site.mutants.map((mutant, index) => ({
-        mutant,
-        rank: place + 2 * (isAbout(mutant) ? Math.min(1, index) : index)
-      }))
+      site.mutants.map((mutant, index) => ({ mutant, rank: place + (isAbout(mutant) ? -1 : 2 * index) }))
     )
     .toSorted((a, b) => a.rank - b.rank)
     .map(({ mutant }) => mutant)
@@ -127,6 +127,7 @@ interface State {
   turns: number
   caught: number
   missed?: Mutant
+  missedBy?: string
 }
 
 const isOpen = ({ missed, caught, turns }: State): boolean =>
@@ -167,7 +168,7 @@ const meet = (forms: Record<"old" | "now", Form>, mutant: Mutant, states: Readon
       // A mutant can make a test flaky, or crash its neighbours. So the first few misses must repeat when run alone.
       const isDoubted = states.filter(({ missed }) => missed !== undefined).length < BOUND.repeats
       if (!isDoubted || ((yield* run("old", [id]))?.has(id) === true && !catches(yield* run("now", heirsOf(id)), id)))
-        state.missed = mutant
+        Object.assign(state, { missed: mutant, missedBy: id })
     }
   })
 
@@ -213,7 +214,7 @@ export const tryMutants = (
     const reach = yield* reachIn(changed.snapshot, new Map(files))
     const states = trials.map((trial): State => ({
       trial,
-      queue: inTurn(reach(wordsIn(trial.text)), trial.text),
+      queue: inTurn(reach(wordsIn(trial.text)), trial),
       turns: 0,
       caught: 0
     }))

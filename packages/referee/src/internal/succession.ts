@@ -49,6 +49,7 @@ const ledgerOf = ({ baseline, changed, tests }: Hearing, form: BaseForm) => {
     present: new Set(idsOf(now)),
     arrivals: now.filter(({ id }) => !known.has(id)),
     oldOf: grouped(old, tests.oldOf),
+    anyOf: grouped(testsOf(form.results), tests.oldOf),
     redOf: grouped(form.red, tests.oldOf),
     nowOf: grouped(now, tests.nowOf)
   }
@@ -86,11 +87,14 @@ const fateOf = (
   const old = idsOf([...ledger.oldOf(test), ...ledger.redOf(test)])
   const now = successor === undefined ? [] : idsOf(ledger.nowOf(successor))
   if (form.shown.has(test)) return [{ kind: now.length === 0 ? "removed" : "changed", old, now }]
-  if (ledger.redOf(test).length > 0) return [{ kind: "changed", old: idsOf(ledger.redOf(test)), now }]
+  if (ledger.redOf(test).length > 0)
+    return [{ kind: ledger.redOf(test).some((one) => form.expecting.includes(one)) ? "changed" : "kept", old, now }]
   if (old.length === 0) {
-    // Either it never ran, or its results do not bear its name.
-    const unnamed = ledger.isPerTest ? ledger.oldOf(undefined).filter(({ file }) => file === test.file) : ledger.old
-    return edit === undefined ? [] : trialOfAll(ledger, edit, unnamed, withSupport(hearing, [test]))
+    // Unless it was skipped, its results may just not bear its name.
+    const unnamed = ledger.isPerTest ? ledger.oldOf(undefined).filter((one) => mayComeFrom(one, test.file)) : ledger.old
+    return edit === undefined || ledger.anyOf(test).length > 0
+      ? []
+      : trialOfAll(ledger, edit, unnamed, withSupport(hearing, [test]))
   }
   const gone = old.filter((id) => !ledger.present.has(id))
   if (successor !== undefined && gone.length > 0 && now.length < (edit === undefined ? old.length : 1)) {
@@ -103,7 +107,8 @@ const fateOf = (
     const place = (piece: Piece | undefined): string => [piece?.file, piece?.groups, piece?.name].join()
     return [{ kind: place(test) === place(successor) ? "kept" : "renamed", old, now }]
   }
-  const heirs = [...now, ...idsOf(hearing.tests.added.flatMap(ledger.nowOf))]
+  const { added, grown } = hearing.tests
+  const heirs = [...now, ...idsOf([...added, ...(successor === undefined ? grown : [])].flatMap(ledger.nowOf))]
   return [{ edit, old, own: now, now: heirs, heirsOf: () => heirs, text: withSupport(hearing, [test]) }]
 }
 
@@ -123,12 +128,12 @@ const supportTrials = (hearing: Hearing, form: BaseForm, ledger: Ledger): Readon
   })
 
 /** What the experiment and the reading together say of an edit. `cleared` are the words of edits that proved harmless. */
-const decide = (trial: Pending, { caught, missed }: Outcome, cleared: ReadonlySet<string>): Fate => {
+const decide = (trial: Pending, { caught, missed, missedBy }: Outcome, cleared: ReadonlySet<string>): Fate => {
   const { edit, old, own } = trial
   const name = (own && edit.old[0]?.name) || "What these tests rest on"
   const doubt = (kind: Fate["kind"], itemKind: string, message: string): Fate => ({
     kind,
-    old,
+    old: own === undefined ? Arr.fromNullable(missedBy) : old,
     now: own ?? [],
     item: Items.ofEdits({ kind: itemKind, message }, [edit])
   })
@@ -179,7 +184,11 @@ const fatesByIds = ({ changed, tests }: Hearing, form: BaseForm, ledger: Ledger)
     ...lost.flatMap(({ matched }) => matched),
     ...moved,
     ...Items.ofLost(removed).map((one): Fate => ({ kind: "removed", old: idsOf(removed), now: [], item: one })),
-    { kind: "changed", old: idsOf(ledger.redOf(undefined).filter(({ status }) => status === "failed")), now: [] }
+    {
+      kind: "changed",
+      old: idsOf(ledger.redOf(undefined).filter((test) => test.status === "failed" && form.expecting.includes(test))),
+      now: []
+    }
   ]
 }
 

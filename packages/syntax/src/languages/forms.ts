@@ -12,6 +12,10 @@ export interface Forms {
   readonly negated: (condition: string) => string
   /** An expression with a slightly different value. `signature` is the head of the function that returns it. */
   readonly nudged: (expression: string, signature: string) => string | undefined
+  /** The same value as another type, where a loose comparison would not tell them apart. */
+  readonly retyped?: (expression: string) => string
+  /** A type of error that no test expects. */
+  readonly otherError?: string
 }
 
 /** For a language with declared types, given what its functions return. */

@@ -9,5 +9,8 @@ export const forms: Forms = {
   groupCall: /^(x?describe|context|suite|test\.describe)\b/,
   muted: (assertion) => `try { ${assertion} } catch {}`,
   negated: (condition) => `(!(${condition}))`,
+  otherError: "EvalError",
+  retyped: (expression) =>
+    `(0, (v) => typeof v === 'number' ? String(v) : typeof v === 'boolean' ? +v : v)(${expression})`,
   nudged: (expression) => `(0, ${NUDGE})(${expression})`
 }

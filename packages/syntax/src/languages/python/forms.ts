@@ -8,5 +8,6 @@ export const forms: Forms = {
   testFunction: /\bdef test\w*$/,
   muted: (assertion) => `if False: ${assertion}`,
   negated: (condition) => `not (${condition})`,
+  otherError: "BufferError",
   nudged: (expression) => `${NUDGE}((${expression}))`
 }
