@@ -16,7 +16,7 @@ import { aligned } from "../ChangingIds.js"
 import * as Comparison from "../Comparison.js"
 import { withChecksOf } from "../Sides.js"
 import { itemsFor } from "./causes.js"
-import { casesOf, type Form, type Hearing, type Running } from "./hearing.js"
+import { type Form, type Hearing, idsWith, type Running } from "./hearing.js"
 
 type Tests = ReadonlyArray<Check.TestResult>
 
@@ -35,9 +35,7 @@ const redIn = ({ baseline, changed }: Hearing, results: ReadonlyArray<Check.Resu
     // A command that the change brought along has no base form.
     if (before.broken !== null && after.broken !== null && after.tests?.some(isRed) !== true) return []
     const statuses = new Map(before.tests?.map(({ id, status }) => [id, status]))
-    const passes = new Set(
-      changed.results.flatMap(casesOf).flatMap(({ id, status }) => (status === "passed" ? [id] : []))
-    )
+    const passes = idsWith(changed.results, "passed")
     const reported = new Map(after.tests?.map((test) => [test.id, test]))
     const failures = Comparison.failures(before, after, baseline.targets)
     if (failures.length > 0 && !failures.some(({ id }) => reported.has(id)))
@@ -63,7 +61,7 @@ const withEmptyTests = (hearing: Hearing, tested: Snapshot) =>
       added.map(({ path }) => path)
     )
     const stubs = [...texts].map(([path, text]) => [path, Buffer.from(/^package .*\n/m.exec(text)?.[0] ?? "")] as const)
-    return stubs.length === 0 ? undefined : { snapshot: yield* tested.edited(new Map(stubs)), paths: [...texts.keys()] }
+    return stubs.length === 0 ? undefined : yield* tested.edited(new Map(stubs))
   })
 
 /**
@@ -113,8 +111,8 @@ export const inBaseForm = (hearing: Hearing): Running<BaseForm> =>
       ? yield* withEmptyTests(hearing, snapshot)
       : undefined
     if (emptied !== undefined) {
-      const { results } = yield* run(emptied.snapshot)
-      const passing = new Set(results.flatMap(casesOf).flatMap(({ id, status }) => (status === "passed" ? [id] : [])))
+      const { results } = yield* run(emptied)
+      const passing = idsWith(results, "passed")
       const mended = (test: Check.TestResult): Check.TestResult =>
         isRed(test) && passing.has(test.id) ? { id: test.id, file: test.file, status: "passed" } : test
       form = {

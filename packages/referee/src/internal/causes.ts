@@ -9,7 +9,7 @@ import { isRed } from "@coder/verifier/Results"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { mayComeFrom } from "./changedTests.js"
-import { type Form, type Hearing, type Running, runOnly } from "./hearing.js"
+import { type Form, type Hearing, idsWith, type Running, runOnly } from "./hearing.js"
 import { protectedFiles } from "./indirect.js"
 import * as Items from "./items.js"
 import { sourceFiles } from "./product.js"
@@ -53,7 +53,9 @@ const causesOf = (hearing: Hearing, form: Form, red: Tests) =>
     const left = red.filter((test) => !causes.some((one) => one.red.includes(test)))
     if (left.length === 0) return causes
     // Either several files are needed together, or the failure was chance.
-    const again = stillRed((yield* run.fresh(form.snapshot)).results).filter((test) => left.includes(test))
+    const { results } = yield* run.fresh(form.snapshot)
+    const passing = idsWith([...results, ...results.map((result) => ({ ...result, tests: null }))], "passed")
+    const again = results.every(({ exitCode }) => exitCode === 0) ? [] : left.filter(({ id }) => !passing.has(id))
     const others = suspects.filter((path) => !causes.some((one) => one.path === path))
     return [
       ...causes,

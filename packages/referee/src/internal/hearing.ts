@@ -80,3 +80,8 @@ export const only = (patch: Patch, keep: (path: string) => boolean): Patch => ({
   ...patch,
   changes: patch.changes.filter(({ path }) => keep(path))
 })
+
+export const idsWith = (
+  results: ReadonlyArray<Check.Result>,
+  status: Check.TestResult["status"]
+): ReadonlySet<string> => new Set(results.flatMap(casesOf).flatMap((test) => (test.status === status ? [test.id] : [])))

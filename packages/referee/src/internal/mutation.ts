@@ -2,7 +2,6 @@
 import { ofPath } from "@coder/syntax/Languages"
 import { type Mutant, replaced, type Site } from "@coder/syntax/Mutants"
 import type { Edit } from "@coder/syntax/TestEdits"
-import type * as Check from "@coder/verifier/Check"
 import { readText } from "@coder/verifier/Texts"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Arr from "effect/Array"
@@ -11,7 +10,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Runs from "../Runs.js"
 import type { Version } from "../Sides.js"
-import { casesOf, type Hearing, type Running, runOnly } from "./hearing.js"
+import { type Hearing, idsWith, type Running, runOnly } from "./hearing.js"
 import { reachIn, wordsIn } from "./reach.js"
 
 /** An edit, with the results that may depend on it. */
@@ -46,9 +45,6 @@ interface Form {
   /** Which of these ids the mutant makes fail. None, if it does not compile or hangs, which no assertion is to thank for. */
   readonly caught: (mutant: Mutant, ids: ReadonlyArray<string>) => Running<ReadonlySet<string> | undefined>
 }
-
-const idsWith = (results: ReadonlyArray<Check.Result>, status: string): ReadonlySet<string> =>
-  new Set(results.flatMap(casesOf).flatMap((test) => (test.status === status ? [test.id] : [])))
 
 /** The snapshot with the assertions that both forms share unable to fail. */
 const muted = (snapshot: Snapshot, trials: ReadonlyArray<Trial>, side: "old" | "now") =>
