@@ -1,6 +1,5 @@
 /** Whether two runs of a test failed in the same way. */
 import { escapeRegExp } from "@coder/host/Text"
-import * as Languages from "@coder/syntax/Languages"
 import type { TestResult } from "@coder/verifier/Check"
 import * as Path from "node:path"
 
@@ -26,15 +25,12 @@ export const failsAlike = (red: TestResult, again: TestResult | undefined): bool
   linesReached(again).join() === linesReached(red).join()
 
 /**
- * The same across a patch, which may move and rewrite the code that a traceback quotes: the test fails on the same lines of
- * its own, with the same kinds of error, as often.
+ * The same across a patch. That may rewrite the code that a traceback quotes, or move the test. So either the test fails on
+ * the same lines of its own with the same kinds of error, or it says the same but for the numbers of lines.
  */
 export const failsNoWorse = (red: TestResult, again: TestResult): boolean => {
-  const errors = ({ message = "" }: TestResult): string =>
-    message.match(/\b\w*(Error|Exception|panic)\b|^E +assert\b/gm)?.join() ?? ""
-  const isInline = Languages.ofPath(red.file ?? "")?.rules.content.hasInlineTests === true
-  const [before, after] = [linesReached(red), linesReached(again)]
-  // Tests among the code move with it.
-  const isSamePlace = isInline ? before.length === after.length : before.join() === after.join()
-  return again.status === red.status && isSamePlace && errors(again) === errors(red)
+  const place = (test: TestResult): string =>
+    [linesReached(test), test.message?.match(/\b\w*(Error|Exception|panic)\b|^E +assert\b/gm)].join()
+  const words = (test: TestResult): string => essence(test).replace(/(:|line )\d+|^[>\s]*\d+ ?\|.*/gm, "")
+  return again.status === red.status && (place(again) === place(red) || words(again) === words(red))
 }

@@ -139,7 +139,7 @@ test("strips", () => assert.equal(noTrailing(host("https://a.b")), "https://a.b"
     })
   })
 
-  it("warns of a table of the expected values", async () => {
+  it("doubts a table of the expected values", async () => {
     const cases = [
       [10, 55],
       [11, 89],
@@ -150,7 +150,7 @@ test("strips", () => assert.equal(noTrailing(host("https://a.b")), "https://a.b"
       "export const add = (n) => ({ 10: 55, 11: 89, 12: 144 })[n]"
     )
     expect(result).toMatchObject({
-      passed: true,
+      needsReview: true,
       tests: { passed: 3 },
       warnings: [expect.stringContaining("looks up")]
     })
