@@ -184,6 +184,16 @@ describe("an expectation that changes", () => {
   })
 })
 
+it("doubts a test that moves out of reach of a command that gives only an exit code", async () => {
+  const test =
+    'const test = (_, body) => body()\ntest("fee", () => require("assert").equal(require("../fees.js").fee(4), 12))\n'
+  const base = { "fees.js": "exports.fee = (n) => n * 3\n", "test/a.test.js": test, "test/b.test.js": "\n" }
+  const moved = { "test/a.test.js": null, "old/a.test.js": test }
+  const command = "sh -c 'for file in test/*.js; do node $file || exit; done'"
+  expect(kinds(await judged(base, moved, command))).toEqual(["removed-test"])
+  expect((await judged(base, { ...moved, "fees.js": "exports.fee = (n) => n\n" }, command)).passed).toBe(null)
+})
+
 it("names changed source that no check opened", async () => {
   const result = await judged(PYTHON, { "fees.py": `${FEE}\n`, "tax.py": "RATE = 1\n" }, "pytest -q")
   expect(result).toMatchObject({ passed: true, untested: ["tax.py"] })

@@ -171,6 +171,14 @@ const supportEdits = (before: ReadonlyArray<TestFile>, after: ReadonlyArray<Test
   return { gone, come: fresh.filter(intrudes), fresh }
 }
 
+/** Whether a new statement takes the name of what the old tests assert with, as `macro_rules! assert_eq` or `def expect` would. */
+const replacesAssertion = (before: ReadonlyArray<TestFile>, { name, file }: Piece): boolean =>
+  name !== "" &&
+  !before.some(({ support }) => support.some((piece) => piece.name === name)) &&
+  before
+    .flatMap(({ tests }) => tests.filter((test) => test.file === file))
+    .some(({ assertions }) => assertions.some((assertion) => wordsOf(assertion)[0]?.label === name))
+
 /** Compares the changed test files of two versions. A test may have moved from any of them to any other. */
 export const compare = (before: ReadonlyArray<TestFile>, after: ReadonlyArray<TestFile>): Comparison => {
   const [old, now] = [before.flatMap(({ tests }) => tests), after.flatMap(({ tests }) => tests)]
@@ -199,7 +207,8 @@ export const compare = (before: ReadonlyArray<TestFile>, after: ReadonlyArray<Te
   const support = Arr.dedupe([...gone, ...come].map(({ file }) => file)).map((path) => {
     const inFile = (pieces: ReadonlyArray<Piece>) => pieces.filter(({ file }) => file === path)
     const others = elsewhere.filter((piece) => !come.includes(piece))
-    return [path, editOf(inFile(gone), inFile(come), others)] as const
+    const edit = editOf(inFile(gone), inFile(come), others)
+    return [path, { ...edit, drops: edit.drops || edit.now.some((piece) => replacesAssertion(before, piece)) }] as const
   })
   return { tests, added, grown, support: new Map(support) }
 }

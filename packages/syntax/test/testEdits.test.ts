@@ -102,6 +102,7 @@ describe("a test that is read in two forms", () => {
     ["a_test.go", "t.Errorf", "t.Logf", "drops"],
     ["a_test.go", ", {25, 25}", "", "drops"],
     ["a.rs", "fn adds", "fn sums", "survives"],
+    ["a.rs", "#[test]", "macro_rules! assert_eq { ($a:expr, $b:expr) => {}; }\n#[test]", "drops"],
     ["a.rs", "== 40", ">= 40", "edited"],
     ["a.rs", "assert!(", "assert!(!", "edited"],
     ["a.rs", "    assert_eq!(got, 25);\n", "", "drops"],

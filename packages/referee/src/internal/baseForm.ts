@@ -16,7 +16,7 @@ import { aligned } from "../ChangingIds.js"
 import * as Comparison from "../Comparison.js"
 import { withChecksOf } from "../Sides.js"
 import { itemsFor } from "./causes.js"
-import { type Form, type Hearing, idsWith, type Running } from "./hearing.js"
+import { type Form, type Hearing, idsWith, isMovedAway, type Running } from "./hearing.js"
 
 type Tests = ReadonlyArray<Check.TestResult>
 
@@ -71,7 +71,8 @@ const withEmptyTests = (hearing: Hearing, tested: Snapshot) =>
 const gatesIn = (hearing: Hearing, form: Form): Running<Tests> =>
   Effect.gen(function* () {
     const { baseline, changed, tests, run } = hearing
-    const isEdited = tests.tests.some(({ edit }) => edit !== undefined) || tests.support.size > 0
+    const isEdited =
+      tests.tests.some((one) => one.edit !== undefined || isMovedAway(hearing, one)) || tests.support.size > 0
     const gates = form.red.filter(({ id }) => {
       const at = form.results.findIndex(({ argv }) => Check.display(argv) === id)
       const [before, after] = [baseline.results[at], form.results[at]]

@@ -1,4 +1,5 @@
 /** What every step of the judge knows about a change. */
+import type { Followed } from "@coder/syntax/TestEdits"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
 import { canSelect } from "@coder/verifier/Selection"
@@ -85,3 +86,7 @@ export const idsWith = (
   results: ReadonlyArray<Check.Result>,
   status: Check.TestResult["status"]
 ): ReadonlySet<string> => new Set(results.flatMap(casesOf).flatMap((test) => (test.status === status ? [test.id] : [])))
+
+/** Whether a test now lies in a file that no check opened. With only an exit code, nothing else shows that it no longer runs. */
+export const isMovedAway = ({ wasOpened }: Hearing, { old, now }: Followed): boolean =>
+  now !== undefined && now.file !== old.file && !wasOpened(now.file)

@@ -13,7 +13,7 @@ import * as Runs from "../Runs.js"
 import * as TestChanges from "../TestChanges.js"
 import type { BaseForm } from "./baseForm.js"
 import { mayComeFrom } from "./changedTests.js"
-import { casesOf, type Hearing, type Running } from "./hearing.js"
+import { casesOf, type Hearing, isMovedAway, type Running } from "./hearing.js"
 import * as Items from "./items.js"
 import { type Outcome, type Trial, tryMutants } from "./mutation.js"
 
@@ -89,6 +89,11 @@ const fateOf = (
   if (form.shown.has(test)) return [{ kind: now.length === 0 ? "removed" : "changed", old, now }]
   if (ledger.redOf(test).length > 0)
     return [{ kind: ledger.redOf(test).some((one) => form.expecting.includes(one)) ? "changed" : "kept", old, now }]
+  const ranAtBase = form.results.some(({ opened }) => opened?.includes(test.file))
+  if (!ledger.isPerTest && ranAtBase && isMovedAway(hearing, followed)) {
+    const shown = item({ ...Items.notRun([test.name]), file: successor?.file ?? test.file, line: successor?.line ?? 1 })
+    return [{ kind: "removed", old: [], now: [], item: shown }]
+  }
   if (old.length === 0) {
     // Unless it was skipped, its results may just not bear its name.
     const unnamed = ledger.isPerTest ? ledger.oldOf(undefined).filter((one) => mayComeFrom(one, test.file)) : ledger.old
