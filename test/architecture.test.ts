@@ -1,22 +1,10 @@
 import { existsSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { expect, it } from "vitest"
-import { filesIn, read, ROOT } from "./repository.js"
+import { filesIn, LIBRARIES, read, ROOT } from "./repository.js"
 
 /** Each package may import only those before it. */
-const FLOORS = [
-  "host",
-  "syntax",
-  "verifier",
-  "ladder",
-  "sentinel",
-  "referee",
-  "patch-units",
-  "delegates",
-  "jobs",
-  "evals",
-  "temporal"
-]
+const FLOORS = [...LIBRARIES, "evals", "temporal"]
 
 const sourcesOf = (folder: string) => [".ts", ".cts"].flatMap((suffix) => filesIn(`${folder}/src`, suffix))
 

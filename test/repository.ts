@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url"
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url))
 
+/** In the order of their floors: each may import only those before it. */
 export const LIBRARIES = [
   "host",
   "syntax",
