@@ -10,6 +10,8 @@ export type Isolation = "namespaces" | "landlock" | "process"
 export interface Options {
   /** Lets commands reach the network. Default: false. */
   readonly network?: boolean | undefined
+  /** Ports of this machine's loopback that commands may connect to, with no other network. */
+  readonly ports?: ReadonlyArray<number> | undefined
   /** Further paths that commands may write. */
   readonly writable?: ReadonlyArray<string> | undefined
   /** Further paths that commands may read. */
@@ -37,6 +39,27 @@ export interface Mount {
   readonly source: string
   readonly target: string
   readonly writable?: boolean | undefined
+  /** A folder that takes the writes in place of `source`, and keeps them for a later command. Where the kernel cannot do that, the mount is read-only. */
+  readonly scratch?: string | undefined
+}
+
+/** A running service, which a command finds on its own loopback at `port`. */
+export interface Served {
+  readonly port: number
+  /** The Unix socket that leads to it. */
+  readonly socket: string
+}
+
+/** A connection that a command tried to make to something that is neither its own nor served to it. */
+export interface Connection {
+  /** An IP address, or the path of a Unix socket. */
+  readonly address: string
+  /** 0 for a Unix socket. */
+  readonly port: number
+  /** Whether the address is of this machine. */
+  readonly local: boolean
+  /** Whether the sandbox stood in its way. A local one counts only if something on this machine listens there. */
+  readonly refused: boolean
 }
 
 /** One command to confine. It gets a private home and temporary folder, and no standard input. */
@@ -56,6 +79,9 @@ export interface Command {
   readonly onLine?: ((line: string, stream: "stdout" | "stderr") => void) | undefined
   /** Keeps the two streams in the order in which they were written, so `onLine` may take either for `stdout`. */
   readonly merged?: boolean | undefined
+  readonly services?: ReadonlyArray<Served> | undefined
+  /** Fills {@link Outcome.sought}. It slows every look at a file. */
+  readonly traceFiles?: boolean | undefined
 }
 
 /** How a command ended. A program that is not found ends with 127. */
@@ -69,6 +95,12 @@ export interface Outcome {
   readonly outputBytes: number
   /** Why the sandbox ended the command, if it passed a limit other than time. The last line of `output` says it too. */
   readonly stopped?: string | undefined
+  /** Each once, and a bounded number. Absent if there were none, or at a level that cannot see them. */
+  readonly connections?: ReadonlyArray<Connection> | undefined
+  /** Paths that it may read and tried to write, by their real names. Each once, and a bounded number. */
+  readonly deniedWrites?: ReadonlyArray<string> | undefined
+  /** Files that it looked for and that the sandbox hides, by their names on this machine. Its home stands for the user's. */
+  readonly sought?: ReadonlyArray<string> | undefined
 }
 
 /** The operations of a sandbox. */
