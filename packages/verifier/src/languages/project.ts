@@ -87,6 +87,11 @@ export interface Tools {
   readonly programs?: { readonly before?: ReadonlyArray<string>; readonly after?: ReadonlyArray<string> }
   /** Default: the dependency is mounted, or else linked, as it is. */
   readonly arrange?: (dependency: SharedDependency, site: Site) => Arrangement
+  /**
+   * For a source file, relative to the root, whose change no copy can show to the tests by itself: `path` is an installed
+   * file that was copied or built from it, by its absolute path, and `setup` the command line that installs it anew, offline.
+   */
+  readonly installedCopy?: (source: string) => { readonly path: string; readonly setup: string } | undefined
   /** Sets up what a new copy needs outside its tree, and returns more paths to show read-only. */
   readonly surround?: (site: Site) => ReadonlyArray<string>
   /**
