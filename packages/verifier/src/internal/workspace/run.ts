@@ -20,7 +20,7 @@ export interface Options extends RunOptions {
   readonly merged?: Sandbox.Command["merged"]
 }
 
-const searchPath = ({ tools }: Origin, given: string): ReadonlyArray<string> => {
+export const searchPath = ({ tools }: Origin, given: string): ReadonlyArray<string> => {
   const entries = given.split(Path.delimiter)
   // What the caller put before the user's entries, such as a check's stand-ins, stays first.
   const usersStart = Math.max(0, entries.indexOf(process.env["PATH"]?.split(Path.delimiter)[0] ?? ""))
