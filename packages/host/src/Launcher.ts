@@ -6,6 +6,7 @@ import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import { createInterface, type Interface } from "node:readline"
 import { fromJson } from "./Decode.js"
+import { Seen } from "./internal/sandbox/observations.js"
 import type { Running } from "./internal/sandbox/outcome.js"
 import * as Python from "./internal/sandbox/python.js"
 import type { Policy } from "./JailPolicy.js"
@@ -21,7 +22,12 @@ interface Request {
 }
 
 const Report = Schema.Union(
-  Schema.Struct({ code: Schema.Int, stopped: Schema.NullOr(Schema.String), bytes: Schema.Int }),
+  Schema.Struct({
+    code: Schema.Int,
+    stopped: Schema.NullOr(Schema.String),
+    bytes: Schema.Int,
+    seen: Schema.optional(Seen)
+  }),
   Schema.Struct({ error: Schema.String })
 )
 type Report = typeof Report.Type

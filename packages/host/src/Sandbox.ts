@@ -5,12 +5,16 @@ import * as Layer from "effect/Layer"
 import * as Jail from "./internal/sandbox/jail.js"
 import * as Level from "./internal/sandbox/level.js"
 import * as Portable from "./internal/sandbox/portable.js"
-import { defaults as DEFAULTS, type Options, type Service } from "./internal/sandbox/terms.js"
+import * as Ports from "./internal/sandbox/ports.js"
+import * as Serve from "./internal/sandbox/serve.js"
+import { defaults as DEFAULTS, type Options, type Service, type Serving } from "./internal/sandbox/terms.js"
 
 export {
   type Isolation,
   type Options,
   type Mount,
+  type Served,
+  type Connection,
   type Command,
   type Outcome,
   type Service
@@ -20,14 +24,23 @@ export {
 export const defaults: Readonly<Record<"memoryMb" | "maxProcesses" | "maxFileMb" | "maxOutputKb", number>> = DEFAULTS
 
 const make = (options: Options): Service => {
-  const choice = Level.choose(options)
+  const choice = Effect.zipRight(Ports.check("The sandbox's ports include", options.ports ?? []), Level.choose(options))
+  const run = (command: Serving) =>
+    Effect.flatMap(choice, ({ level, python }) =>
+      python === undefined ? Portable.run(options, command) : Jail.run({ python, level, options }, command)
+    )
   return {
     options,
     isolation: Effect.map(choice, ({ level }) => level),
-    run: (command) =>
-      Effect.flatMap(choice, ({ level, python }) =>
-        python === undefined ? Portable.run(options, command) : Jail.run({ python, level, options }, command)
-      )
+    run,
+    serve: (command, port) =>
+      Effect.gen(function* () {
+        yield* Ports.check("A service's port is", [port])
+        const { level, python } = yield* choice
+        if (python === undefined) return yield* Serve.plainly(run, command, port)
+        if (level === "process") yield* Serve.ensureFree(port)
+        return yield* Serve.jailed(run, command, port)
+      })
   }
 }
 

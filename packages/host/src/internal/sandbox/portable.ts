@@ -9,19 +9,23 @@ import * as Environment from "../../Environment.js"
 import * as Host from "../../Host.js"
 import * as Tree from "../../ProcessTree.js"
 import type { VerifierError } from "../../VerifierError.js"
+import { lent } from "./home.js"
 import { installations } from "./installations.js"
 import { follow, stopped } from "./outcome.js"
-import { type Command, type Limits, limitsOf, type Options, type Outcome } from "./terms.js"
+import { type Limits, limitsOf, type Options, type Outcome, type Serving } from "./terms.js"
 
 const windows = process.platform === "win32"
 
 /** POSIX counts in blocks of 512 bytes, where the `sh` of macOS may count 1,024 and so allow twice as much. */
 const WITH_LIMITS = 'ulimit -c 0; ulimit -f "$1" 2>/dev/null; shift; exec "$@"'
 
-/** Lets programs find the packages that the user installed beneath the real home. */
-const linkUserFolders = (home: string): void => {
-  for (const folder of installations.flatMap(({ userFoldersOnMac = [] }) => userFoldersOnMac)) {
-    if (!Fs.existsSync(Path.join(Os.homedir(), folder))) continue
+/** Lets programs find what is lent to them, and the packages that the user installed, beneath the real home. */
+const linkUserFolders = (home: string, options: Options): void => {
+  const packages = process.platform === "darwin" ? installations.flatMap((each) => each.userFoldersOnMac ?? []) : []
+  for (const folder of lent({
+    ...options,
+    readable: [...(options.readable ?? []), ...packages.map((name) => `~/${name}`)]
+  })) {
     Fs.mkdirSync(Path.dirname(Path.join(home, folder)), { recursive: true })
     Fs.symlinkSync(Path.join(Os.homedir(), folder), Path.join(home, folder))
   }
@@ -46,11 +50,11 @@ const onPath = (program: string, env: Readonly<Record<string, string>>, cwd: str
 }
 
 /** Runs a command in its own process group, with a scrubbed environment and the limits that the platform has. */
-export const run = (options: Options, command: Command): Effect.Effect<Outcome, VerifierError> =>
+export const run = (options: Options, command: Serving): Effect.Effect<Outcome, VerifierError> =>
   Effect.gen(function* () {
     const limits = limitsOf(options)
     const home = yield* temporaryFolder("home")
-    if (process.platform === "darwin") yield* attempt("set up a home folder", () => linkUserFolders(home))
+    if (!windows) yield* attempt("set up a home folder", () => linkUserFolders(home, options))
     const folders = windows ? { USERPROFILE: home, APPDATA: home, LOCALAPPDATA: home, TEMP: home, TMP: home } : {}
     const env = { HOME: home, TMPDIR: home, ...folders, ...Environment.scrubbed(options), ...command.env }
 

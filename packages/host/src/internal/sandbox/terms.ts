@@ -1,6 +1,7 @@
 /** What a sandbox is asked to do, and what it answers. */
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import type { VerifierError } from "../../VerifierError.js"
 
 /** Levels of confinement, strongest first. */
@@ -46,7 +47,7 @@ export interface Mount {
 /** A running service, which a command finds on its own loopback at `port`. */
 export interface Served {
   readonly port: number
-  /** The Unix socket that leads to it. */
+  /** The Unix socket that leads to it. Empty where there is no jail, and the service is on the machine's loopback. */
   readonly socket: string
 }
 
@@ -84,6 +85,13 @@ export interface Command {
   readonly traceFiles?: boolean | undefined
 }
 
+/** A command as the sandbox runs it, which may be a service. */
+export interface Serving extends Command {
+  readonly serves?: Served | undefined
+  /** Ends it as its timeout would. */
+  readonly expired?: Effect.Effect<void> | undefined
+}
+
 /** How a command ended. A program that is not found ends with 127. */
 export interface Outcome {
   /** -1 after a timeout or a signal. */
@@ -110,6 +118,11 @@ export interface Service {
   readonly isolation: Effect.Effect<Isolation, VerifierError>
   /** Runs a command to its end. When it returns or is interrupted, none of the command's processes is left. */
   readonly run: (command: Command) => Effect.Effect<Outcome, VerifierError>
+  /**
+   * Starts a command in a jail of its own, which ends with the scope, and returns once `port` accepts a connection
+   * there. If the command ends first, or is not ready within its timeout, the result is its outcome.
+   */
+  readonly serve: (command: Command, port: number) => Effect.Effect<Served | Outcome, VerifierError, Scope.Scope>
 }
 
 const MIB = 1024 * 1024
