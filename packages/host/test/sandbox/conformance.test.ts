@@ -144,7 +144,7 @@ describe.each(levels.flatMap((via) => users.map((user) => ({ via, user }))))("$v
     await listen({ path: unix, writableAll: true })
 
     await expectAll({ ...internet, unix }, !confined)
-    await expectAll({ loopback: "" }, via !== "landlock")
+    await expectAll({ loopback: "" }, true)
     await expectAll(internet, true, { network: true })
     await expectAll({ unix }, !confined, { network: true })
   })

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as Host from "../../src/Host.js"
 import * as Portable from "../../src/internal/sandbox/portable.js"
+import * as Serve from "../../src/internal/sandbox/serve.js"
 import { keepWarm } from "../../src/Launcher.js"
 import * as Sandbox from "../../src/Sandbox.js"
 
@@ -11,16 +12,34 @@ export interface Request {
   readonly via: Sandbox.Isolation | "portable" | "host"
   readonly options: Sandbox.Options
   readonly command: Sandbox.Command
+  /** Started in order, each with those before it. One that does not start is the reply. */
+  readonly services?: ReadonlyArray<{ readonly command: Sandbox.Command; readonly port: number }>
 }
 
 export type Reply = Sandbox.Outcome | { readonly error: string }
 
-const serve = ({ command, options, via }: Request): Effect.Effect<Sandbox.Outcome, { readonly message: string }> => {
+const serve = ({
+  command,
+  options,
+  services = [],
+  via
+}: Request): Effect.Effect<Sandbox.Outcome, { readonly message: string }> => {
   if (via === "host") return Effect.scoped(Effect.zipRight(Host.spawn(command), Effect.never))
-  if (via === "portable") return Portable.run(options, command)
-  return Effect.flatMap(Sandbox.Sandbox, (sandbox) => sandbox.run(command)).pipe(
-    Effect.provide(Sandbox.layer({ ...options, isolation: via, require: via }))
-  )
+  const run = (each: Sandbox.Command) => Portable.run(options, each)
+  const sandbox: Effect.Effect<Pick<Sandbox.Service, "run" | "serve">> =
+    via === "portable"
+      ? Effect.succeed({ run, serve: (each, port) => Serve.plainly(run, each, port) })
+      : Effect.provide(Sandbox.Sandbox, Sandbox.layer({ ...options, isolation: via, require: via }))
+  return Effect.gen(function* () {
+    const { run, serve } = yield* sandbox
+    const served: Array<Sandbox.Served> = []
+    for (const service of services) {
+      const started = yield* serve({ ...service.command, services: [...served] }, service.port)
+      if ("exitCode" in started) return started
+      served.push(started)
+    }
+    return yield* run({ ...command, services: served })
+  }).pipe(Effect.scoped)
 }
 
 const [user] = process.argv.slice(2)

@@ -45,9 +45,9 @@ export class World {
   readonly uid: number | undefined
   private readonly installed: string
 
-  constructor(installed: string, user: "root" | "ordinary") {
+  constructor(installed: string, user: "root" | "ordinary", ordinaryUid = UNPRIVILEGED) {
     this.installed = installed
-    this.uid = isRoot && user === "ordinary" ? UNPRIVILEGED : undefined
+    this.uid = isRoot && user === "ordinary" ? ordinaryUid : undefined
     this.write({ "home/.profile": "", "temp/.keep": "" })
   }
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import socket
 from typing import Callable, NamedTuple, Sequence
 
-from . import namespaces, seccomp, system
+from . import namespaces, relay, seccomp, system
 from .policy import Policy
 from .supervisor import Supervisor
 
@@ -42,6 +43,8 @@ class Child:
         self._supervisor = supervisor
         self._line = line
         self._report: str | None = None
+        self.seen: object = None
+        """After `wait`, what the tree reached for, if the policy has it observed."""
 
     def fileno(self) -> int:
         """For `select`: readable once `wait` will not block. `wait` closes it."""
@@ -55,7 +58,10 @@ class Child:
     def wait(self) -> Ending:
         """Blocks until the child and all its descendants are gone. Raises JailError if it could not be confined."""
         if self._report is None:
-            self._report = os.fsdecode(self._line.recv(8192)) or "-9 its supervisor was killed"
+            report, _, seen = b"".join(iter(lambda: self._line.recv(1 << 16), b"")).partition(b"\0")
+            self._report = os.fsdecode(report) or "-9 its supervisor was killed"
+            with contextlib.suppress(ValueError):
+                self.seen = json.loads(seen) if seen else None
             self._line.close()
             _exiting.append(self._supervisor)
         code, _, reason = self._report.partition(" ")
@@ -68,10 +74,10 @@ def _warm(policy: Policy) -> None:
     """Fills the caches in the caller, where they last."""
     if policy["level"] == "namespaces":
         system.paths()
-        seccomp.for_namespaces()
+        seccomp.for_namespaces(seccomp.Asks())
     elif policy["level"] == "landlock":
         system.paths()
-        seccomp.for_landlock(policy["network"])
+        seccomp.for_landlock(policy["network"], seccomp.Asks(sockets=True))
 
 
 def prepare(policy: Policy) -> None:
@@ -105,9 +111,13 @@ def spawn(
     runtimes, which map far more than they use. The tree's resident memory is limited either way.
     """
     _reap_supervisors()
-    supervisor = Supervisor(policy, main, keep, cap_heap)
+    outpost = None
+    if policy["level"] == "namespaces" and policy["ports"]:
+        pid, outpost = relay.fork_outpost()
+        _exiting.append(pid)
+    supervisor = Supervisor(policy, main, keep, cap_heap, outpost)
     ours, theirs = socket.socketpair()
-    with theirs:
+    with theirs, outpost or contextlib.nullcontext():
         try:
             _warm(policy)
             pid = namespaces.fork(policy["network"]) if policy["level"] == "namespaces" else os.fork()

@@ -7,11 +7,11 @@ import os
 import resource
 import signal
 import socket
-import struct
 import sys
 
 from . import kernel, landlock, seccomp
-from .policy import Policy
+from .policy import Policy, has_relay, shares_loopback
+from .view import View
 
 
 def _lower(limit: int, value: int) -> None:
@@ -38,33 +38,44 @@ def _apply_limits(policy: Policy, cap_heap: bool) -> None:
         _lower(resource.RLIMIT_NPROC, running + 2 * limits["processes"])
 
 
-def _filter_with_broker(network: bool, to_supervisor: socket.socket) -> None:
-    try:
-        listener = seccomp.install(seccomp.for_landlock(network), listen=True)
-    except OSError:
-        # A process can have one listener, and some containers have taken it.
-        seccomp.install(seccomp.for_landlock(network, brokered=False))
-    else:
-        to_supervisor.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))])
+def _filter(policy: Policy, asks: seccomp.Asks, to_supervisor: socket.socket) -> None:
+    at_landlock = policy["level"] == "landlock"
+    listener = None
+    # A process can have one listener, and some containers have taken it.
+    with contextlib.suppress(OSError):
+        if at_landlock or any(asks):
+            program = seccomp.for_landlock(policy["network"], asks) if at_landlock else seccomp.for_namespaces(asks)
+            listener = seccomp.install(program, listen=True)
+    if shares_loopback(policy) and has_relay(policy) and (listener is None or not asks.sockets):
+        raise OSError(
+            "services and ports need a loopback of their own, and this container forbids the calls that make one. "
+            "Give it the capability SYS_PTRACE, or use `network: true` with a server that you start yourself."
+        )
+    if listener is not None:
+        kernel.send_descriptor(to_supervisor, listener)
         os.close(listener)
+    elif at_landlock:
+        seccomp.install(seccomp.for_landlock(policy["network"], None))
+    else:
+        seccomp.install(seccomp.for_namespaces(seccomp.Asks()))
 
 
-def apply(policy: Policy, home: str, temp: str, cap_heap: bool, to_supervisor: socket.socket) -> None:
+def apply(policy: Policy, view: View, asks: seccomp.Asks, cap_heap: bool, to_supervisor: socket.socket) -> None:
     os.setsid()
     os.chdir(policy["cwd"])
-    os.environ.update({"HOME": home, "TMPDIR": temp, **policy["env"]})
+    os.environ.update({"HOME": view.home, "TMPDIR": view.temp, **policy["env"]})
     if "tempfile" in sys.modules:
         vars(sys.modules["tempfile"])["tempdir"] = None
     _apply_limits(policy, cap_heap)
 
     if policy["level"] == "namespaces":
         kernel.drop_capabilities()
-        seccomp.install(seccomp.for_namespaces())
+        _filter(policy, asks, to_supervisor)
         if policy["network"]:
             with contextlib.suppress(OSError):
                 landlock.close_abstract_sockets()
     elif policy["level"] == "landlock":
-        landlock.restrict(policy, os.path.dirname(home))
-        _filter_with_broker(policy["network"], to_supervisor)
+        landlock.restrict(policy, os.path.dirname(view.home))
+        _filter(policy, asks, to_supervisor)
     if sys.platform == "linux":
         kernel.prctl(kernel.PR_SET_PDEATHSIG, signal.SIGKILL)

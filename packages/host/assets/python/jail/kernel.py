@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import os
+import socket
 import struct
 
 from .syscalls import NUMBERS
@@ -13,6 +15,10 @@ PR_CAPBSET_DROP = 24
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 CLONE_NEWUSER = 0x10000000
+NOBODY = 65534
+_PR_SET_SECUREBITS, _NO_SETUID_FIXUP = 28, 4
+_PR_CAP_AMBIENT, _AMBIENT_RAISE = 47, 2
+_CAP_DAC_OVERRIDE = 1
 _CAPABILITY_VERSION = 0x20080522
 
 # PyDLL keeps the interpreter's lock during a call, so a raw clone returns holding it on both sides.
@@ -68,11 +74,40 @@ def write(path: str, text: str) -> None:
         os.close(descriptor)
 
 
-def drop_capabilities() -> None:
-    """Gives up every capability, for good: running a program as root or a setuid one brings none back."""
+def send_descriptor(line: socket.socket, descriptor: int) -> None:
+    line.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", descriptor))])
+
+
+def receive_descriptor(line: socket.socket) -> tuple[bytes, int | None]:
+    """The next message, and the descriptor that came with it."""
+    message, attached, _, _ = line.recvmsg(4096, socket.CMSG_SPACE(4))
+    return message, struct.unpack("i", attached[0][2])[0] if attached else None
+
+
+def become_nobody() -> bool:
+    """Makes root an ordinary user who is not stopped by file modes, and so can still use root's files, if it can."""
+    with contextlib.suppress(OSError):
+        # This keeps capabilities through the change of user, and has `access` count them.
+        prctl(_PR_SET_SECUREBITS, _NO_SETUID_FIXUP)
+        header = struct.pack("Ii", _CAPABILITY_VERSION, 0)
+        held = int(read("/proc/self/status").partition(b"CapEff:")[2].split()[0], 16) & 0xFFFFFFFF
+        syscall("capset", header, struct.pack("3I12x", held, held, 1 << _CAP_DAC_OVERRIDE))
+        call("prctl", _PR_CAP_AMBIENT, _AMBIENT_RAISE, _CAP_DAC_OVERRIDE, 0, 0)
+        os.setgroups([])
+        os.setgid(NOBODY)
+        os.setuid(NOBODY)
+    return os.getuid() == NOBODY
+
+
+def drop_capabilities(ignore_modes: bool = False) -> None:
+    """Gives up every capability, for good: running a program as root or a setuid one brings none back.
+
+    With `ignore_modes`, it keeps the one that `become_nobody` left.
+    """
     prctl(PR_SET_NO_NEW_PRIVS, 1)
     # This stops after the last capability, or at once for a user who has none.
     capability = 0
     while _libc.prctl(PR_CAPBSET_DROP, ctypes.c_long(capability), None, None, None) == 0:
         capability += 1
-    syscall("capset", struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24))
+    kept = 1 << _CAP_DAC_OVERRIDE if ignore_modes else 0
+    syscall("capset", struct.pack("Ii", _CAPABILITY_VERSION, 0), struct.pack("3I12x", kept, kept, kept))

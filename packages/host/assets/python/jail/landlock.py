@@ -15,6 +15,7 @@ TRUNCATE_ABI = 3
 SCOPE_ABI = 6
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE, _IOCTL_DEV = 1, 2, 4, 8, 1 << 14, 1 << 15
+_MAKE_SOCKET = 1 << 9
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
 _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEV
 _RIGHTS_IN_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
@@ -43,6 +44,19 @@ def close_abstract_sockets() -> None:
     """Keeps a child that shares the host's network from its desktop and message bus. Raises OSError before ABI 6."""
     attributes = struct.pack("3Q", 0, 0, _SCOPE_SOCKETS)
     ruleset = kernel.syscall("landlock_create_ruleset", attributes, len(attributes), 0)
+    obey(ruleset)
+
+
+def socket_rules(writable: list[str]) -> int:
+    """Rules, for `obey`, under which Unix sockets can be made only beneath these folders."""
+    attributes = struct.pack("Q", _MAKE_SOCKET)
+    ruleset = kernel.syscall("landlock_create_ruleset", attributes, len(attributes), 0)
+    for folder in filter(os.path.isdir, writable):
+        _allow(ruleset, folder, _MAKE_SOCKET)
+    return ruleset
+
+
+def obey(ruleset: int) -> None:
     kernel.syscall("landlock_restrict_self", ruleset, 0)
     os.close(ruleset)
 
@@ -69,5 +83,4 @@ def restrict(policy: Policy, private: str) -> None:
         _allow(ruleset, path, _READ)
     for path in (*system.DEVICES, private, *policy["writable"]):
         _allow(ruleset, path, everything)
-    kernel.syscall("landlock_restrict_self", ruleset, 0)
-    os.close(ruleset)
+    obey(ruleset)

@@ -2,7 +2,7 @@
 
 Each line of JSON on standard input holds `policy`, `argv`, `env` and `split`, and the end of that input stops the
 command. Its output is relayed to descriptors 4 and 5. Then descriptor 3 gets a line of JSON: `{"code", "stopped",
-"bytes"}`, where the last is the size of that output, or `{"error"}`.
+"bytes", "seen"}`, where `bytes` is the size of that output, or `{"error"}`.
 
 With `--which` it only prints the interpreter's real path, which shows that the interpreter can load the jail.
 """
@@ -79,7 +79,7 @@ def _carry_out(request: dict[str, Any]) -> dict[str, object]:
             cap_heap=False,
         )
         size = _relay(child, {stderr[0]: _STDERR, stdout[0]: _STDOUT})
-        return {**child.wait()._asdict(), "bytes": size}
+        return {**child.wait()._asdict(), "bytes": size, **({"seen": child.seen} if child.seen else {})}
     except jail.JailError as error:
         return {"error": str(error)}
     finally:

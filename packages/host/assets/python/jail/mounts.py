@@ -54,6 +54,26 @@ def bind(source: int, target: str, writable: bool, mode: int = SCAFFOLD) -> None
         make_read_only(target)
 
 
+def layers(source: int, scratch: str) -> tuple[int, int]:
+    """The folder that takes an overlay's writes, and one for the kernel's own use, which no other mount may share."""
+    upper, work = f"{scratch}/upper", f"{scratch}/work-{os.urandom(6).hex()}"
+    make_folder(work, 0o700)
+    make_folder(upper, os.fstat(source).st_mode & 0o777)
+    return os.open(upper, os.O_PATH | os.O_NOFOLLOW), os.open(work, os.O_PATH)
+
+
+def overlay(source: int, upper: int, work: int, target: str, mode: int) -> bool:
+    """Shows a folder at `target` with its writes kept in `upper`, if the kernel and the file systems allow."""
+    folders = f"lowerdir=/proc/self/fd/{source},upperdir=/proc/self/fd/{upper},workdir=/proc/self/fd/{work}"
+    make_folder(target, mode)
+    try:
+        # Without `volatile`, the end of each jail would flush the whole disk.
+        mount("overlay", target, "overlay", NOSUID | NODEV, f"{folders},userxattr,volatile")
+    except OSError:
+        return False
+    return not os.statvfs(target).f_flag & os.ST_RDONLY
+
+
 def make_read_only(target: str) -> None:
     """Covers the mounts beneath it too."""
     try:

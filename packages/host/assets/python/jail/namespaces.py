@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import os
 import signal
 import socket
+import stat
 import struct
 
 from . import kernel, mounts, system
 from .policy import Policy, beneath
+from .view import View
 
 HOME = "/run/coder/home"
 TEMP = "/tmp"
@@ -36,10 +39,11 @@ _DEV_LINKS = {
 _prepared: list[str] = []
 
 
-def _map_identity(uid: int, gid: int) -> None:
+def _map_identity(uid: int, gid: int, as_nobody: bool = False) -> None:
+    """As nobody, the user has only another name, and still owns the same files."""
     kernel.write("/proc/self/setgroups", "deny")
-    kernel.write("/proc/self/uid_map", f"{uid} {uid} 1")
-    kernel.write("/proc/self/gid_map", f"{gid} {gid} 1")
+    kernel.write("/proc/self/uid_map", f"{kernel.NOBODY if as_nobody else uid} {uid} 1")
+    kernel.write("/proc/self/gid_map", f"{kernel.NOBODY if as_nobody else gid} {gid} 1")
     mounts.mount("", "/", "", mounts.REC | mounts.SLAVE)
 
 
@@ -85,11 +89,14 @@ def fork(network: bool) -> int:
 class _Source:
     """A path of the host, held open so that no later mount can hide it."""
 
-    def __init__(self, path: str, writable: bool) -> None:
+    def __init__(self, path: str, writable: bool, scratch: str | None = None) -> None:
         self.path = path
         self.writable = writable
         self.descriptor = os.open(path, os.O_PATH)
         self.real = os.readlink(f"/proc/self/fd/{self.descriptor}")
+        self.wants_overlay = scratch is not None
+        is_folder = scratch is not None and stat.S_ISDIR(os.fstat(self.descriptor).st_mode)
+        self.layers = mounts.layers(self.descriptor, scratch) if scratch and is_folder else None
 
 
 def _existing(paths: list[str], writable: bool) -> list[_Source]:
@@ -103,7 +110,7 @@ def _cap_pids(processes: int) -> None:
         kernel.write("proc/sys/kernel/pid_max", str(min(_RESERVED_PIDS + 1 + processes, _MAX_PIDS)))
 
 
-def _build_root(policy: Policy, reusable: list[str]) -> None:
+def _build_root(policy: Policy, reusable: list[str], is_root: bool) -> None:
     """Makes a new root, with the system in it, the working folder."""
     trees = {top: os.open(_STAGE + top, os.O_PATH) for top in reusable}
     size = f"size={policy['limits']['memoryBytes']}"
@@ -122,15 +129,19 @@ def _build_root(policy: Policy, reusable: list[str]) -> None:
 
     os.mkdir("proc")
     mounts.mount("proc", "proc", "proc", mounts.NOSUID | mounts.NODEV | mounts.NOEXEC)
-    if os.getuid() == 0:
+    if is_root:
         _cap_pids(policy["limits"]["processes"])
+    if policy["serves"] and not policy["network"]:
+        # A service may ask for a port that only root could have.
+        with contextlib.suppress(OSError):
+            kernel.write("proc/sys/net/ipv4/ip_unprivileged_port_start", "0")
     # Root needs no capability to write most of /proc/sys.
     mounts.make_read_only("proc")
 
 
-def enter(policy: Policy, uid: int, gid: int) -> None:
+def enter(policy: Policy, uid: int, gid: int) -> View:
     """Furnishes the namespaces that `fork` made, and leaves the host's file system. Leaves descriptors open."""
-    _map_identity(uid, gid)
+    _map_identity(uid, gid, as_nobody=uid == 0 and policy["serves"] is not None)
     umask = os.umask(0)
     if not policy["network"]:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
@@ -141,13 +152,13 @@ def enter(policy: Policy, uid: int, gid: int) -> None:
     granted = _existing(policy["readable"], False) + _existing(policy["writable"], True)
     granted.sort(key=lambda source: len(source.real))
     sources = _existing(policy["toolchains"], False) + granted
-    moved = [(_Source(each["source"], each["writable"]), each["target"]) for each in policy["mounts"]]
+    moved = [(_Source(each["source"], each["writable"], each["scratch"]), each["target"]) for each in policy["mounts"]]
 
     # A prepared folder is shared and read-only, so it cannot take a new mount point.
     places = [policy["cwd"], *(target for _, target in moved)]
     places += [path for source in sources for path in (source.path, source.real)]
     tops = {"/" + path.split("/")[1] for path in places if not f"{path}/".startswith(prefixes)}
-    _build_root(policy, [top for top in _prepared if top not in tops])
+    _build_root(policy, [top for top in _prepared if top not in tops], uid == 0)
 
     # From here on, a link in a target resolves inside the new root, and cannot lead a mount point out of it.
     os.mkdir("." + _OLD_ROOT)
@@ -162,15 +173,26 @@ def enter(policy: Policy, uid: int, gid: int) -> None:
     for source in sorted(sources, key=lambda source: len(source.path)):
         if source.path != source.real and not os.path.exists(source.path):
             mounts.link(source.real, os.path.realpath(source.path))
+    watched = policy["observe"]["readOnly"] if policy["observe"] else []
+    read_only = {source.real: source.real for source in granted if source.path in watched and not source.writable}
+    fell_back = False
     for source, target in moved:
         real = os.path.realpath(target)
         # A mount point inside a folder of the host stays there, and its owner must be able to remove it.
-        mounts.bind(source.descriptor, real, source.writable, 0o755 if beneath(real, writable) else mounts.SCAFFOLD)
-        if source.writable:
+        mode = 0o755 if beneath(real, writable) else mounts.SCAFFOLD
+        overlaid = source.layers is not None and mounts.overlay(source.descriptor, *source.layers, real, mode)
+        if not overlaid:
+            mounts.bind(source.descriptor, real, source.writable, mode)
+            fell_back |= source.wants_overlay
+        if overlaid or source.writable:
             writable.append(real)
+            read_only.pop(real, None)
+        else:
+            read_only[real] = source.real
     if not beneath(policy["cwd"], writable):
         mounts.make_folder(policy["cwd"])
 
     kernel.call("umount2", _OLD_ROOT.encode(), _MNT_DETACH)
     os.rmdir(_OLD_ROOT)
     os.umask(umask)
+    return View(HOME, TEMP, writable, read_only if fell_back and policy["observe"] else {})

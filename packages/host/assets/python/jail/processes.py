@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import time
+from typing import Sequence
 
 from . import kernel
 from .policy import Limits
@@ -24,6 +25,7 @@ class Process:
     def __init__(self, pid: int) -> None:
         fields = kernel.read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
         self.pid = pid
+        self.busy = fields[0] in (b"R", b"D")
         self.parent = int(fields[1])
         self.group = int(fields[2])
         self.threads = int(fields[17])
@@ -86,6 +88,13 @@ class Tree:
         if sum(each.resident for each in found) > memory and sum(each.share() for each in found) > memory:
             return f"it used more than {memory / _MIB:g} MB of memory"
         return None
+
+
+def close_all_but(keep: Sequence[int]) -> None:
+    for descriptor in map(int, os.listdir("/proc/self/fd" if sys.platform == "linux" else "/dev/fd")):
+        if descriptor > 2 and descriptor not in keep:
+            # Unlike `close`, this forgives the listing's own descriptor for being closed already.
+            os.closerange(descriptor, descriptor + 1)
 
 
 def execute(argv: list[str], env: dict[str, str]) -> OSError:

@@ -4,27 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import json
 import os
+import resource
 import select
 import signal
 import socket
-import struct
 import sys
 import time
 from typing import Callable, NoReturn, Sequence
 
-from . import broker, confinement, kernel, namespaces, processes
+from . import confinement, kernel, namespaces, processes, seccomp, view
+from .broker import Broker
+from .loop import Loop, Task, Wait
 from .policy import Policy
+from .relay import Relay
+from .view import View
 
 _CHECK_SECONDS = 0.02
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-
-
-def _close_all_but(keep: Sequence[int]) -> None:
-    for descriptor in map(int, os.listdir("/proc/self/fd" if sys.platform == "linux" else "/dev/fd")):
-        if descriptor > 2 and descriptor not in keep:
-            # Unlike `close`, this forgives the listing's own descriptor for being closed already.
-            os.closerange(descriptor, descriptor + 1)
 
 
 def _redirect(stdout: int | None, stderr: int | None) -> None:
@@ -32,17 +30,6 @@ def _redirect(stdout: int | None, stderr: int | None) -> None:
     sources = [os.dup(null if each is None else each) for each in (None, stdout, stderr)]
     for target, source in enumerate(sources):
         os.dup2(source, target)
-
-
-def _remove(folder: str) -> None:
-    """Follows no link, and is not stopped by the modes that the child left."""
-    os.chmod(folder, 0o700)
-    for entry in list(os.scandir(folder)):
-        if entry.is_dir(follow_symlinks=False):
-            _remove(entry.path)
-        else:
-            os.unlink(entry.path)
-    os.rmdir(folder)
 
 
 def _exit_code(main: Callable[[], int | None]) -> int:
@@ -58,16 +45,29 @@ def _exit_code(main: Callable[[], int | None]) -> int:
 class Supervisor:
     """Made in the caller, and run in the forked process."""
 
-    def __init__(self, policy: Policy, main: Callable[[], int | None], keep: Sequence[int], cap_heap: bool) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        main: Callable[[], int | None],
+        keep: Sequence[int],
+        cap_heap: bool,
+        outpost: socket.socket | None,
+    ) -> None:
         self._policy = policy
         self._main = main
         self._keep = keep
         self._cap_heap = cap_heap
         self._identity = os.geteuid(), os.getegid()
         self._private: str | None = None
+        self._outpost = outpost
+        self._broker: Broker | None = None
+        self._stopping = False
 
     def run(self, line: int, stdout: int | None, stderr: int | None) -> NoReturn:
-        """The end of input on `line` means stop. The report goes back on it: a number or `error`, a space, a reason."""
+        """The end of input on `line` means stop. The report goes back on it: a number or `error`, a space, a reason.
+
+        A null byte and the witness's notes, as JSON, may follow.
+        """
         try:
             try:
                 os.setsid()
@@ -76,44 +76,63 @@ class Supervisor:
                 report = f"error {error}"
             if self._private is not None:
                 with contextlib.suppress(OSError, RecursionError):
-                    _remove(self._private)
-            os.write(line, os.fsencode(report))
+                    view.remove(self._private)
+            if self._broker is not None:
+                self._broker.segments.remove()
+                if self._policy["observe"]:
+                    report += "\0" + json.dumps(self._broker.witness.report())
+            with socket.socket(fileno=line) as caller:
+                caller.sendall(os.fsencode(report))
+                caller.shutdown(socket.SHUT_WR)
         finally:
             os._exit(0)
 
-    def _set_up(self) -> tuple[str, str]:
-        """Returns the child's home and temporary folder."""
+    def _set_up(self) -> View:
         if self._policy["level"] == "namespaces":
-            namespaces.enter(self._policy, *self._identity)
-            return namespaces.HOME, namespaces.TEMP
+            return namespaces.enter(self._policy, *self._identity)
         if sys.platform == "linux":
             kernel.prctl(kernel.PR_SET_CHILD_SUBREAPER, 1)
-        if self._policy["level"] == "landlock":
+        # Some servers refuse to run as root.
+        renamed = self._policy["serves"] is not None and os.getuid() == 0 and kernel.become_nobody()
+        if self._policy["level"] == "landlock" or renamed:
             # Here too, as the broker acts for the child.
-            kernel.drop_capabilities()
+            kernel.drop_capabilities(ignore_modes=renamed)
         private = os.path.join(self._policy["temp"], f"coder-home-{os.urandom(6).hex()}")
         os.mkdir(private, 0o700)
         self._private = private
-        os.mkdir(f"{private}/home")
-        os.mkdir(f"{private}/tmp")
-        return f"{private}/home", f"{private}/tmp"
+        return view.make_private(self._policy, private)
 
     def _supervise(self, line: int, stdout: int | None, stderr: int | None) -> str:
         # Collecting the caller's garbage would close descriptors whose numbers have been reused.
         collecting = gc.isenabled()
         gc.disable()
-        home, temp = self._set_up()
+        policy = self._policy
+        relay = Relay(policy, self._outpost)
+        files = self._set_up()
+        view.link_lent(policy, files.home)
         # Only now, so that /dev/null is the read-only one, whose mode root cannot change.
         _redirect(stdout, stderr)
-        _close_all_but([line, *self._keep])
+        processes.close_all_but([line, *self._keep, *relay.descriptors()])
+        if policy["level"] != "process":
+            self._broker = Broker(policy, files)
+        loopback = self._broker.loopback if self._broker else None
+        observe = policy["observe"]
+        asks = seccomp.Asks(
+            sockets=loopback is not None,
+            connections=observe is not None,
+            writes=bool(files.read_only),
+            looks=observe is not None and observe["files"],
+        )
+        loop = Loop()
+        relay.open(loop, loopback)
         from_child, to_supervisor = socket.socketpair()
         pid = os.fork()
         if pid == 0:
             code = 1
             try:
-                os.close(line)
                 from_child.close()
-                confinement.apply(self._policy, home, temp, self._cap_heap, to_supervisor)
+                processes.close_all_but([to_supervisor.fileno(), *self._keep])
+                confinement.apply(policy, files, asks, self._cap_heap, to_supervisor)
             except Exception as error:
                 to_supervisor.sendall(os.fsencode(str(error)))
             else:
@@ -128,14 +147,22 @@ class Supervisor:
             to_supervisor.close()
             for descriptor in {1, 2, *self._keep}:
                 os.close(descriptor)
-            return self._watch(pid, line, from_child)
+            with contextlib.suppress(OSError, ValueError):
+                # Each relayed connection takes two.
+                most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+                resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+            return self._watch(pid, line, from_child, loop)
         finally:
             if sys.platform == "linux":
                 processes.kill_all()
             else:
                 processes.kill_group(pid)
 
-    def _watch(self, pid: int, line: int, from_child: socket.socket) -> str:
+    def _hear_stop(self, line: int) -> Task[None]:
+        yield Wait(line, select.POLLIN)
+        self._stopping = True
+
+    def _hear_signals(self) -> Task[None]:
         signals, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -143,16 +170,17 @@ class Supervisor:
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL if os.getpid() == 1 else lambda *_: None)
         signal.signal(signal.SIGCHLD, lambda *_: None)
-
-        events = select.poll()
-        for descriptor in (line, signals):
-            events.register(descriptor, select.POLLIN)
-        writable: list[str] = []
         while True:
-            message, attached, _, _ = from_child.recvmsg(4096, socket.CMSG_SPACE(4))
-            if attached:
-                events.register(struct.unpack("i", attached[0][2])[0], select.POLLIN)
-                writable = [os.path.realpath(path) for path in (*self._policy["writable"], self._private) if path]
+            yield Wait(signals, select.POLLIN)
+            self._stopping |= any(number in _STOP_SIGNALS for number in os.read(signals, 4096))
+
+    def _watch(self, pid: int, line: int, from_child: socket.socket, loop: Loop) -> str:
+        loop.start(self._hear_signals())
+        loop.start(self._hear_stop(line))
+        while True:
+            message, listener = kernel.receive_descriptor(from_child)
+            if listener is not None and self._broker is not None:
+                loop.start(self._broker.serve(listener, loop))
             elif message:
                 return f"error {os.fsdecode(message)}"
             else:
@@ -160,9 +188,11 @@ class Supervisor:
 
         tree = processes.Tree()
         next_check = time.monotonic() + _CHECK_SECONDS
-        while True:
+        status = None
+        while not self._stopping:
             ended: dict[int, int] = {}
             alive = processes.reap(ended)
+            status = ended.get(pid) if status is None else status
             now = time.monotonic()
             if alive and (now >= next_check or pid in ended):
                 spent = time.process_time()
@@ -171,18 +201,11 @@ class Supervisor:
                     return f"{-signal.SIGKILL} {excess}"
                 # A large tree is checked less often, so that watching it takes a tenth of a core at most.
                 next_check = now + max(_CHECK_SECONDS, 10 * (time.process_time() - spent))
-            if pid in ended:
-                return _describe(ended[pid])
-            for descriptor, event in events.poll(max(0.0, next_check - now) * 1000):
-                if descriptor == line:
-                    return f"{-signal.SIGKILL} "
-                if descriptor == signals:
-                    if any(number in _STOP_SIGNALS for number in os.read(signals, 4096)):
-                        return f"{-signal.SIGKILL} "
-                elif event & select.POLLIN:
-                    broker.answer(descriptor, writable)
-                else:
-                    events.unregister(descriptor)
+            # A service may leave a daemon to do its work.
+            if status is not None and not (status == 0 and alive and self._policy["serves"]):
+                return _describe(status)
+            loop.turn(next_check - now)
+        return f"{-signal.SIGKILL} "
 
 
 def _describe(status: int) -> str:
