@@ -17,10 +17,12 @@ for (const host of ["localhost", undefined]) {
   })
 }`
 const GO = `package main
-import ("fmt"; "net/http"; "net/http/httptest")
+import "net"
 func main() {
-	response, err := http.Get(httptest.NewServer(http.NotFoundHandler()).URL)
-	fmt.Println(response.StatusCode, err)
+	server, _ := net.Listen("tcp", ":0")
+	_, port, _ := net.SplitHostPort(server.Addr().String())
+	_, err := net.Dial("tcp", "localhost:" + port)
+	println(err == nil)
 }`
 const JAVA = `import java.net.*;
 class Main { public static void main(String[] none) throws Exception {
@@ -46,7 +48,7 @@ describe.each([
 
   it.runIf(via === "landlock" && (user === "root") === isRoot).for([
     ["node", "main.js", NODE, "ok\nok\n"],
-    ["go run", "main.go", GO, "404 <nil>\n"],
+    ["go run", "main.go", GO, "true\n"],
     ["java", "Main.java", JAVA, "7\n"]
   ] as const)("runs a server under %s", async ([program, file, code, output], { skip }) => {
     Fs.writeFileSync(`${cwd()}/${file}`, code)

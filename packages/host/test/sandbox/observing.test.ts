@@ -41,9 +41,10 @@ for path in ("own", "${path}", "${path}.absent"): socket.socket(socket.AF_UNIX).
   })
 
   it("names the hidden files that were looked for, when asked to", async () => {
-    world().write({ "home/.config/key": "canary", "home/data/set": "canary", "home/lent": "" })
+    world().write({ "home/.config/key": "canary", "home/data/set": "canary", "home/lent": "", "home/cache/.keep": "" })
     const { home } = world()
-    const script = `cat ~/.config/key ~/absent "${home}/absent" "${home}/lent" .keep; test -e "${home}/data/set"; ls /tmp`
+    const script = `cat ~/.config/key ~/absent "${home}/absent" "${home}/lent" .keep; test -e "${home}/data/set"; ls /tmp
+      test -d ~/cache || mkdir ~/cache`
     const options = { readable: ["~/lent"] }
     const { output, sought } = await run(sh(script, { traceFiles: true, env: { LC_ALL: "C" } }), options)
     expect(output).not.toContain("canary")

@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import errno
 import fcntl
+import functools
 import os
 import socket
 import struct
@@ -19,6 +20,7 @@ _NAMES = {number: name for name, number in NUMBERS.items()}
 _RECEIVE, _SEND, _IS_WAITING, _ADD_DESCRIPTOR, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082102, 0x40182103, 0x40082104
 _REQUEST = struct.Struct("QIIiIQ6q")
 _CONTINUE = _SAME_PROCESSOR = 1
+_ONLY_ADMINISTRATORS = 2
 _PATH_MAX = 4096
 
 
@@ -40,12 +42,19 @@ def _copy_descriptor(pid: int, descriptor: int) -> int:
         os.close(process)
 
 
+@functools.lru_cache(maxsize=None)
 def can_take_sockets() -> bool:
-    """Some containers forbid it."""
+    """Some containers forbid it, and so does Yama where only an administrator may trace a process."""
+    with contextlib.suppress(OSError):
+        if int(kernel.read("/proc/sys/kernel/yama/ptrace_scope")) >= _ONLY_ADMINISTRATORS:
+            return False
+    own = os.open("/", os.O_PATH)
     try:
-        os.close(_copy_descriptor(os.getpid(), 0))
+        os.close(_copy_descriptor(os.getpid(), own))
     except OSError:
         return False
+    finally:
+        os.close(own)
     return True
 
 

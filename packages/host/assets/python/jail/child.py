@@ -8,7 +8,7 @@ import os
 import socket
 from typing import Callable, NamedTuple, Sequence
 
-from . import namespaces, relay, seccomp, system
+from . import calls, namespaces, relay, seccomp, system
 from .policy import Policy
 from .supervisor import Supervisor
 
@@ -58,7 +58,10 @@ class Child:
     def wait(self) -> Ending:
         """Blocks until the child and all its descendants are gone. Raises JailError if it could not be confined."""
         if self._report is None:
-            report, _, seen = b"".join(iter(lambda: self._line.recv(1 << 16), b"")).partition(b"\0")
+            received = b""
+            while received.count(0) < 2 and (chunk := self._line.recv(1 << 16)):
+                received += chunk
+            report, _, seen = received.rstrip(b"\0").partition(b"\0")
             self._report = os.fsdecode(report) or "-9 its supervisor was killed"
             with contextlib.suppress(ValueError):
                 self.seen = json.loads(seen) if seen else None
@@ -77,7 +80,7 @@ def _warm(policy: Policy) -> None:
         seccomp.for_namespaces(seccomp.Asks())
     elif policy["level"] == "landlock":
         system.paths()
-        seccomp.for_landlock(policy["network"], seccomp.Asks(sockets=True))
+        seccomp.for_landlock(policy["network"], seccomp.Asks(sockets=calls.can_take_sockets()))
 
 
 def prepare(policy: Policy) -> None:

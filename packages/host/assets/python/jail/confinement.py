@@ -43,13 +43,14 @@ def _filter(policy: Policy, asks: seccomp.Asks, to_supervisor: socket.socket) ->
     listener = None
     # A process can have one listener, and some containers have taken it.
     with contextlib.suppress(OSError):
-        if at_landlock or any(asks):
+        # Before Linux 5.5, a listener cannot let a call go on.
+        if at_landlock or (any(asks) and kernel.at_least(5, 5)):
             program = seccomp.for_landlock(policy["network"], asks) if at_landlock else seccomp.for_namespaces(asks)
             listener = seccomp.install(program, listen=True)
     if shares_loopback(policy) and has_relay(policy) and (listener is None or not asks.sockets):
         raise OSError(
-            "services and ports need a loopback of their own, and this container forbids the calls that make one. "
-            "Give it the capability SYS_PTRACE, or use `network: true` with a server that you start yourself."
+            "services and ports need a loopback of their own, and this machine forbids the calls that make one. "
+            "In Docker, add `--cap-add SYS_PTRACE`. Otherwise use `network: true` with a server of your own."
         )
     if listener is not None:
         kernel.send_descriptor(to_supervisor, listener)

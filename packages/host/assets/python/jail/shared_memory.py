@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import functools
 import os
 
 from . import kernel, paths
@@ -27,9 +28,13 @@ class Files:
     """Does in a private folder what `shm_open` and `sem_open` would do in /dev/shm."""
 
     def __init__(self, private: str) -> None:
-        os.mkdir(f"{private}/shm")
-        # Held from before the child starts, since it could put a link in the folder's place.
-        self._folder = os.open(f"{private}/shm", os.O_PATH)
+        self._path = f"{private}/shm"
+
+    @functools.cached_property
+    def _folder(self) -> int:
+        os.mkdir(self._path)
+        # The child could put a link in its place.
+        return os.open(self._path, os.O_PATH | os.O_DIRECTORY | os.O_NOFOLLOW)
 
     def carry_out(self, call: Call, path: str) -> int | None:
         """None for a call that is not ours to do."""

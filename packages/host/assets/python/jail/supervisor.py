@@ -17,7 +17,7 @@ from typing import Callable, NoReturn, Sequence
 from . import confinement, kernel, namespaces, processes, seccomp, view
 from .broker import Broker
 from .loop import Loop, Task, Wait
-from .policy import Policy
+from .policy import Policy, has_relay, shares_loopback
 from .relay import Relay
 from .view import View
 
@@ -66,7 +66,7 @@ class Supervisor:
     def run(self, line: int, stdout: int | None, stderr: int | None) -> NoReturn:
         """The end of input on `line` means stop. The report goes back on it: a number or `error`, a space, a reason.
 
-        A null byte and the witness's notes, as JSON, may follow.
+        Then come a null byte, any notes of the witness's as JSON, and another null byte.
         """
         try:
             try:
@@ -74,16 +74,17 @@ class Supervisor:
                 report = self._supervise(line, stdout, stderr)
             except Exception as error:
                 report = f"error {error}"
-            if self._private is not None:
-                with contextlib.suppress(OSError, RecursionError):
-                    view.remove(self._private)
+            seen = ""
             if self._broker is not None:
                 self._broker.segments.remove()
                 if self._policy["observe"]:
-                    report += "\0" + json.dumps(self._broker.witness.report())
-            with socket.socket(fileno=line) as caller:
-                caller.sendall(os.fsencode(report))
-                caller.shutdown(socket.SHUT_WR)
+                    seen = json.dumps(self._broker.witness.report())
+            if self._private is not None:
+                with contextlib.suppress(OSError, RecursionError):
+                    view.remove(self._private)
+            unsent = os.fsencode(f"{report}\0{seen}\0")
+            while unsent:
+                unsent = unsent[os.write(line, unsent) :]
         finally:
             os._exit(0)
 
@@ -107,13 +108,13 @@ class Supervisor:
         collecting = gc.isenabled()
         gc.disable()
         policy = self._policy
-        relay = Relay(policy, self._outpost)
+        relay = Relay(policy, self._outpost) if has_relay(policy) else None
         files = self._set_up()
         view.link_lent(policy, files.home)
         # Only now, so that /dev/null is the read-only one, whose mode root cannot change.
         _redirect(stdout, stderr)
-        processes.close_all_but([line, *self._keep, *relay.descriptors()])
-        if policy["level"] != "process":
+        processes.close_all_but([line, *self._keep, *(relay.descriptors() if relay else ())])
+        if shares_loopback(policy) or (policy["level"] == "namespaces" and policy["observe"]):
             self._broker = Broker(policy, files)
         loopback = self._broker.loopback if self._broker else None
         observe = policy["observe"]
@@ -124,14 +125,17 @@ class Supervisor:
             looks=observe is not None and observe["files"],
         )
         loop = Loop()
-        relay.open(loop, loopback)
+        if relay is not None:
+            relay.open(loop, loopback)
         from_child, to_supervisor = socket.socketpair()
         pid = os.fork()
         if pid == 0:
             code = 1
             try:
                 from_child.close()
-                processes.close_all_but([to_supervisor.fileno(), *self._keep])
+                os.close(line)
+                if relay or self._broker:
+                    processes.close_all_but([to_supervisor.fileno(), *self._keep])
                 confinement.apply(policy, files, asks, self._cap_heap, to_supervisor)
             except Exception as error:
                 to_supervisor.sendall(os.fsencode(str(error)))
@@ -147,8 +151,8 @@ class Supervisor:
             to_supervisor.close()
             for descriptor in {1, 2, *self._keep}:
                 os.close(descriptor)
-            with contextlib.suppress(OSError, ValueError):
-                # Each relayed connection takes two.
+            if relay is not None:
+                # Each relayed connection takes two descriptors.
                 most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
                 resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
             return self._watch(pid, line, from_child, loop)

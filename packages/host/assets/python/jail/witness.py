@@ -31,7 +31,7 @@ class Witness:
         self._listeners: set[int] = set()
         self._tries: dict[tuple[str, str, int, bool], None] = {}
         self._denied: dict[str, None] = {}
-        self._sought: dict[str, None] = {}
+        self._sought: dict[tuple[str, str], None] = {}
         self._shown: list[str] = []
         self._traces = policy["observe"] is not None and policy["observe"]["files"]
         if self._traces:
@@ -42,7 +42,8 @@ class Witness:
         return {
             "tries": [dict(zip(("kind", "address", "port", "refused"), each)) for each in self._tries],
             "deniedWrites": list(self._denied),
-            "sought": list(self._sought),
+            # What the tree went on to make for itself, such as a cache, it did not miss.
+            "sought": list(dict.fromkeys(outside for path, outside in self._sought if self._is_hidden(path))),
         }
 
     def listening(self, call: Call) -> None:
@@ -95,7 +96,7 @@ class Witness:
             and self._is_hidden(path)
             and (outside := self._on_machine(path))
         ):
-            _note(self._sought, outside, _MOST_SOUGHT)
+            _note(self._sought, (path, outside), _MOST_SOUGHT)
 
     def _is_hidden(self, path: str) -> bool:
         real = paths.real(path)

@@ -107,7 +107,7 @@ export interface Outcome {
   readonly connections?: ReadonlyArray<Connection> | undefined
   /** Paths that it may read and tried to write, by their real names. Each once, and a bounded number. */
   readonly deniedWrites?: ReadonlyArray<string> | undefined
-  /** Files that it looked for and that the sandbox hides, by their names on this machine. Its home stands for the user's. */
+  /** Files that it looked for, did not make, and that the sandbox hides, by their names on this machine. Its home stands for the user's. */
   readonly sought?: ReadonlyArray<string> | undefined
 }
 
