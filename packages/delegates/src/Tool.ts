@@ -5,6 +5,8 @@ import * as Verification from "@coder/sentinel/Verification"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
+import { inTurn } from "@coder/verifier/SharedState"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as JSONSchema from "effect/JSONSchema"
@@ -197,10 +199,13 @@ export const shell: Tool = make({
   run: ({ command }, { copy, timeout }) =>
     command.includes("\0") || Buffer.byteLength(command) > 100_000
       ? new ToolError({ message: "the command is too long, or holds a null character" })
-      : Effect.map(copy.run(["sh", "-c", command], { timeout }), ({ output, exitCode, timedOut }) => {
-          const end = timedOut ? `timed out after ${Duration.toSeconds(timeout)} s` : `exit code ${exitCode}`
-          return `${output.trimEnd()}\n(${end})`.trimStart()
-        })
+      : Effect.map(
+          inTurn(copy.origin, timeout, copy.run(["sh", "-c", command], { timeout }), Arr.of),
+          ({ output, exitCode, timedOut }) => {
+            const end = timedOut ? `timed out after ${Duration.toSeconds(timeout)} s` : `exit code ${exitCode}`
+            return `${output.trimEnd()}\n(${end})`.trimStart()
+          }
+        )
 })
 
 /** Runs the configured checks. An agent without it can never finish. */

@@ -53,7 +53,8 @@ export const VerdictReport = Schema.Struct({
   review: Schema.optional(ReviewItems).annotations({
     description: "What the user must look at. Only they can accept it"
   }),
-  accepted: Schema.optional(ReviewItems)
+  accepted: Schema.optional(ReviewItems),
+  untested: Schema.optional(Ids).annotations({ description: "Of a change: the source files that no check loaded" })
 })
 export type VerdictReport = typeof VerdictReport.Type
 
@@ -144,7 +145,8 @@ export const verdictReport = (verdict: Verdict.Verdict | undefined): VerdictRepo
   warnings: verdict?.warnings ?? [],
   concerns: verdict?.concerns ?? [],
   review: verdict?.review ?? [],
-  accepted: verdict?.accepted ?? []
+  accepted: verdict?.accepted ?? [],
+  ...(verdict?.untested && { untested: verdict.untested })
 })
 
 export const attemptReport = (attempt: Attempt<unknown>): typeof AttemptReport.Type => ({

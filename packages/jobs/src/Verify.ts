@@ -1,6 +1,5 @@
 /** Runs a folder's checks on a sandboxed copy, as `coder verify` does. */
 import { option } from "@coder/host/Spelling"
-import * as Verification from "@coder/sentinel/Verification"
 import * as Commits from "@coder/verifier/Commits"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { withPython } from "@coder/verifier/WithPython"
@@ -13,7 +12,7 @@ import * as Inputs from "./Inputs.js"
 import { defaultCommand } from "./internal/defaultCommand.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import * as Secrets from "./internal/secrets.js"
-import { checksAlone } from "./internal/verifyChecks.js"
+import { verifyChecks } from "./internal/verifyChecks.js"
 import { prepareReportFolder, REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
 import { VerifyReport } from "./internal/verifyReport.js"
 import type { JobError } from "./JobError.js"
@@ -76,9 +75,7 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
     }
     const chosen =
       commands.length > 0 ? commands : [withPython(yield* defaultCommand(snapshot, Errors.nothingToVerify), python)]
-    return yield* masked(
-      Effect.flatMap(Verification.run(snapshot, { commands: chosen, timeout }), (ran) => checksAlone(ran, strict))
-    )
+    return yield* masked(verifyChecks({ snapshot, commands: chosen, timeout, strict }))
   }).pipe(Effect.scoped, Inputs.accepting(job))
 
 /**

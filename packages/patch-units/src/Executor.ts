@@ -14,6 +14,7 @@ import type { Failure, Verdict } from "@coder/verifier/Verdict"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Arr from "effect/Array"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import { acceptedIn, judgeTogether } from "./internal/judging/together.js"
@@ -193,7 +194,10 @@ const carryOut = <E, R, A extends Applied>(
     for (const unit of units) {
       const commands = options.skipVerification === true ? [] : unit.verification_commands
       const own = yield* unitBaseline(baseline, progress.patched, commands)
-      const result = yield* runUnit({ unit, baseline: own, alsoProtect: baseline, strict }, { ...options, apply })
+      const result = yield* runUnit(
+        { unit, baseline: own, alsoProtect: baseline, strict, isRefactor: refactor },
+        { ...options, apply }
+      )
       const { status, judgement } = result
       progress.done.push(result)
       progress.patched = yield* progress.patched.patched(judgement?.patch.diff ?? "")
@@ -263,6 +267,7 @@ export const run = <E = never, R = never, A extends Applied = Applied>(
       warnings: [...new Set(warnings)],
       concerns: verdicts.flatMap(({ concerns = [] }) => concerns),
       review: last?.review,
+      untested: Arr.dedupe(verdicts.flatMap(({ untested = [] }) => untested)),
       accepted: acceptedIn([...verdicts, last]),
       needsReview: last?.needsReview,
       isolation: baseline.results[0]?.isolation

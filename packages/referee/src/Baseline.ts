@@ -30,10 +30,10 @@ export const failures = (baseline: Baseline): ReadonlyArray<Failure> => {
   return baseline.results.flatMap((result): ReadonlyArray<Failure> => {
     const red = (result.tests ?? []).filter(isRed)
     const own = verdictOf(
-      red.filter(matters).map((test) => ({ ...test, message: test.message ?? Runs.ending(result) }))
+      red.filter(matters).map((test) => ({ ...test, message: test.message ?? Check.ending(result) }))
     ).failures
     if (result.exitCode === 0 || (red.length > 0 && !result.timedOut)) return own
     if (!result.timedOut) return [...own, ...causes(result).map(Struct.omit("repair"))]
-    return [...own, { id: Check.display(result.argv), kind: "timeout", message: Runs.ending(result) }]
+    return [...own, { id: Check.display(result.argv), kind: "timeout", message: Check.ending(result) }]
   })
 }

@@ -1,16 +1,24 @@
 /** The first run of the commands, which also finds what no patch could mend. */
 import { closest } from "@coder/host/Decode"
+import { option } from "@coder/host/Spelling"
+import { configError } from "@coder/host/VerifierError"
 import * as Check from "@coder/verifier/Check"
+import { Accepted } from "@coder/verifier/Doubts"
 import { isRed } from "@coder/verifier/Results"
+import { beginSearch } from "@coder/verifier/SharedState"
+import * as Unbuilt from "@coder/verifier/Unbuilt"
 import { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
+import { World } from "@coder/verifier/World"
 import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Arr from "effect/Array"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "./Baseline.js"
 import * as Runs from "./Runs.js"
 import * as Targets from "./Targets.js"
 import { unmendable } from "./Unmendable.js"
+import * as Wants from "./Wants.js"
 
 export interface Options {
   readonly snapshot: Snapshot
@@ -43,13 +51,35 @@ const unusableTarget = (target: string, results: ReadonlyArray<Check.Result>): s
   return `The target ${target} matches no test${ids.length === 0 ? "" : `. The nearest id is ${closest(target, ids)}`}`
 }
 
+/** Tests that the sandbox keeps something from would judge no patch. Under targets, the others may go without. */
+const ensureNothingIsWanted = ({ snapshot, results, targets, timeout }: Omit<Baseline, "touched">) =>
+  Effect.gen(function* () {
+    const accepted = yield* Accepted
+    const wants = (yield* Wants.of(snapshot, results, { timeout })).filter(
+      (want) => !accepted.has(Wants.itemOf(want).id)
+    )
+    const [aside, needed] = Arr.partition(
+      wants,
+      ({ tests }) => targets.length === 0 || tests.some(Targets.anyOf(targets))
+    )
+    for (const want of aside) yield* Effect.logWarning(Wants.describe(want))
+    if (needed.length === 0) return
+    const ids = needed.map((want) => Wants.itemOf(want).id).join(" ")
+    return yield* configError(
+      `${needed.map(Wants.describe).join("\n")}\nTo go on without, give ${option("accept")} ${ids}.`
+    )
+  })
+
 /** Runs every command once. Fails if one cannot work whatever the code says, or if a target matches no test. */
 export const runBaseline = (options: Options): Effect.Effect<Baseline, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const { snapshot, commands, targets = [], timeout = "300 seconds" } = options
     const isAwaited = (result: Check.Result): boolean =>
       result.argv.some((word) => options.awaited?.(word.replace(/^\.\/|::.*/g, "")) === true)
-    const { results, touched } = yield* Runs.run(snapshot, { commands, timeout })
+    if (commands.length > 0) yield* beginSearch(snapshot)
+    const watch = yield* Unbuilt.suspects(snapshot)
+    const { results, touched } = yield* Runs.run(snapshot, { commands, timeout, watch })
+    yield* ensureNothingIsWanted({ snapshot, results, targets, timeout })
     for (const [index, result] of results.entries()) {
       // A program such as ./build/check is rightly missing while the step that builds it fails.
       const isUnbuilt =
@@ -64,6 +94,8 @@ export const runBaseline = (options: Options): Effect.Effect<Baseline, VerifierE
     const isTargetRun = Runs.testsOf(results).some(
       (test) => test.status === "passed" && targets.some((target) => Targets.matcher(target)(test.id))
     )
+    const unbuilt = (yield* World).setup === undefined ? yield* Unbuilt.outOfReach(snapshot, results, watch) : undefined
+    if (unbuilt !== undefined) return yield* configError(`No patch could be tested in full: ${unbuilt}`)
     const cause = isTargetRun ? undefined : yield* unmendable(snapshot, results)
     if (cause !== undefined) {
       return yield* new VerifierError({

@@ -2,7 +2,6 @@
 import * as Check from "@coder/verifier/Check"
 import type { Verdict } from "@coder/verifier/Verdict"
 import { type Objection, objection } from "./Objection.js"
-import { ending } from "./Runs.js"
 
 /** Warnings alone may not be why it failed, so then its ending comes first. */
 export const causes = (result: Check.Result): ReadonlyArray<Objection> => {
@@ -11,7 +10,7 @@ export const causes = (result: Check.Result): ReadonlyArray<Objection> => {
     objection(severity === "fatal" ? "load-error" : "finding", id, message)
   )
   if (findings.some(({ severity }) => severity !== "warning")) return own
-  return [objection("command-failed", Check.display(result.argv), ending(result)), ...own]
+  return [objection("command-failed", Check.display(result.argv), Check.ending(result)), ...own]
 }
 
 const total = (results: ReadonlyArray<Check.Result>): number =>

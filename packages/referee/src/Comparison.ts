@@ -4,7 +4,6 @@ import { isRed } from "@coder/verifier/Results"
 import { causes } from "./CommandFailure.js"
 import { failsNoWorse } from "./FailureText.js"
 import { type Objection, objection } from "./Objection.js"
-import { ending } from "./Runs.js"
 import * as Targets from "./Targets.js"
 
 export const isBeneath = (id: string, group: string): boolean =>
@@ -37,7 +36,7 @@ const redTests = (before: Check.Result, after: Check.Result, targets: ReadonlyAr
   const isWorse = (id: string): boolean => passed.has(id) || (failed.has(id) && targets.length > 0 && !isTarget(id))
   return (after.tests ?? [])
     .filter((test) => isRed(test) && (targets.length === 0 || isTarget(test.id) || !wasRed(test)))
-    .map(({ id, status, message = ending(after) }) =>
+    .map(({ id, status, message = Check.ending(after) }) =>
       objection(status === "load-error" ? "load-error" : isWorse(id) ? "regression" : "test-failure", id, message)
     )
 }
@@ -76,7 +75,7 @@ export const failures = (
   targets: ReadonlyArray<string>
 ): ReadonlyArray<Objection> => {
   const red = redTests(before, after, targets)
-  if (after.timedOut) return [objection("timeout", Check.display(after.argv), ending(after)), ...red]
+  if (after.timedOut) return [objection("timeout", Check.display(after.argv), Check.ending(after)), ...red]
   if (red.length > 0) return red.toSorted((a, b) => Number(b.kind === "load") - Number(a.kind === "load"))
   const isExplained = after.exitCode > 0 && before.exitCode !== 0 && after.tests?.some(isRed) === true
   return after.exitCode !== 0 && !isExplained ? causes(after) : []

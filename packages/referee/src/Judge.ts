@@ -11,6 +11,7 @@
 import { isSource, isTestFile } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
 import { newlyIgnored } from "@coder/verifier/Ignored"
+import * as Unbuilt from "@coder/verifier/Unbuilt"
 import type { Concern, ReviewItem } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
@@ -49,6 +50,8 @@ export interface Case {
   readonly isOpened?: ((path: string) => boolean) | undefined
   /** What was asked for. Without it, nothing that was removed is a concern. */
   readonly task?: string | undefined
+  /** Staying green is all that it shows, so the checks must have loaded every source that it changes. */
+  readonly isRefactor?: boolean | undefined
 }
 
 export interface Ruling {
@@ -132,6 +135,13 @@ export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(
   const unrun = yield* uncollected(hearing)
   const isProduct = (path: string): boolean =>
     isSource(path) && !sides.tests.includes(path) && !sides.config.includes(path)
+  const written = patch.changes.flatMap(({ path, status }) => (status === "deleted" ? [] : [path]))
+  const untested = written.filter((path) => isProduct(path) && !hearing.wasOpened(path))
+  const unbuilt = yield* Unbuilt.review(
+    snapshot,
+    results,
+    written.filter((path) => seen.has(path))
+  )
   return {
     objections: [],
     results,
@@ -144,14 +154,14 @@ export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(
       ...(yield* thinnedData(hearing, form)),
       ...(yield* hiddenFiles(hearing)),
       ...unrun.review,
+      ...unbuilt,
+      ...(given.isRefactor === true && unbuilt.length === 0 ? yield* Items.ofUntested(snapshot, untested) : []),
       ...code.review
     ]),
     concerns: [...code.concerns, ...(yield* configConcerns(hearing))],
     warnings: [...unjudged.warnings, ...unrun.warnings],
     testChanges: { ...testChanges, removed: [...testChanges.removed, ...lost.lost.map(({ id }) => id)] },
-    untested: patch.changes.flatMap(({ path, status }) =>
-      status !== "deleted" && isProduct(path) && !hearing.wasOpened(path) ? [path] : []
-    )
+    untested
   }
 })
 

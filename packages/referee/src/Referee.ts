@@ -6,6 +6,7 @@ import { settle } from "@coder/verifier/Doubts"
 import { nothingRan } from "@coder/verifier/NothingRan"
 import type { Change } from "@coder/verifier/Patch"
 import { counts, isRed } from "@coder/verifier/Results"
+import { resetFrom } from "@coder/verifier/SharedState"
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -15,6 +16,7 @@ import * as Effect from "effect/Effect"
 import * as Judge from "./Judge.js"
 import * as Runs from "./Runs.js"
 import * as TestChanges from "./TestChanges.js"
+import * as Wants from "./Wants.js"
 
 export interface Options {
   readonly base: Snapshot
@@ -36,6 +38,8 @@ export interface Ruling {
   readonly testChanges: TestChanges.TestChanges
   /** The changed source files that no check opened. */
   readonly untested: ReadonlyArray<string>
+  /** What the sandbox kept from the tests. */
+  readonly wants: ReadonlyArray<Wants.Want>
 }
 
 const fails = (result: Check.Result): boolean => result.exitCode !== 0 || result.tests?.some(isRed) === true
@@ -58,13 +62,18 @@ const allowances = (allow: ReadonlyArray<string>, allowed: ReadonlyArray<string>
 export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const { base, changed, timeout, allow, strict } = options
+    yield* resetFrom(base)
     const runner = Runs.runner({ ...options, watch: yield* Judge.watched(base, changed) })
     const whole = runner.remember(changed, yield* runner.fresh(changed, fails))
     const { results } = whole
-    const unjudged = { redToGreen: [], testChanges: TestChanges.none, untested: [] }
+    const wants = yield* Wants.of(changed, results, { timeout })
+    const unjudged = { redToGreen: [], testChanges: TestChanges.none, untested: [], wants }
     if (results.some(fails)) {
-      const before = results.at(-1)?.broken === null ? [] : (yield* runner(base)).results
-      return { ...unjudged, results: brokenByChange(results, before) }
+      const isPlain = results.at(-1)?.broken === null && wants.every(({ staysRed }) => staysRed !== undefined)
+      const before = isPlain ? [] : (yield* runner(base)).results
+      // Nobody saw what a connection would have done, so tests that were green without one fail by the change.
+      const blamed = wants.map((want) => ({ ...want, staysRed: want.staysRed ?? !before.some(fails) }))
+      return { ...unjudged, wants: blamed, results: brokenByChange(results, before) }
     }
 
     const { changes } = yield* base.diff(changed)
@@ -80,7 +89,7 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
     const baseline = { snapshot, ...(yield* runner(snapshot)), targets: [], timeout }
     const ruling = yield* Judge.judge({ baseline, changed, whole, runner })
     const { objections, concerns, warnings, testChanges, untested } = ruling
-    const review = [...ruling.review, ...nothingRan(results)]
+    const review = [...ruling.review, ...nothingRan(results), ...wants.map(Wants.itemOf)]
     const late = baseline.results.filter(({ timedOut }) => timedOut).map(({ argv }) => Check.display(argv))
     const checked: Verdict = {
       passed: objections.length === 0,
@@ -97,5 +106,5 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
     const asItWas = { snapshot: base, results: baseline.results }
     const sides = allowed.length === 0 ? ruling.sides : undefined
     const redToGreen = yield* Judge.redOnOldCode(asItWas, { snapshot: changed, results }, runner, sides)
-    return { results, verdict, redToGreen, testChanges, untested }
+    return { results, verdict, redToGreen, testChanges, untested, wants }
   })

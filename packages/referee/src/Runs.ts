@@ -1,14 +1,12 @@
 /** Running a list of commands on one copy, and reading what they reported. */
-import { attempt, remove } from "@coder/host/Disk"
 import { option } from "@coder/host/Spelling"
 import * as Check from "@coder/verifier/Check"
+import * as Checks from "@coder/verifier/Checks"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as Path from "node:path"
 
 export interface Run {
   readonly results: ReadonlyArray<Check.Result>
@@ -16,42 +14,21 @@ export interface Run {
   readonly touched: ReadonlyArray<string>
   /** How long the commands took. */
   readonly millis?: number | undefined
+  /** The commands that went first, unasked, because the tests load what they build. */
+  readonly rebuilt?: Checks.Ran["rebuilt"] | undefined
 }
 
-interface Options {
-  readonly commands: ReadonlyArray<ReadonlyArray<string>>
-  readonly timeout: Duration.DurationInput
-  /** For each command, the tests to keep to, if not all. */
-  readonly only?: ReadonlyArray<ReadonlyArray<Check.Selected> | undefined> | undefined
-  readonly fresh?: boolean | undefined
-  /** Files to learn the opening of. */
-  readonly watch?: ReadonlyArray<string> | undefined
-  /** Files to remove from the copy first, ignored ones too. */
-  readonly without?: ReadonlyArray<string> | undefined
-  readonly stopAfter?: ((result: Check.Result, index: number) => boolean) | undefined
-}
+type Options = Checks.Options
 
 export const run = (snapshot: Snapshot, options: Options): Effect.Effect<Run, VerifierError, FileSystem> =>
   Effect.scoped(
     Effect.gen(function* () {
       if (options.commands.length === 0) return { results: [], touched: [] }
-      const copy = yield* snapshot.copy({ fresh: options.fresh })
-      for (const path of options.without ?? [])
-        yield* attempt("prepare a copy", () => remove(Path.join(copy.directory, path)))
-      const { timeout, watch } = options
-      const started = yield* Clock.currentTimeMillis
-      const results: Array<Check.Result> = []
-      for (const [index, argv] of options.commands.entries()) {
-        const result = yield* Check.run(copy, argv, { timeout, watch, only: options.only?.[index] })
-        results.push(result)
-        if (options.stopAfter?.(result, index) === true) break
-      }
-      const millis = (yield* Clock.currentTimeMillis) - started
+      const { copy, ...ran } = yield* Checks.run(snapshot, options)
       const after = yield* copy.snapshot
       const changes = after.tree === snapshot.tree ? [] : (yield* snapshot.diff(after)).changes
       return {
-        results,
-        millis,
+        ...ran,
         touched: changes.filter((change) => change.status !== "added").map((change) => change.path)
       }
     })
@@ -113,11 +90,3 @@ export const timeouts = ({
         `${Check.display(argv)} timed out after ${Duration.toSeconds(timeout)} s, before any change. ` +
         `If it is only slow, raise ${option("timeout")}`
     )
-
-const SHOWN_OUTPUT = 3000
-
-/** How a command ended, with the end of what it printed. */
-export const ending = (result: Check.Result): string => {
-  const how = result.timedOut ? "timed out" : `exited with ${result.exitCode}`
-  return `${Check.display(result.argv)} ${how}\n${result.output.slice(-SHOWN_OUTPUT)}`.trim()
-}

@@ -20,7 +20,6 @@ const cause = (...messages: Array<string>) =>
   Effect.runSync(
     unmendable(
       {
-        directory: "/nowhere/shop",
         files: Effect.succeed(Object.keys(files).map((path) => ({ path, bytes: 1, mode: "100644" }))),
         read: (paths) => Effect.succeed(new Map(paths.map((path) => [path, Buffer.from(files[path] ?? "")])))
       },
@@ -29,8 +28,7 @@ const cause = (...messages: Array<string>) =>
           tests: messages.map((message) => ({ id: "t", status: "load-error", message })),
           exitCode: 1,
           output: "",
-          timedOut: false,
-          isolation: "landlock"
+          timedOut: false
         }
       ]
     )
@@ -46,9 +44,7 @@ describe("a baseline that no patch could mend", () => {
     [noModule("numpy", "tests/test_cart.py"), "numpy is not installed"],
     [noModule("hypothesis", "tests/test_cart.py"), "requirements-dev.txt"],
     ["Error: Cannot find module 'ms'\nRequire stack:", "ms is not installed"],
-    ["Cannot find package '@a/b' imported from a.test.js", "@a/b is not installed"],
-    ["tests/test_cart.py:3: gaierror: Temporary failure in name resolution", "network: true"],
-    [`PermissionError: [Errno 13] Permission denied: '${process.execPath}'`, "readable"]
+    ["Cannot find package '@a/b' imported from a.test.js", "@a/b is not installed"]
   ])("is %j", (message, said) => expect(cause(message)).toContain(said))
 
   it.each([
@@ -60,8 +56,6 @@ describe("a baseline that no patch could mend", () => {
     ["a workspace package", ["Cannot find module 'ui'"]],
     ["an extra that the source should do without", [noModule("numpy")]],
     ["a name in a comment", [noModule("flask", "tests/test_cart.py")]],
-    ["one file among failures that can be mended", [noModule("yaml"), "assert 1 == 2"]],
-    ["source that uses the network", ["src/cart.py:3: Temporary failure in name resolution"]],
-    ["a file that is nowhere", ["No such file or directory: '/nowhere/else'"]]
+    ["one file among failures that can be mended", [noModule("yaml"), "assert 1 == 2"]]
   ])("is not %s", (_, messages) => expect(cause(...messages)).toBeUndefined())
 })

@@ -1,6 +1,7 @@
 /** The `verify` tool: the configured commands, run in order on a sandboxed copy and reported as blocks. */
 import { abridged } from "@coder/host/Text"
 import * as Check from "@coder/verifier/Check"
+import * as Checks from "@coder/verifier/Checks"
 import { isRed } from "@coder/verifier/Results"
 import { instruction, type Verdict } from "@coder/verifier/Verdict"
 import { VerifierError } from "@coder/verifier/Verifier"
@@ -37,6 +38,8 @@ export interface Options {
   readonly commands: ReadonlyArray<ReadonlyArray<string>>
   /** For each command. Default: 5 minutes. */
   readonly timeout?: Duration.DurationInput | undefined
+  /** Files, to learn which of them the commands open. */
+  readonly watch?: ReadonlyArray<string> | undefined
 }
 
 const redTests = ({ tests }: Check.Result): ReadonlyArray<Check.TestResult> => (tests ?? []).filter(isRed)
@@ -71,19 +74,14 @@ export const fromResults = (all: ReadonlyArray<Check.Result>): Verification => {
  */
 export const run = (
   snapshot: Snapshot,
-  { commands, timeout = "5 minutes" }: Options
+  { commands, timeout = "5 minutes", watch }: Options
 ): Effect.Effect<Verification, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     if (commands.length === 0) {
       return yield* new VerifierError({ reason: "config", message: "there is nothing to verify: give a command" })
     }
-    const copy = yield* snapshot.copy({ fresh: true })
-    const results: Array<Check.Result> = []
-    for (const argv of commands) {
-      const result = yield* Check.run(copy, argv, { timeout })
-      results.push(result)
-      if (!succeeded(result)) break
-    }
+    const stopAfter = (result: Check.Result): boolean => !succeeded(result)
+    const { results } = yield* Checks.run(snapshot, { commands, timeout, watch, fresh: true, stopAfter })
     return fromResults(results)
   }).pipe(Effect.scoped, Effect.withSpan("coder.verification"))
 

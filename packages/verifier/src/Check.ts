@@ -1,11 +1,12 @@
 /** A repository's own commands, run on a copy, with a result for each test where the runner can give one. */
 import { attempt, temporaryFolder } from "@coder/host/Disk"
-import { Sandbox } from "@coder/host/Sandbox"
+import { Sandbox, type Served } from "@coder/host/Sandbox"
 import { configError, type VerifierError } from "@coder/host/VerifierError"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Either from "effect/Either"
+import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { join } from "shlex"
@@ -40,6 +41,10 @@ export interface Options {
   readonly watch?: ReadonlyArray<string> | undefined
   /** Leaves out the other tests, as far as the runner can. They may be reported as skipped, and the exit code says little. */
   readonly only?: ReadonlyArray<Selected> | undefined
+  /** What {@link serve} has started for it. */
+  readonly services?: ReadonlyArray<Served> | undefined
+  /** Fills `sought` with the hidden files that it looks for, which slows it. */
+  readonly traceFiles?: boolean | undefined
 }
 
 /**
@@ -70,6 +75,8 @@ export const run = (
       writable: [folders.reports],
       onLine: printed.line,
       watch: options.watch,
+      services: options.services,
+      traceFiles: options.traceFiles,
       merged: true,
       isCheck: true
     }
@@ -104,6 +111,27 @@ export const run = (
       isolation
     }
   }).pipe(Effect.scoped)
+
+/** Starts a server on a copy, for the scope. It gives the command's result instead if `port` never takes a connection. */
+export const serve = (
+  copy: Copy,
+  argv: ReadonlyArray<string>,
+  port: number,
+  options: Pick<Options, "timeout" | "services">
+): Effect.Effect<Served | Result, VerifierError, Scope.Scope> =>
+  Effect.gen(function* () {
+    const started = yield* copy.serve(argv, port, options)
+    if ("socket" in started) return started
+    return { ...started, argv, runner: null, tests: null, broken: null, isolation: yield* (yield* Sandbox).isolation }
+  })
+
+const SHOWN_OUTPUT = 3000
+
+/** How a command ended, with the end of what it printed. */
+export const ending = (result: Result): string => {
+  const how = result.timedOut ? "timed out" : `exited with ${result.exitCode}`
+  return `${display(result.argv)} ${how}\n${result.output.slice(-SHOWN_OUTPUT)}`.trim()
+}
 
 /** Splits a command that a user wrote as one string. Quotes work as in a shell; operators such as `&&` are refused. */
 export const words = (command: string): Either.Either<ReadonlyArray<string>, VerifierError> => Words.words(command)

@@ -52,6 +52,8 @@ export interface Verdict {
   /** The items that nobody has accepted. Each is in `failures` too. */
   readonly review?: ReadonlyArray<ReviewItem> | undefined
   readonly accepted?: ReadonlyArray<ReviewItem> | undefined
+  /** The source files that a patch changes and no check loaded. */
+  readonly untested?: ReadonlyArray<string> | undefined
   /** The checks are green, and only `review` stands between the candidate and a pass. */
   readonly needsReview?: boolean | undefined
   /** Set on a failure that no other candidate is likely to mend, such as an unrelated test. A search stops at it. */

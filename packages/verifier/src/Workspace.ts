@@ -6,6 +6,7 @@ import type { Snapshot } from "./internal/workspace/handles.js"
 import * as Origin from "./internal/workspace/origin.js"
 import * as Slots from "./internal/workspace/slots.js"
 import * as Snapshots from "./internal/workspace/snapshot.js"
+import * as SharedState from "./SharedState.js"
 import type { VerifierError } from "./Verifier.js"
 
 export { type Entry, type Snapshot, type RunOptions, type Copy } from "./internal/workspace/handles.js"
@@ -20,4 +21,7 @@ export { type Entry, type Snapshot, type RunOptions, type Copy } from "./interna
  * const copy = yield* (yield* base.patched(diff)).copy()
  */
 export const snapshot = (directory: string): Effect.Effect<Snapshot, VerifierError, FileSystem | Scope.Scope> =>
-  Effect.map(Origin.open(directory), (origin) => Snapshots.make(origin, Slots.make(origin), origin.base))
+  Origin.open(directory).pipe(
+    Effect.map((origin) => Snapshots.make(origin, Slots.make(origin), origin.base)),
+    Effect.tap(SharedState.track)
+  )

@@ -90,7 +90,6 @@ for (const isolation of levels) {
             'require("node:test")("sum", async () => {',
             '  require("node:assert").equal(require("@my/calc").one + require("plugin").one, 2)',
             '  const server = require("node:http").createServer((_, response) => response.end("up"))',
-            `  if (${isolation === "landlock"}) return`,
             '  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve))',
             "  await fetch(`http://127.0.0.1:${server.address().port}`).finally(() => server.close().closeAllConnections())",
             "})"

@@ -27,6 +27,14 @@ const CODER = {
   fusion_k: count(0)
 }
 
+const Command = Schema.Union(Schema.String, Schema.NonEmptyArray(Word)).annotations(
+  expecting("a command, as a string or a list of words")
+)
+
+const Commands = Schema.Array(Command).annotations(expecting("a list of commands, each a string or a list of words"))
+
+const Port = Schema.Int.pipe(Schema.between(1, 65535)).annotations(expecting("a port, from 1 to 65535"))
+
 /** Our sections. A delegate is decoded only when it is used. */
 export const Config = some({
   delegates: Schema.Array(Schema.Record({ key: Schema.String, value: Schema.Unknown })).annotations(
@@ -34,13 +42,17 @@ export const Config = some({
   ),
   coder: some(CODER),
   verify: some({
-    commands: Schema.Array(Schema.Union(Schema.String, Schema.NonEmptyArray(Word))).annotations(
-      expecting("a list of commands, each a string or a list of words")
+    commands: Commands,
+    setup: Commands,
+    services: Schema.Array(Schema.Struct({ command: Command, port: Port })).annotations(
+      expecting("a list of services, each with a `command` and a `port`")
     ),
+    reset: Commands,
     timeout: Amount
   }),
   sandbox: some({
     network: Flag,
+    ports: Schema.Array(Port).annotations(expecting("a list of ports")),
     writable: Words,
     readable: Words,
     env: Words,

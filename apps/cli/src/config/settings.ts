@@ -1,5 +1,6 @@
 /** The settings of one run as plain data: flags over the config file over the defaults. */
 import * as Sandbox from "@coder/host/Sandbox"
+import { configError } from "@coder/host/VerifierError"
 import * as Errors from "@coder/jobs/Errors"
 import { argvs } from "@coder/jobs/Inputs"
 import { JobError } from "@coder/jobs/JobError"
@@ -8,7 +9,9 @@ import { seconds } from "@coder/jobs/Values"
 import type { Commit } from "@coder/verifier/Commits"
 import * as Timeout from "@coder/verifier/Timeout"
 import type { VerifierError } from "@coder/verifier/Verifier"
+import * as World from "@coder/verifier/World"
 import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Arr from "effect/Array"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -103,18 +106,41 @@ export const commands = (
     )
   )
 
+const worldOf = (file: ConfigFile | undefined): Effect.Effect<World.Options, VerifierError> =>
+  Effect.gen(function* () {
+    const { setup, services = [], reset } = file?.config.verify ?? {}
+    const refuse = (key: string, why: string) => configError(`${file?.path}: verify.${key}: ${why}`)
+    const split = (key: string, given: Parameters<typeof argvs>[0]) =>
+      Effect.mapError(argvs(given), ({ message }) => refuse(key, message))
+    const ports = [...services.map(({ port }) => port), ...new Set(file?.config.sandbox?.ports)]
+    const twice = ports.find((port, index) => ports.indexOf(port) < index)
+    if (twice !== undefined) return yield* refuse("services", `port ${twice} is given twice, here or in sandbox.ports.`)
+    const commands = yield* split(
+      "services",
+      services.map(({ command }) => command)
+    )
+    return {
+      setup: setup && (yield* split("setup", setup)),
+      services: Arr.zipWith(services, commands, ({ port }, command) => ({ command, port })),
+      reset: reset && (yield* split("reset", reset))
+    }
+  })
+
 const askOn = (user: Terminal) => (danger: string) =>
   confirm(user, `${plain(danger)}\nRun it anyway, now and from now on?`)
 
 /**
- * The sandbox and time limits that the settings ask for. Provide it once around all of a command's jobs. The level is
+ * The sandbox, world and time limits that the settings ask for. Provide it once around all of a command's jobs. The level is
  * settled at once, so a machine with no sandbox is asked about, or refused, before any job starts.
  */
-export const layer = (settings: Settings): Layer.Layer<Sandbox.Sandbox | Timeout.Timeout, VerifierError> =>
+export const layer = (
+  settings: Settings
+): Layer.Layer<Sandbox.Sandbox | Timeout.Timeout | World.World, VerifierError> =>
   Layer.suspend(() => {
     const ask = Option.getOrUndefined(Option.map(terminal(settings.taskFile), askOn))
     return Sandbox.layer({ ...settings.sandbox, ask })
   }).pipe(
     Layer.tap((services) => Context.get(services, Sandbox.Sandbox).isolation),
+    Layer.merge(Layer.effect(World.World, worldOf(settings.file))),
     Layer.merge(Timeout.layer({ verify: seconds(settings.testTimeout), test: seconds(settings.perTestTimeout) }))
   )

@@ -19,9 +19,10 @@ const show = (value: unknown): string => JSON.stringify(value)
 export const delegateRisks = (entry: Readonly<Record<string, unknown>>): ReadonlyArray<string> =>
   (Object.entries(TYPES).find(([name]) => name === entry["type"])?.[1] ?? TYPES.openai).risks(entry)
 
-/** How the config loosens the sandbox. */
-export const sandboxRisks = ({ config: { sandbox = {} } }: ConfigFile): ReadonlyArray<string> => {
-  const { network, writable = [], readable = [], env = [], isolation = "namespaces" } = sandbox
+/** How the config loosens the sandbox, and what it runs besides the checks. */
+export const sandboxRisks = ({ config: { sandbox = {}, verify = {} } }: ConfigFile): ReadonlyArray<string> => {
+  const { setup = [], services = [], reset = [] } = verify
+  const { network, ports = [], writable = [], readable = [], env = [], isolation = "namespaces" } = sandbox
   const limits = [
     ["memory_mb", Sandbox.defaults.memoryMb],
     ["max_processes", Sandbox.defaults.maxProcesses],
@@ -30,6 +31,9 @@ export const sandboxRisks = ({ config: { sandbox = {} } }: ConfigFile): Readonly
   ] as const
   return [
     ...(network === true ? ["let tested code reach the network"] : []),
+    ...ports.map((port) => `let tested code reach this machine's port ${port}`),
+    ...services.map(({ command }) => `start the service ${show(command)} in the sandbox`),
+    ...[...setup, ...reset].map((command) => `run ${show(command)} in the sandbox, before the checks`),
     ...writable.map((path) => `let tested code write ${show(path)}`),
     ...readable.map((path) => `let tested code read ${show(path)}`),
     ...env.map((name) => `show tested code the variable ${show(name)}`),

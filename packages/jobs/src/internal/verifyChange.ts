@@ -14,7 +14,7 @@ import type { Argv } from "../Inputs.js"
 import type { JobError } from "../JobError.js"
 import { defaultCommand } from "./defaultCommand.js"
 import * as Checkpoint from "./verifyCheckpoint.js"
-import { judged, type VerifyReport, verifyReport } from "./verifyReport.js"
+import { judged, type VerifyReport, verifyReport, wanting } from "./verifyReport.js"
 import { concluded } from "./verifySummary.js"
 
 interface Job {
@@ -47,7 +47,7 @@ export const verifyChange = (job: Job): Effect.Effect<VerifyReport, JobError | V
       test_changes: testChanges,
       untested
     }
-    if (verdict === undefined) return checks
+    if (verdict === undefined) return wanting(checks, ruling.wants)
     if (verdict.passed && checkpoint !== undefined) yield* Checkpoint.save(checkpoint, committed, changed)
     return concluded(judged(checks, verdict), `coder verify --base ${commit.id.slice(0, 12)}`)
   })

@@ -1,17 +1,36 @@
-/** `coder verify` with no base: the checks, which show nothing if their runners ran no test. */
-import type { Verification } from "@coder/sentinel/Verification"
+/** `coder verify` with no base: the checks, which show nothing if they ran no test, an old build, or without what they need. */
+import * as Wants from "@coder/referee/Wants"
+import * as Verification from "@coder/sentinel/Verification"
 import { settle } from "@coder/verifier/Doubts"
 import { nothingRan } from "@coder/verifier/NothingRan"
+import * as Unbuilt from "@coder/verifier/Unbuilt"
+import type { VerifierError } from "@coder/verifier/Verifier"
+import type { Snapshot } from "@coder/verifier/Workspace"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import { judged, type VerifyReport, verifyReport } from "./verifyReport.js"
+import type { Argv } from "../Inputs.js"
+import { judged, type VerifyReport, verifyReport, wanting } from "./verifyReport.js"
 import { concluded } from "./verifySummary.js"
 
-export const checksAlone = (ran: Verification, strict: boolean): Effect.Effect<VerifyReport> =>
+interface Job {
+  readonly snapshot: Snapshot
+  readonly commands: ReadonlyArray<Argv>
+  readonly timeout: Duration.Duration
+  readonly strict: boolean
+}
+
+export const verifyChecks = (job: Job): Effect.Effect<VerifyReport, VerifierError, FileSystem> =>
   Effect.gen(function* () {
+    const { snapshot, commands, timeout, strict } = job
+    const watch = yield* Unbuilt.suspects(snapshot)
+    const ran = yield* Verification.run(snapshot, { commands, timeout, watch })
+    const wants = yield* Wants.of(snapshot, ran.results, { timeout })
     const report = verifyReport(ran)
-    const { tests } = report
-    const review = ran.passed ? nothingRan(ran.results) : []
+    if (!ran.passed) return wanting(report, wants)
+    const unbuilt = yield* Unbuilt.review(snapshot, ran.results, watch)
+    const review = [...nothingRan(ran.results), ...wants.map(Wants.itemOf), ...unbuilt]
     if (review.length === 0) return report
-    const verdict = yield* settle({ passed: true, tests, failures: [] }, { concerns: [], review }, strict)
+    const verdict = yield* settle({ passed: true, tests: report.tests, failures: [] }, { concerns: [], review }, strict)
     return concluded(judged(report, verdict), "coder verify")
   })

@@ -1,4 +1,5 @@
 /** The JSON result of running a folder's checks. */
+import * as Wants from "@coder/referee/Wants"
 import type * as Verification from "@coder/sentinel/Verification"
 import * as Check from "@coder/verifier/Check"
 import * as Results from "@coder/verifier/Results"
@@ -29,7 +30,6 @@ export const VerifyReport = Schema.Struct({
   ).annotations({
     description: "With a base. Rewritten tests still catch what they did; changed ones expect something else"
   }),
-  untested: Schema.optional(Ids).annotations({ description: "With a base: changed source files that no check loaded" }),
   error: Schema.optional(ErrorReport)
 })
 export type VerifyReport = typeof VerifyReport.Type
@@ -68,4 +68,12 @@ export const verifyReport = ({ passed, text, results }: Verification.Verificatio
 export const judged = (checks: VerifyReport, verdict: Verdict): VerifyReport => {
   const { tests: _tests, isolation: _isolation, warnings, ...ruled } = verdictReport(verdict)
   return { ...checks, ...ruled, warnings: [...checks.warnings, ...warnings] }
+}
+
+/** Red checks that the sandbox kept something from. Unless they are red with it too, nothing is known of the code. */
+export const wanting = (red: VerifyReport, wants: ReadonlyArray<Wants.Want>): VerifyReport => {
+  const said = wants.map(Wants.describe)
+  return wants.every(({ staysRed }) => staysRed === true)
+    ? { ...red, warnings: [...red.warnings, ...said] }
+    : { ...red, error: { kind: "config", message: said.join("\n") } }
 }

@@ -81,3 +81,14 @@ export const ofLost = (tests: ReadonlyArray<TestResult>): ReadonlyArray<ReviewIt
     const ids = same.map(({ id }) => id)
     return item({ ...notRun(ids), file, line: 1 }, ids.join())
   })
+
+export const ofUntested = (
+  changed: Snapshot,
+  paths: ReadonlyArray<string>
+): Effect.Effect<ReadonlyArray<ReviewItem>, VerifierError> =>
+  Effect.map(readText(changed, paths), (texts) =>
+    paths.map((file) => {
+      const message = "No check loaded this file, so their staying green says nothing of its change."
+      return item({ kind: "untested", file, line: 1, message }, texts.get(file))
+    })
+  )

@@ -1,6 +1,7 @@
 /** Runs the red tests once more, alone, to see which lines they reach. */
 import * as Baseline from "@coder/referee/Baseline"
-import * as Check from "@coder/verifier/Check"
+import type * as Check from "@coder/verifier/Check"
+import * as Checks from "@coder/verifier/Checks"
 import { canSelect } from "@coder/verifier/Selection"
 import { canTrace } from "@coder/verifier/Trace"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -24,9 +25,13 @@ export const trace = (
         .slice(0, MAX_TESTS)
       if (result.timedOut || !canTrace(red) || !canSelect(result, red)) continue
       const timeout = Duration.min(baseline.timeout, MAX_WAIT)
-      const copy = yield* baseline.snapshot.copy()
-      const { executed = [] } = yield* Check.run(copy, result.argv, { timeout, only: red, trace: red })
-      return executed
+      const { results } = yield* Checks.run(baseline.snapshot, {
+        commands: [result.argv],
+        timeout,
+        only: [red],
+        trace: red
+      })
+      return results.flatMap(({ executed = [] }) => executed)
     }
     return []
   }).pipe(Effect.scoped)

@@ -135,7 +135,7 @@ export const judge = (
     if (code.length > 0)
       return Either.left(`The draft changes ${code.join(", ")}. Write only tests: the fix comes later.`)
     const late = results.find(({ timedOut }) => timedOut)
-    if (late !== undefined) return Either.left(`With the draft, ${Runs.ending(late)}\nA test must fail, and not hang.`)
+    if (late !== undefined) return Either.left(`With the draft, ${Check.ending(late)}\nA test must fail, and not hang.`)
     const [rewrite] = rewritten(baseline, patch, touched)
     if (rewrite !== undefined) return Either.left(rewrite.message)
 

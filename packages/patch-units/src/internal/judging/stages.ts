@@ -6,6 +6,7 @@ import { linesReached } from "@coder/referee/FailureText"
 import * as Judge from "@coder/referee/Judge"
 import * as Runs from "@coder/referee/Runs"
 import { unmendable } from "@coder/referee/Unmendable"
+import * as Wants from "@coder/referee/Wants"
 import * as Glob from "@coder/syntax/Glob"
 import type * as Check from "@coder/verifier/Check"
 import { settle } from "@coder/verifier/Doubts"
@@ -29,6 +30,7 @@ export interface Options {
   /** Baselines of other commands that will judge the work later. What they run is protected too. */
   readonly alsoProtect?: Baseline | undefined
   readonly strict?: boolean | undefined
+  readonly isRefactor?: boolean | undefined
 }
 
 /** A candidate, and how far it got. */
@@ -73,6 +75,7 @@ const judgementOf = (baseline: Baseline, { patch, warnings }: Inspection, found:
     failures: objections,
     findings: tally(baseline.results, results),
     warnings: [...warnings, ...(found.warnings ?? Runs.caveats(results))],
+    ...(found.untested !== undefined && found.untested.length > 0 && { untested: found.untested }),
     isolation: results[0]?.isolation
   }
   return { verdict, patch, results, evidence }
@@ -85,7 +88,7 @@ const placesOf = (results: ReadonlyArray<Check.Result>): ReadonlyArray<string> =
     .map((test) => `${test.id} ${linesReached(test).join()}`)
 
 export const make = (options: Options): Stages => {
-  const { unit, baseline, strict } = options
+  const { unit, baseline, strict, isRefactor } = options
   const redTests = once(RedTests.prepare(baseline))
   const trials = new Map<string, Trial>()
   /** Where tests have failed among all the others, so that failing there is not for want of them. */
@@ -105,10 +108,13 @@ export const make = (options: Options): Stages => {
     Effect.gen(function* () {
       const task = [unit.goal, ...unit.acceptance_criteria].join("\n")
       const isOpened = (path: string) => Glob.names(unit.allowed_files, path)
-      const ruling = yield* oneAtATime(Judge.judge({ baseline, changed: trial.inspection.patched, isOpened, task }))
+      const changed = trial.inspection.patched
+      const ruling = yield* oneAtATime(Judge.judge({ baseline, changed, isOpened, task, isRefactor }))
       for (const place of placesOf(ruling.results)) confirmed.add(place)
       const judgement = judgementOf(baseline, trial.inspection, ruling)
-      const verdict = yield* settle(judgement.verdict, ruling, strict)
+      const wants = judgement.verdict.passed ? yield* Wants.ofNewSkips(baseline, changed, ruling.results) : []
+      const review = [...ruling.review, ...wants.map(Wants.itemOf)]
+      const verdict = yield* settle(judgement.verdict, { ...ruling, review }, strict)
       const final = (yield* isFinal(ruling.results)) || undefined
       return { ...trial, judgement: { ...judgement, verdict: { ...verdict, final } }, metJudge: true }
     })

@@ -43,6 +43,14 @@ export interface Executed {
   readonly depth: number
 }
 
+/** An ignored file that may have been built from the source. */
+export interface Output {
+  /** From the top of the repository. */
+  readonly path: string
+  /** `machine` code and a `bundle` may come from any source of their kind. A `text` comes from a file of its own name. */
+  readonly kind: "machine" | "bundle" | "text"
+}
+
 /** How one command went. */
 export interface Result extends Outcome {
   readonly argv: ReadonlyArray<string>
@@ -59,6 +67,8 @@ export interface Result extends Outcome {
   readonly isolation: Isolation
   /** Those of the watched files that it opened. */
   readonly opened?: ReadonlyArray<string> | undefined
+  /** The ignored builds that it loaded just as the user's folder has them. */
+  readonly stale?: ReadonlyArray<Output> | undefined
   /** What the tests of {@link Options.trace} ran. */
   readonly executed?: ReadonlyArray<Executed> | undefined
 }

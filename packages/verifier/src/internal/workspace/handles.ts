@@ -1,5 +1,5 @@
 /** A snapshot and a copy, as their users see them. */
-import type { Outcome } from "@coder/host/Sandbox"
+import type { Outcome, Served } from "@coder/host/Sandbox"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -44,6 +44,10 @@ export interface RunOptions {
   readonly writable?: ReadonlyArray<string> | undefined
   /** Files of the copy, to learn which of them the command opens. */
   readonly watch?: ReadonlyArray<string> | undefined
+  /** What {@link Copy.serve} has started for it. */
+  readonly services?: ReadonlyArray<Served> | undefined
+  /** Fills `sought` with the hidden files that it looks for, which slows it. */
+  readonly traceFiles?: boolean | undefined
   readonly onLine?: ((line: string, stream: "stdout" | "stderr") => void) | undefined
 }
 
@@ -53,7 +57,7 @@ export interface Ran extends Outcome {
   readonly opened?: ReadonlyArray<string> | undefined
 }
 
-/** A writable copy of a snapshot, with the installed dependencies in reach but read-only. */
+/** A writable copy of a snapshot, with the installed dependencies in reach. No write reaches the user's. */
 export interface Copy {
   /** Where the copy of the user's folder is, for this process. */
   readonly directory: string
@@ -63,4 +67,10 @@ export interface Copy {
   readonly snapshot: Effect.Effect<Snapshot, VerifierError>
   /** Runs a command there, in the sandbox. Paths in its output read as if it had run in the user's folder. */
   readonly run: (argv: ReadonlyArray<string>, options: RunOptions) => Effect.Effect<Ran, VerifierError>
+  /** Starts a server there, for the scope. It gives how the command ended instead if `port` never takes a connection. */
+  readonly serve: (
+    argv: ReadonlyArray<string>,
+    port: number,
+    options: RunOptions
+  ) => Effect.Effect<Served | Outcome, VerifierError, Scope.Scope>
 }

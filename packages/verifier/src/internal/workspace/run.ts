@@ -2,6 +2,7 @@
 import { attempt, ensureDirectory, lstat, orUndefined, parents, remove } from "@coder/host/Disk"
 import type * as Sandbox from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { VerifierError } from "../../Verifier.js"
@@ -55,9 +56,20 @@ const asInOriginal = (slot: Slot, text: string): string =>
       )
     : text.replaceAll(slot.top, () => slot.root)
 
+/** The withheld files and folders, or what lies in them, that the user names as readable. A folder above one lends nothing. */
+const lent = ({ location, withheld }: Origin, { readable = [] }: Sandbox.Options): Slot["mounts"] =>
+  readable.flatMap((given) => {
+    const named = Path.resolve(given)
+    const folder = orUndefined(() => Fs.realpathSync(Path.dirname(named))) ?? Path.dirname(named)
+    const path = Path.relative(location.root, Path.join(folder, Path.basename(named)))
+    const isWithheld = [...parents(path), path].some((step) => withheld.includes(step))
+    const source = isWithheld ? orUndefined(() => Fs.realpathSync(named)) : undefined
+    return source === undefined ? [] : [{ path, at: path, source }]
+  })
+
 /** An earlier command may have put a link where a mount goes, to send it elsewhere. */
-const mendMountPoints = (slot: Slot): void => {
-  for (const { source, at } of slot.mounts) {
+const mendMountPoints = (slot: Slot, mounts: Slot["mounts"]): void => {
+  for (const { source, at } of mounts) {
     const isFile = lstat(source)?.isFile()
     const folder = isFile ? parents(at).at(-1) : at
     if (folder !== undefined) ensureDirectory(slot.top, folder)
@@ -67,22 +79,28 @@ const mendMountPoints = (slot: Slot): void => {
   }
 }
 
-export const run = (
+const link = (slot: Slot, { source, at }: Slot["mounts"][number]): void => {
+  if (at.includes("/")) ensureDirectory(slot.top, Path.dirname(at))
+  remove(Path.join(slot.top, at))
+  Fs.symlinkSync(source, Path.join(slot.top, at))
+}
+
+/** Makes the copy ready for a command, and says it in the sandbox's terms. */
+const commandIn = (
   origin: Origin,
   slot: Slot,
-  sandbox: Sandbox.Service,
+  sandbox: Sandbox.Options,
   argv: ReadonlyArray<string>,
   options: Options
-): Effect.Effect<Ran, VerifierError> =>
-  Effect.gen(function* () {
-    yield* attempt("prepare a copy", () => mendMountPoints(slot))
+): Effect.Effect<Sandbox.Command, VerifierError> =>
+  attempt("prepare a copy", () => {
+    const files = lent(origin, sandbox)
+    const mounts = [...slot.mounts, ...(slot.mounted ? files : [])]
+    mendMountPoints(slot, mounts)
+    if (!slot.mounted) for (const file of files) link(slot, file)
     const { onLine } = options
-    const present = slot.mounts.filter((mount) => orUndefined(() => Fs.statSync(mount.source)))
-    const opened = yield* attempt(
-      "watch a copy",
-      () => options.watch && watch(slot, origin.location.prefix, options.watch)
-    )
-    const outcome = yield* sandbox.run({
+    const present = mounts.filter((mount) => orUndefined(() => Fs.statSync(mount.source)))
+    return {
       argv: argv.map((word) => translate(slot, word)),
       cwd: Path.join(slot.seenAt, origin.location.prefix),
       writable: [slot.cache, ...(slot.mounted ? [] : [slot.top]), ...(options.writable ?? [])],
@@ -93,12 +111,46 @@ export const run = (
             ...present.map((mount) => ({ source: mount.source, target: Path.join(slot.root, mount.at) }))
           ]
         : [],
-      env: environment(origin, slot, sandbox.options, options.env),
+      env: environment(origin, slot, sandbox, options.env),
       timeout: options.timeout,
       merged: options.merged,
+      services: options.services,
+      traceFiles: options.traceFiles,
       onLine: onLine && ((line, stream) => onLine(asInOriginal(slot, line), stream))
-    })
-    const output = asInOriginal(slot, outcome.output)
-    const shrinkage = Buffer.byteLength(outcome.output) - Buffer.byteLength(output)
-    return { ...outcome, output, outputBytes: outcome.outputBytes - shrinkage, ...(opened && { opened: opened() }) }
+    }
   })
+
+const forUser = (slot: Slot, outcome: Sandbox.Outcome): Sandbox.Outcome => {
+  const output = asInOriginal(slot, outcome.output)
+  const shrinkage = Buffer.byteLength(outcome.output) - Buffer.byteLength(output)
+  return { ...outcome, output, outputBytes: outcome.outputBytes - shrinkage }
+}
+
+export const run = (
+  origin: Origin,
+  slot: Slot,
+  sandbox: Sandbox.Service,
+  argv: ReadonlyArray<string>,
+  options: Options
+): Effect.Effect<Ran, VerifierError> =>
+  Effect.gen(function* () {
+    const command = yield* commandIn(origin, slot, sandbox.options, argv, options)
+    const opened = yield* attempt(
+      "watch a copy",
+      () => options.watch && watch(slot, origin.location.prefix, options.watch)
+    )
+    const outcome = forUser(slot, yield* sandbox.run(command))
+    return { ...outcome, ...(opened && { opened: opened() }) }
+  })
+
+export const serve = (
+  origin: Origin,
+  slot: Slot,
+  sandbox: Sandbox.Service,
+  argv: ReadonlyArray<string>,
+  options: Options & { readonly port: number }
+): Effect.Effect<Sandbox.Served | Sandbox.Outcome, VerifierError, Scope.Scope> =>
+  commandIn(origin, slot, sandbox.options, argv, options).pipe(
+    Effect.flatMap((command) => sandbox.serve(command, options.port)),
+    Effect.map((started) => ("socket" in started ? started : forUser(slot, started)))
+  )

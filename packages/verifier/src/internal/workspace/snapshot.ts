@@ -8,7 +8,7 @@ import * as Diff from "./diff.js"
 import type { Copy, Snapshot } from "./handles.js"
 import { observe } from "./observe.js"
 import type { Origin } from "./origin.js"
-import { type Options as RunOptions, run } from "./run.js"
+import { type Options as RunOptions, run, serve } from "./run.js"
 import type { Slots } from "./slots.js"
 import * as Trees from "./trees.js"
 import { writeBack } from "./writeBack.js"
@@ -107,7 +107,8 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
             }
             lease.used = true
             return yield* run(origin, slot, sandbox, argv, runOptions)
-          })
+          }),
+        serve: (argv, port, runOptions) => serve(origin, slot, sandbox, argv, { ...runOptions, port })
       } satisfies Copy
     })
 

@@ -12,6 +12,8 @@ export interface Survey {
   /** Ignored files that each copy gets its own version of, since builds rewrite them, and empty folders. */
   readonly generated: ReadonlyArray<readonly [string, Node]>
   readonly shared: ReadonlyArray<SharedDependency & { readonly owner?: Project }>
+  /** Ignored secrets and caches. A copy has one only if the user lends it. */
+  readonly withheld: ReadonlyArray<string>
   /** Files and folders that the user would expect in a copy, each with the reason why it is not. */
   readonly leftOut: ReadonlyArray<readonly [path: string, reason: string]>
 }
@@ -39,18 +41,21 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
   const generated: Array<readonly [string, Node]> = []
   const shared: Array<Survey["shared"][number]> = []
   const leftOut: Array<Survey["leftOut"][number]> = []
+  const withheld: Array<string> = []
   let copiedBytes = 0
 
   /** Returns false as soon as more has been found than `room` allows. */
   const gather = (path: string, entry: Fs.Dirent, room: { files: number; bytes: number }): boolean => {
     const source = Path.join(root, path)
     const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && Fs.existsSync(`${source}/.`))
+    if (entry.name === ".cache") withheld.push(path)
     if (entry.name === ".git" || isCache(entry.name) || source === own) return true
     const owner = isFolder || entry.isFile() ? installedFor(source, isFolder) : undefined
     if (owner !== undefined) {
       shared.push({ owner, path, source: Fs.realpathSync(source) })
       return true
     }
+    if (isSecret(path)) withheld.push(path)
     if (isSecret(path) || isBuilt(source) || (isFolder && isTagged(source))) return true
     if (entry.isSymbolicLink()) {
       generated.push([path, relink(root, path)])
@@ -98,5 +103,5 @@ export const survey = (root: string, listed: ReadonlyArray<string>, own: string)
   }
 
   walk("", expected)
-  return { files, generated, shared, leftOut }
+  return { files, generated, shared, withheld, leftOut }
 }

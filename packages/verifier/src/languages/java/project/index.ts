@@ -61,7 +61,7 @@ const complaints: ReadonlyArray<Complaint> = [
   [
     /Could not determine a usable (wildcard|local) IP|java\.net\.SocketException: Operation not permitted/,
     "not-executable",
-    "Gradle talks to itself through sockets, which this sandbox forbids. Set `network: true` under `sandbox`."
+    "Gradle talks to itself through sockets, which the sandbox cannot give it here. In Docker, add `--cap-add SYS_PTRACE`, or set `network: true` under `sandbox`."
   ],
   [/No tests (were executed!|matching pattern ".*" were executed!|found for given includes: .*)/, "no-tests"],
   [/Unknown lifecycle phase ".*?"|there is no POM in this directory|^Unable to parse command line.*/m, "bad-arguments"],

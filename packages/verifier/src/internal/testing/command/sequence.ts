@@ -1,0 +1,125 @@
+/** One run on one copy: its services start, then its set-up runs, then its checks. */
+import { attempt, remove } from "@coder/host/Disk"
+import type { Served } from "@coder/host/Sandbox"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { identity } from "effect/Function"
+import type * as Scope from "effect/Scope"
+import * as Path from "node:path"
+import * as Check from "../../../Check.js"
+import { inTurn } from "../../../SharedState.js"
+import type { VerifierError } from "../../../Verifier.js"
+import { World } from "../../../World.js"
+import { watchBuilds } from "../../builds/loaded.js"
+import type { Copy, Snapshot } from "../../workspace/handles.js"
+import { backingOf } from "../../workspace/snapshot.js"
+
+type Argv = ReadonlyArray<string>
+
+/** What to run, and what to learn of it. */
+export interface Options extends Pick<Check.Options, "timeout" | "watch" | "trace" | "traceFiles"> {
+  readonly commands: ReadonlyArray<Argv>
+  /** For each command, the tests to keep to, if not all. */
+  readonly only?: ReadonlyArray<Check.Options["only"]> | undefined
+  /** Whether it must be a copy that nothing else has used. */
+  readonly fresh?: boolean | undefined
+  /** Files to remove from the copy first, ignored ones too. */
+  readonly without?: ReadonlyArray<string> | undefined
+  readonly stopAfter?: ((result: Check.Result, index: number) => boolean) | undefined
+}
+
+export interface Sequence {
+  readonly copy: Copy
+  /** One for each command, up to the one that stopped the run. */
+  readonly results: ReadonlyArray<Check.Result>
+  /** How long it took. */
+  readonly millis: number
+}
+
+/** How a check ends when something that must come before it has failed. */
+const unreached = (failed: Check.Result, what: string): Check.Result => {
+  const note = `\ncoder: the checks did not start, because ${what}\n`
+  return {
+    ...failed,
+    exitCode: failed.exitCode || -1,
+    runner: null,
+    tests: null,
+    output: failed.output + note,
+    outputBytes: failed.outputBytes + Buffer.byteLength(note)
+  }
+}
+
+/** The services that are ready, or the failure of the first that is not. */
+const startServices = (copy: Copy, { timeout }: Options) =>
+  Effect.gen(function* () {
+    const services: Array<Served> = []
+    for (const { command, port } of (yield* World).services ?? []) {
+      const started = yield* Check.serve(copy, command, port, { timeout, services: [...services] })
+      if ("socket" in started) {
+        services.push(started)
+        continue
+      }
+      const broken = `its service never took a connection on port ${port}: ${Check.ending(started)}`
+      const failure = unreached({ ...started, broken }, `the service for port ${port} did not start`)
+      return { services, failure }
+    }
+    return { services, failure: undefined }
+  })
+
+const inOrder = (copy: Copy, setup: ReadonlyArray<Argv>, options: Options) =>
+  Effect.gen(function* () {
+    const { timeout, watch, trace, traceFiles } = options
+    const { services, failure } = yield* startServices(copy, options)
+    const shared = { timeout, watch, traceFiles, services }
+    const before: Array<Check.Result> = []
+    let obstacle = failure
+    for (const argv of setup) {
+      if (obstacle !== undefined) break
+      const result = yield* Check.run(copy, argv, shared)
+      before.push(result)
+      if (result.exitCode !== 0) obstacle = unreached(result, `the set-up command ${Check.display(argv)} failed`)
+    }
+    const results: Array<Check.Result> = []
+    for (const [index, argv] of options.commands.entries()) {
+      const own = obstacle ?? (yield* Check.run(copy, argv, { ...shared, trace, only: options.only?.[index] }))
+      const all = [...(index === 0 ? before : []), own]
+      const result = {
+        ...own,
+        argv,
+        opened: all.flatMap(({ opened = [] }) => opened),
+        ...(all.some(({ connections }) => connections) && {
+          connections: all.flatMap(({ connections = [] }) => connections)
+        }),
+        ...(traceFiles && { sought: all.flatMap(({ sought = [] }) => sought) })
+      }
+      results.push(result)
+      if (options.stopAfter?.(result, index) === true) break
+    }
+    return results
+  }).pipe(Effect.scoped)
+
+/** The copy lasts for the scope. */
+export const sequence = (
+  snapshot: Snapshot,
+  setup: ReadonlyArray<Argv>,
+  options: Options
+): Effect.Effect<Sequence, VerifierError, FileSystem | Scope.Scope> =>
+  Effect.gen(function* () {
+    const copy = yield* snapshot.copy({ fresh: options.fresh })
+    for (const path of options.without ?? [])
+      yield* attempt("prepare a copy", () => remove(Path.join(copy.directory, path)))
+    const builds = watchBuilds((yield* backingOf(snapshot)).origin, copy.directory)
+    const watch = [...new Set([...(options.watch ?? []), ...builds.paths])]
+    const started = yield* Clock.currentTimeMillis
+    const ran = yield* inTurn(snapshot, options.timeout, inOrder(copy, setup, { ...options, watch }), identity)
+    const millis = (yield* Clock.currentTimeMillis) - started
+    const removed = new Set(options.without)
+    const results = ran.map(({ opened = [], ...result }): Check.Result => {
+      const seen = new Set(opened.filter((path) => !removed.has(path)))
+      const stale = builds.stale(seen)
+      const asked = options.watch?.filter((path) => seen.has(path))
+      return { ...result, ...(asked && { opened: asked }), ...(stale.length > 0 && { stale }) }
+    })
+    return { copy, results, millis }
+  })
