@@ -25,6 +25,8 @@ await build({
   platform: "node",
   target: "node20",
   conditions: ["@coder/source"],
+  // Its main file requires its parts in a way that no bundler can follow.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   loader: { ".md": "text" },
   plugins: [languageNames],
   minifySyntax: true,

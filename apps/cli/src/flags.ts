@@ -70,7 +70,7 @@ export const withShared = <Args extends Array<unknown>, Own extends Record<strin
     .optionsGroup("Tests:")
     .option(
       "--test-timeout <seconds>",
-      ["fix", "verify"].includes(command.name())
+      ["init", "fix", "verify"].includes(command.name())
         ? "for each command (default: 300)"
         : "for all the tests of one candidate (default: 60)",
       amount

@@ -10,6 +10,7 @@ const start = async <M>(flags: { readonly json?: true }, module: Promise<M>, han
 }
 
 const commands = [
+  usage.init.action((given, flags) => start(flags, import("./commands/init.js"), (m) => m.init(given, flags))),
   usage.solve.action((task, flags) => start(flags, import("./commands/solve.js"), (m) => m.solve(task, flags))),
   usage.check.action((file, flags) => start(flags, import("./commands/check.js"), (m) => m.check(file, flags))),
   usage.fix.action((task, flags) => start(flags, import("./commands/fix.js"), (m) => m.fix(task, flags))),
@@ -39,7 +40,7 @@ const hint = ({ code, message }: CommanderError, command: string | undefined): s
     return " The task goes before --verify."
   if (code !== "commander.unknownOption" || message.includes("Did you mean")) return ""
   if (/'-[^']*\s/.test(message)) return " A task that starts with a dash goes last, after `--`."
-  return command === "verify" || process.argv.includes("--verify")
+  return command === "verify" || command === "init" || process.argv.includes("--verify")
     ? ' Put each command in quotes, as in "pytest -q".'
     : ""
 }
@@ -56,7 +57,7 @@ try {
       `${problem.replaceAll("\n", " ").replace(/(?<![.)])$/, ".")}${hint(error, name)} See \`coder ${name ?? "COMMAND"} --help\`.`,
       {
         json: process.argv.includes("--json"),
-        hook: process.argv.includes("--hook")
+        hook: name !== "init" && process.argv.includes("--hook")
       }
     )
   }

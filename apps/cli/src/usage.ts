@@ -1,5 +1,6 @@
 /** Every command and flag. It loads before any of their code, so it must stay free of Effect. */
-import { Command, Option } from "@commander-js/extra-typings"
+import { HOOK_AGENTS } from "@coder/jobs/Constants"
+import { Command, InvalidArgumentError, Option } from "@commander-js/extra-typings"
 import { address, amount, count, DEFAULT_QUEUE, each, itemIds, withShared, word } from "./flags.js"
 import { LANGUAGES } from "./languages.js"
 
@@ -22,6 +23,21 @@ const accept = () => new Option("--accept <id...>", "accept these review items")
 const resume = () =>
   new Option("--resume <id>", "go on from that run's attempts; --budget counts them too").argParser(word)
 const noRecord = () => new Option("--no-record", "keep no record for `coder show` and --resume").conflicts("resume")
+
+const agent = (text: string, earlier: ReadonlyArray<(typeof HOOK_AGENTS)[number]> = []) => {
+  const known = HOOK_AGENTS.find((name) => name === text)
+  if (known === undefined) throw new InvalidArgumentError(`Give one of ${HOOK_AGENTS.join(", ")}.`)
+  return [...earlier, known]
+}
+
+export const init = withShared(
+  new Command("init")
+    .description("Write the coder.yaml under which the sandbox gives your own test results, and agents' hooks")
+    .argument("[command...]", "the checks, each in quotes (default: from the config, or the project's files)")
+    .addOption(folder())
+    .option("--hook <agent>", `add the hook to this agent's settings: ${HOOK_AGENTS.join(", ")} (repeatable)`, agent)
+    .option("--yes", "run the checks outside the sandbox too, and lend it what they need, without being asked")
+)
 
 export const solve = withShared(
   new Command("solve")

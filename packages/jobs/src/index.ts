@@ -1,6 +1,7 @@
 export * as Delegate from "./Delegate.js"
 export * as Evaluate from "./Evaluate.js"
 export * as Fix from "./Fix.js"
+export * as Init from "./Init.js"
 export * as JobError from "./JobError.js"
 export * as Records from "./Records.js"
 export * as Solve from "./Solve.js"
