@@ -9,7 +9,7 @@ import type { Change } from "./changes.js"
 import type { Checkout } from "./checkout.js"
 import { append, read, type Row, Run, Verdict } from "./rows.js"
 
-const BIN = fileURLToPath(new URL("../../bin/coder.js", import.meta.url))
+export const BIN = fileURLToPath(new URL("../../bin/coder.js", import.meta.url))
 const KEPT_CHARACTERS = 2000
 const KEPT_FAILURES = 3
 
@@ -22,10 +22,10 @@ interface Options {
   readonly signal: AbortSignal
 }
 
-const run = async (
+export const run = async (
   program: string,
   args: ReadonlyArray<string>,
-  { cwd, seconds, signal }: Options,
+  { cwd, seconds, signal }: Pick<Options, "cwd" | "seconds" | "signal">,
   env: Readonly<Record<string, string>> = {}
 ): Promise<readonly [run: Run, stdout: string]> => {
   signal.throwIfAborted()
