@@ -121,6 +121,20 @@ describe("the comparison", PATIENCE, () => {
     expect(code).toBe(1)
   })
 
+  it.each([
+    ["writes a build that the tests load", "cp tax.mjs dist/", 0, ["npm run build"]],
+    ["does not write a build that fails", "false", 1, undefined]
+  ])("%s", async (_, build, code, setup) => {
+    const home = withTest('import { tax } from "./dist/tax.mjs"\ntest("adds", () => equal(tax(1), 20))', {
+      ".gitignore": "dist\n",
+      "package.json": JSON.stringify({ scripts: { build } }),
+      "tax.mjs": TAX["tax.mjs"],
+      "dist/tax.mjs": TAX["tax.mjs"]
+    })
+    expect((await home.coder(["init", CHECK, "--yes"])).code).toBe(code)
+    expect(parse(home.read("coder.yaml")).verify.setup).toEqual(setup)
+  })
+
   it("lends a port only on a yes", async () => {
     const { port } = await listening("hello")
     const home = withTest(`test("greets", () => once(connect(${port}, "127.0.0.1"), "data"))`)

@@ -81,6 +81,8 @@ const refuseBroken = (results: ReadonlyArray<Check.Result>): Effect.Effect<void,
     return broken === null ? Effect.void : Errors.config(`${quoted([argv])} cannot work: ${broken}`)
   })
 
+const caveats = (results: ReadonlyArray<Check.Result>) => Runs.caveats(results).map((caveat) => `${caveat}.`)
+
 type Job = Pick<Checks, "commands" | "timeout"> & { readonly directory: string; readonly folder: string }
 
 const compared = (before: Workspace.Snapshot, { directory, folder, commands, timeout }: Job, consent: Consent) =>
@@ -99,6 +101,7 @@ const compared = (before: Workspace.Snapshot, { directory, folder, commands, tim
     const red = plain.filter(({ exitCode }) => exitCode !== 0).map(({ argv }) => argv)
     const wanted = wants.map(({ kind, name }) => `${kind} ${name}`).join(", ")
     const warnings = [
+      ...caveats(plain),
       ...(red.length > 0
         ? [`Outside the sandbox ${quoted(red)} failed, so what the failing tests need is not known.`]
         : []),
@@ -114,7 +117,7 @@ const confinedOnly = (snapshot: Workspace.Snapshot, { commands, timeout }: Job) 
     const tests = Runs.testsOf(run.results)
     const isClean =
       run.results.every(({ exitCode }) => exitCode === 0) && tests.every(({ status }) => status === "passed")
-    return { passed: isClean || null, run, differences: [], loans: [], warnings: [] }
+    return { passed: isClean || null, run, differences: [], loans: [], warnings: caveats(run.results) }
   })
 
 /** A hook runs the checks on several versions of the project. */
@@ -175,7 +178,7 @@ export const run = (input: Input, consent: Consent): Effect.Effect<Result, JobEr
         differences: found.differences,
         added,
         written: yield* write([yield* configEdit(config, text, added), ...edits]),
-        warnings: [...found.warnings, ...Runs.caveats(results).map((caveat) => `${caveat}.`), ...notes]
+        warnings: [...found.warnings, ...notes]
       } satisfies Result
     })
     return yield* Secrets.masked(yield* Secrets.inRepository(snapshot))(setUp)

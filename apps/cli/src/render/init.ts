@@ -1,7 +1,7 @@
 /** What `coder init` found and wrote. */
 import type * as Init from "@coder/jobs/Init"
 import * as Path from "node:path"
-import { headline, plural } from "./style.js"
+import { plural } from "./style.js"
 
 const WORDS = {
   passed: "passed",
@@ -10,6 +10,9 @@ const WORDS = {
   "load-error": "did not load",
   absent: "not run"
 }
+
+/** How many differences come with the start of their message. */
+const EXPLAINED = 10
 
 const verdict = ({ passed, compared, differences, tests, isolation }: Init.Result): string => {
   const counts = `${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped, at ${isolation}`
@@ -25,9 +28,9 @@ const verdict = ({ passed, compared, differences, tests, isolation }: Init.Resul
 export const initText = (result: Init.Result): string => {
   const files = result.written.map((path) => Path.relative(".", path))
   return [
-    ...result.differences.flatMap(({ id, outside, inside, message = "" }) => [
+    ...result.differences.flatMap(({ id, outside, inside, message = "" }, index) => [
       `${id}: ${WORDS[outside]} outside the sandbox, ${WORDS[inside]} in it`,
-      ...(message.trim() === "" ? [] : [`    ${headline(message)}`])
+      ...(index < EXPLAINED ? message.split("\n").filter(Boolean).slice(0, 4) : []).map((line) => `    ${line}`)
     ]),
     ...result.added.map(({ key, means }) => `Added to ${key}: ${means}.`),
     files.length === 0 ? "No file needed a change." : `Wrote ${files.join(", ")}.`,

@@ -16,7 +16,7 @@ export const Difference = Schema.Struct({
 })
 export type Difference = typeof Difference.Type
 
-const SHOWN_OUTPUT = 1000
+const lastLines = (output: string) => output.slice(-1000).split("\n").filter(Boolean).slice(-4).join("\n")
 
 const ending = ({ exitCode }: Check.Result) => (exitCode === 0 ? "passed" : "failed")
 
@@ -32,7 +32,7 @@ const between = (plain: Check.Result, confined: Check.Result): ReadonlyArray<Dif
     }))
     .filter((test) => test.outside !== test.inside)
   if (ending(plain) === ending(confined) || tests.some((test) => test.inside !== "absent")) return tests
-  const message = confined.timedOut ? "It timed out." : (confined.broken ?? confined.output.slice(-SHOWN_OUTPUT))
+  const message = confined.timedOut ? "It timed out." : (confined.broken ?? lastLines(confined.output))
   return [{ id: Check.display(confined.argv), outside: ending(plain), inside: ending(confined), message }, ...tests]
 }
 

@@ -72,10 +72,10 @@ const isNetwork = ({ want }: Choice) => want.kind === "network"
 export const least = (checks: Checks): Step<{ readonly best: Trial; readonly wants: ReadonlyArray<Wants.Want> }> =>
   Effect.gen(function* () {
     const trials: Array<Trial> = []
+    const builds = () => trials.flatMap(({ run }) => buildsOf(run))
     const tried = (choices: ReadonlyArray<Choice>) => {
       // Any `setup` ends the rebuilding that a run does by itself, so those builds go before it.
-      const builds = trials.flatMap(({ run }) => buildsOf(run))
-      const loans = Arr.dedupeWith([...builds, ...choices.flatMap(({ offers, at }) => offers[at] ?? [])], sameLoan)
+      const loans = Arr.dedupeWith([...builds(), ...choices.flatMap(({ offers, at }) => offers[at] ?? [])], sameLoan)
       return Arr.findFirst(trials, (known) => sameLoans(known.loans, loans)).pipe(
         Effect.orElse(() => Effect.tap(trial(checks, loans), (made) => trials.push(made))),
         Effect.map((made) => ({ ...made, choices }))
@@ -120,5 +120,9 @@ export const least = (checks: Checks): Step<{ readonly best: Trial; readonly wan
         break
       }
     }
+    // A build that may be what fails is left for each run to choose, as it did here.
+    const others = Arr.differenceWith(sameLoan)(best.loans, builds())
+    if (best.differences.length > 0 && others.every(({ key }) => key !== "verify.setup"))
+      best = { ...best, loans: others }
     return { best, wants: last.choices.map(({ want }) => want) }
   })
