@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from "node:net"
 import { join } from "node:path"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { parse } from "yaml"
-import { onTerminal, PATIENCE, project } from "./harness.js"
+import { endpoint, onTerminal, PATIENCE, project } from "./harness.js"
 import { repository, TAX } from "./repository.js"
 
 const CHECK = "node --test"
@@ -91,10 +91,25 @@ describe("the config", PATIENCE, () => {
 
   it("does not replace the user's own unasked", async () => {
     const home = withTest("")
-    home.write("../config/coder/coder.yaml", "coder: { max_cost_usd: 1 }\n")
+    home.write("../config/coder/coder.yaml", "sandbox: { require: landlock }\n")
     const { code, stderr } = await home.coder(["init", CHECK])
     expect([code, existsSync(join(home.dir, "coder.yaml"))]).toEqual([2, false])
     expect(stderr).toContain("would take the place of")
+  })
+
+  it("leaves the user their own delegates and caps", async () => {
+    const home = withTest("assert 1 == 2")
+    const model = await endpoint(() => "I cannot.")
+    const url = model.flags[model.flags.indexOf("--url") + 1]
+    home.write(
+      "../config/coder/coder.yaml",
+      `delegates: [{ name: own, type: openai, url: "${url}", model: m }]\ncoder: { budget: 1 }\n`
+    )
+    await home.coder(["init", CHECK, "--yes"])
+    expect((await home.coder(["fix", "--json"])).json).toMatchObject({
+      gens_spent: 1,
+      by_delegate: [{ delegate: "own" }]
+    })
   })
 
   it("is not written for a command that cannot work", async () => {

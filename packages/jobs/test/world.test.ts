@@ -194,6 +194,17 @@ describe("a build that the tests load", () => {
     expect(await run(built)).toMatchObject({ passed: false, output: expect.stringContaining("set-up command cc") })
   })
 
+  it.each([
+    ["cannot work here", "no-such-compiler calc.c"],
+    ["hides its failure", `-${BUILD}`]
+  ])("stays as it is where its command %s, and then a change behind it is no pass", async (_, recipe) => {
+    const base = { ...NATIVE, "calc.c": C("n * 2"), Makefile: `libcalc.so: calc.c\n\t${recipe}\n` }
+    const { write, verify } = prepared({ base, setup: BUILD })
+    expect((await verify({ commands: [PYTEST] })).passed).toBe(true)
+    write({ "calc.c": C("n *") })
+    expect(await verify({ commands: [PYTEST] })).toMatchObject({ passed: null, review: [{ kind: "stale-build" }] })
+  })
+
   it("is made again though something else opens the source", async () => {
     const row = rowOf("stale-build-1")
     const { write, verify } = prepared(row)

@@ -94,7 +94,7 @@ export const runBaseline = (options: Options): Effect.Effect<Baseline, VerifierE
     const isTargetRun = Runs.testsOf(results).some(
       (test) => test.status === "passed" && targets.some((target) => Targets.matcher(target)(test.id))
     )
-    const unbuilt = (yield* World).setup === undefined ? yield* Unbuilt.outOfReach(snapshot, results, watch) : undefined
+    const unbuilt = (yield* World).setup?.length === 0 ? undefined : yield* Unbuilt.outOfReach(snapshot, results, watch)
     if (unbuilt !== undefined) return yield* configError(`No patch could be tested in full: ${unbuilt}`)
     const cause = isTargetRun ? undefined : yield* unmendable(snapshot, results)
     if (cause !== undefined) {

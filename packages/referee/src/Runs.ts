@@ -24,11 +24,13 @@ export const run = (snapshot: Snapshot, options: Options): Effect.Effect<Run, Ve
   Effect.scoped(
     Effect.gen(function* () {
       if (options.commands.length === 0) return { results: [], touched: [] }
-      const { copy, ...ran } = yield* Checks.run(snapshot, options)
+      const { copy, results, millis, rebuilt } = yield* Checks.run(snapshot, options)
       const after = yield* copy.snapshot
       const changes = after.tree === snapshot.tree ? [] : (yield* snapshot.diff(after)).changes
       return {
-        ...ran,
+        results,
+        millis,
+        rebuilt,
         touched: changes.filter((change) => change.status !== "added").map((change) => change.path)
       }
     })

@@ -2,9 +2,11 @@
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import { posix } from "node:path"
 import * as Check from "./Check.js"
+import * as Commits from "./Commits.js"
 import { commandsFor } from "./internal/builds/commands.js"
 import { type Options, type Sequence, sequence } from "./internal/testing/command/sequence.js"
 import type { Snapshot } from "./internal/workspace/handles.js"
@@ -25,7 +27,9 @@ export interface Ran extends Sequence {
 
 /** What earlier runs have shown of a folder's builds. */
 interface Learnt {
-  setup: ReadonlyArray<Argv>
+  builds: ReadonlyArray<Argv>
+  /** Commands that fail whatever the source says, as for want of a compiler. */
+  unusable: ReadonlyArray<Argv>
   /** Builds that the checks open, as a linter or a search for tests does, and do as well without. */
   readonly unneeded: Set<string>
 }
@@ -42,6 +46,21 @@ const outcomeOf = ({ results }: Sequence): string =>
 
 const isSame = (a: Argv, b: Argv): boolean => Check.display(a) === Check.display(b)
 
+/**
+ * Whether a build works in the sandbox at all: on the user's folder, or else on its last commit. If it does, its failure on
+ * another snapshot is that snapshot's fault.
+ */
+const works = (snapshot: Snapshot, builds: ReadonlyArray<Argv>, { timeout }: Options) =>
+  Effect.gen(function* () {
+    const { origin, derive } = yield* backingOf(snapshot)
+    const own = derive(origin.base)
+    const head = Effect.flatMap(Commits.resolve(own.directory, "HEAD"), (commit) => Commits.snapshotAt(own, commit))
+    const others = [own, ...Option.toArray(yield* Effect.option(head))].filter(({ tree }) => tree !== snapshot.tree)
+    return yield* Effect.exists(others, (other) =>
+      Effect.map(Effect.scoped(sequence(other, builds, { timeout, commands: [] })), ({ obstacle }) => !obstacle)
+    )
+  })
+
 /** Runs the commands in order on a copy, which lasts for the scope. */
 export const run = (
   snapshot: Snapshot,
@@ -49,34 +68,44 @@ export const run = (
 ): Effect.Effect<Ran, VerifierError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
     const { setup } = yield* World
-    if (setup !== undefined) return { ...(yield* sequence(snapshot, setup, options)), rebuilt: [] }
-
     const { origin } = yield* backingOf(snapshot)
-    const known = learnt.get(origin) ?? { setup: [], unneeded: new Set<string>() }
+    const known: Learnt = learnt.get(origin) ?? { builds: [], unusable: [], unneeded: new Set() }
     learnt.set(origin, known)
-    const rebuilt = known.setup
-    const first = yield* sequence(snapshot, rebuilt, options)
+    const after = (builds: ReadonlyArray<Argv>, how = options) => sequence(snapshot, [...builds, ...(setup ?? [])], how)
     const stillStale = (result: Check.Result) => result.stale?.filter(({ path }) => !known.unneeded.has(path)) ?? []
-    const asItWent = (): Ran => ({
-      ...first,
+    const told = (ran: Sequence, rebuilt: ReadonlyArray<Argv>): Ran => ({
+      ...ran,
       rebuilt,
-      results: first.results.map((result) => (result.stale ? { ...result, stale: stillStale(result) } : result))
+      results: ran.results.map((result) => (result.stale ? { ...result, stale: stillStale(result) } : result))
     })
-    const stale = first.results.flatMap(stillStale)
-    const builds = stale.length === 0 ? [] : Arr.differenceWith(isSame)(yield* commandsFor(snapshot, stale), rebuilt)
-    if (builds.length === 0) return asItWent()
+    const earlier = known.builds
+    const first = yield* after(earlier)
+    const stale = setup?.length === 0 ? [] : first.results.flatMap(stillStale)
+    const tried = [...earlier, ...known.unusable, ...(setup ?? [])]
+    const builds = stale.length === 0 ? [] : Arr.differenceWith(isSame)(yield* commandsFor(snapshot, stale), tried)
+    if (builds.length === 0) return told(first, earlier)
 
     const paths = stale.map(({ path }) => posix.relative(origin.location.prefix, path))
     const without = [...(options.without ?? []), ...paths]
-    if (outcomeOf(yield* Effect.scoped(sequence(snapshot, rebuilt, { ...options, without }))) === outcomeOf(first)) {
+    if (outcomeOf(yield* Effect.scoped(after(earlier, { ...options, without }))) === outcomeOf(first)) {
       const isWhole = options.only === undefined && first.results.length === options.commands.length
       if (isWhole) for (const { path } of stale) known.unneeded.add(path)
-      return asItWent()
+      return told(first, earlier)
     }
-    known.setup = Arr.unionWith(known.setup, builds, isSame)
+    const all = [...earlier, ...builds]
+    const again = yield* after(all)
+    const shown = builds.map(Check.display).join(" and ")
+    if (again.obstacle !== undefined && !(yield* works(snapshot, all, options))) {
+      known.unusable = [...known.unusable, ...builds]
+      const why = again.obstacle.output.trim().split("\n").at(-1)
+      yield* Effect.logWarning(
+        `The checks load ${paths[0]} as it is, since ${shown} does not work in the sandbox: ${why}`
+      )
+      return told(first, earlier)
+    }
+    known.builds = Arr.unionWith(known.builds, builds, isSame)
     yield* Effect.logInfo(
-      `The checks load ${paths[0]}, so each run starts with ${builds.map(Check.display).join(" and ")}. ` +
-        "To change that, set `verify.setup` in coder.yaml."
+      `The checks load ${paths[0]}, so each run starts with ${shown}. \`verify.setup\` changes that.`
     )
-    return yield* run(snapshot, options)
+    return told(again, all)
   })

@@ -13,7 +13,7 @@ export interface Service {
 
 /** Options of {@link layer}. Each command is an argv. */
 export interface Options {
-  /** Runs before the checks of every run, once the services are ready. Default: the project's build, if the tests load its output. */
+  /** Runs before the checks of every run, once the services are ready. A build that the tests load goes first unasked, unless this is empty. */
   readonly setup?: ReadonlyArray<Argv> | undefined
   readonly services?: ReadonlyArray<Service> | undefined
   /** Runs, as the user has it, before every run that can reach outside the sandbox, and once more at the end. */

@@ -28,10 +28,10 @@ const consentOf =
     })
   }
 
-/** One config applies at a time, so a new one here puts an end to another's delegates and caps. */
+/** A new config here leaves another its delegates and caps, but not its checks or its sandbox. */
 const askToReplace = (other: ConfigFile, consent: Init.Consent) =>
   Effect.gen(function* () {
-    const sections = Object.keys(other.config).join(", ")
+    const sections = ["verify", "sandbox"].filter((section) => section in other.config).join(", ")
     const statement = `A coder.yaml here would take the place of ${other.path}, whose settings (${sections}) would no longer apply in this folder.`
     if (sections === "" || (yield* consent(statement))) return
     return yield* Errors.config(`${statement} Allow that with --yes, or add to that file with --config.`)

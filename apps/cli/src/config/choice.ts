@@ -12,7 +12,7 @@ import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import type { SharedFlags } from "../flags.js"
 import { withoutBlanks } from "./blanks.js"
-import { type ConfigFile, resolvePath } from "./file.js"
+import { type ConfigFile, forGenerating, resolvePath } from "./file.js"
 import * as Trust from "./trust.js"
 
 export interface Choice {
@@ -110,10 +110,10 @@ const usable = (delegate: Delegate.Config): Effect.Effect<void, JobError> =>
   typeOf(delegate).validate?.(delegate) ?? Effect.void
 
 export const fusionNames = (flags: Flags, file: ConfigFile | undefined): ReadonlyArray<string> =>
-  flags.fusionDelegate ?? [file?.config.coder?.fusion_delegate ?? []].flat()
+  flags.fusionDelegate ?? [forGenerating(file)?.config.coder?.fusion_delegate ?? []].flat()
 
 export const choose = (flags: Flags, file: ConfigFile | undefined): Effect.Effect<Choice, JobError, FileSystem> =>
   Effect.all({
-    main: Effect.tap(main(flags, file), usable),
-    fusion: Effect.forEach(fusionNames(flags, file), (name) => Effect.tap(named(name, file), usable))
+    main: Effect.tap(main(flags, forGenerating(file)), usable),
+    fusion: Effect.forEach(fusionNames(flags, file), (name) => Effect.tap(named(name, forGenerating(file)), usable))
   })

@@ -1,5 +1,6 @@
 /** Finds and reads `coder.yaml`. */
 import { decode } from "@coder/host/Decode"
+import { ancestors } from "@coder/host/Disk"
 import { plainLines } from "@coder/host/Text"
 import * as Errors from "@coder/jobs/Errors"
 import { LIMITS, readText, textOf } from "@coder/jobs/Files"
@@ -24,6 +25,8 @@ export interface ConfigFile {
   readonly config: Config
   /** Found by walking up, so it may have come with a cloned repository. */
   readonly foreign: boolean
+  /** The next file that has `delegates` or `coder`, if this has neither. Saying how to run checks must not take away a cap. */
+  readonly fallback?: ConfigFile | undefined
 }
 
 const NAME = "coder.yaml"
@@ -40,9 +43,6 @@ export const resolvePath = (file: ConfigFile, path: string): string =>
     Path.dirname(file.path),
     path.replace(/^~(?=$|[\\/])/, () => Os.homedir())
   )
-
-const ancestors = (folder: string): ReadonlyArray<string> =>
-  Path.dirname(folder) === folder ? [folder] : [folder, ...ancestors(Path.dirname(folder))]
 
 const parse = (path: string, text: string): Effect.Effect<Config, JobError> =>
   Effect.gen(function* () {
@@ -89,6 +89,12 @@ const readAt = (commit: Commits.Commit, path: string, foreign: boolean) =>
     return { path, text, foreign, config: yield* parse(`${path} at the base`, text) } satisfies ConfigFile
   })
 
+const saysHowToGenerate = ({ config }: ConfigFile): boolean =>
+  config.coder !== undefined || config.delegates !== undefined
+
+/** The file that holds `delegates` and `coder`. */
+export const forGenerating = (file: ConfigFile | undefined): ConfigFile | undefined => file?.fallback ?? file
+
 /**
  * The named file; else the nearest above `dir` or the working folder; else the user's own. With a `commit`, a file in
  * its repository counts as the commit has it, so that a change cannot pick its own judge.
@@ -118,13 +124,22 @@ export const find = (
     }
     const own = Path.join(yield* userFolder, NAME)
     const nearby = [where.dir ?? ".", "."].flatMap((start) => ancestors(Path.resolve(start)))
+    const at = (path: string) =>
+      Effect.gen(function* () {
+        const real = yield* inRepository(path)
+        const file = yield* stored(real, path !== own)
+        if (file !== undefined || !(yield* Effect.orElseSucceed(fs.exists(path), () => false))) return file
+        if (real === undefined) return yield* read(path, path !== own)
+        yield* Effect.logWarning(
+          `${path} is not in the base, so it does not count. Commit it, or name it with --config.`
+        )
+        return undefined
+      })
+    let nearest: ConfigFile | undefined
     for (const path of new Set([...nearby.map((folder) => Path.join(folder, NAME)), own])) {
-      const real = yield* inRepository(path)
-      const file = yield* stored(real, path !== own)
-      if (file !== undefined) return file
-      if (!(yield* Effect.orElseSucceed(fs.exists(path), () => false))) continue
-      if (real === undefined) return yield* read(path, path !== own)
-      yield* Effect.logWarning(`${path} is not in the base, so it does not count. Commit it, or name it with --config.`)
+      const file = yield* at(path)
+      if (file !== undefined && saysHowToGenerate(file)) return nearest ? { ...nearest, fallback: file } : file
+      nearest ??= file
     }
-    return undefined
+    return nearest
   })

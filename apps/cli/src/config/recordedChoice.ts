@@ -9,7 +9,7 @@ import { createHash } from "node:crypto"
 import * as Path from "node:path"
 import type { SharedFlags } from "../flags.js"
 import { type Choice, choose, environmentUrl, isEmbeddedModel } from "./choice.js"
-import type { ConfigFile } from "./file.js"
+import { type ConfigFile, forGenerating } from "./file.js"
 
 const text = Schema.optional(Schema.String)
 
@@ -44,7 +44,7 @@ const kept = (config: Delegate.Config, file: ConfigFile | undefined, ambientUrl:
   }
   if (config.type !== "openai") return { ...base, flags: { delegate: name } }
   const flags = { model: config.model, apiKeyEnv: config.api_key === undefined ? config.api_key_env : undefined }
-  if (file?.config.delegates?.some((entry) => entry["name"] === name && entry["url"] === config.url))
+  if (forGenerating(file)?.config.delegates?.some((entry) => entry["name"] === name && entry["url"] === config.url))
     return { ...base, flags: { ...flags, delegate: name } }
   // A query or a login may hold a key. And OPENAI_API_KEY belongs to OPENAI_BASE_URL, so it must not go here once that has moved.
   const isAmbient = /[?@]/.test(config.url) || (config.url === ambientUrl && flags.apiKeyEnv === "OPENAI_API_KEY")

@@ -20,7 +20,7 @@ import * as Schema from "effect/Schema"
 import type { SharedFlags } from "../flags.js"
 import { plain } from "../render/style.js"
 import { confirm, type Terminal, terminal } from "../terminal.js"
-import { type ConfigFile, find, resolvePath } from "./file.js"
+import { type ConfigFile, find, forGenerating, resolvePath } from "./file.js"
 import * as Trust from "./trust.js"
 
 export interface Settings {
@@ -54,7 +54,8 @@ const sandboxOptions = (file: ConfigFile | undefined): Sandbox.Options => {
 
 /** Merges flags with a config that is absent or already trusted. */
 export const merge = (flags: SharedFlags & Pick<Settings, "taskFile">, file: ConfigFile | undefined): Settings => {
-  const { coder = {}, verify = {} } = file?.config ?? {}
+  const { verify = {} } = file?.config ?? {}
+  const { coder = {} } = forGenerating(file)?.config ?? {}
   return {
     file,
     search: Schema.decodeSync(Search.Settings)({

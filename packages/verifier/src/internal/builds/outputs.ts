@@ -45,3 +45,6 @@ export const mayComeFrom = ({ path, kind }: Output, source: string): boolean => 
   const isSibling = posix.dirname(path) === posix.dirname(source) && posix.extname(path) === posix.extname(source)
   return !isSibling && (stem(path) === stem(source) || (GRAMMAR.test(source) && stem(path).startsWith(stem(source))))
 }
+
+export const isCompiledFrom = (output: Output, source: string): boolean =>
+  output.kind === "machine" && mayComeFrom(output, source)

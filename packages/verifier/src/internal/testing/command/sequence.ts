@@ -4,7 +4,6 @@ import type { Served } from "@coder/host/Sandbox"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { identity } from "effect/Function"
 import type * as Scope from "effect/Scope"
 import * as Path from "node:path"
 import * as Check from "../../../Check.js"
@@ -12,6 +11,7 @@ import { inTurn } from "../../../SharedState.js"
 import type { VerifierError } from "../../../Verifier.js"
 import { World } from "../../../World.js"
 import { watchBuilds } from "../../builds/loaded.js"
+import { isCompiledFrom } from "../../builds/outputs.js"
 import type { Copy, Snapshot } from "../../workspace/handles.js"
 import { backingOf } from "../../workspace/snapshot.js"
 
@@ -33,13 +33,15 @@ export interface Sequence {
   readonly copy: Copy
   /** One for each command, up to the one that stopped the run. */
   readonly results: ReadonlyArray<Check.Result>
+  /** The service or set-up command that failed, so that no check started. */
+  readonly obstacle: Check.Result | undefined
   /** How long it took. */
   readonly millis: number
 }
 
 /** How a check ends when something that must come before it has failed. */
-const unreached = (failed: Check.Result, what: string): Check.Result => {
-  const note = `\ncoder: the checks did not start, because ${what}\n`
+const unreached = (failed: Check.Result): Check.Result => {
+  const note = `\ncoder: the checks did not start, because the set-up command ${Check.display(failed.argv)} failed\n`
   return {
     ...failed,
     exitCode: failed.exitCode || -1,
@@ -61,8 +63,7 @@ const startServices = (copy: Copy, { timeout }: Options) =>
         continue
       }
       const broken = `its service never took a connection on port ${port}: ${Check.ending(started)}`
-      const failure = unreached({ ...started, broken }, `the service for port ${port} did not start`)
-      return { services, failure }
+      return { services, failure: { ...started, broken } }
     }
     return { services, failure: undefined }
   })
@@ -73,21 +74,24 @@ const inOrder = (copy: Copy, setup: ReadonlyArray<Argv>, options: Options) =>
     const { services, failure } = yield* startServices(copy, options)
     const shared = { timeout, watch, traceFiles, services }
     const before: Array<Check.Result> = []
-    let obstacle = failure
+    let obstacle: Check.Result | undefined = failure
     for (const argv of setup) {
       if (obstacle !== undefined) break
       const result = yield* Check.run(copy, argv, shared)
       before.push(result)
-      if (result.exitCode !== 0) obstacle = unreached(result, `the set-up command ${Check.display(argv)} failed`)
+      if (result.exitCode !== 0) obstacle = result
     }
-    const results: Array<Check.Result> = []
+    const results: Array<Check.Result & { readonly openedInSetup: ReadonlyArray<string> }> = []
     for (const [index, argv] of options.commands.entries()) {
-      const own = obstacle ?? (yield* Check.run(copy, argv, { ...shared, trace, only: options.only?.[index] }))
+      const own = obstacle
+        ? unreached(obstacle)
+        : yield* Check.run(copy, argv, { ...shared, trace, only: options.only?.[index] })
       const all = [...(index === 0 ? before : []), own]
       const result = {
         ...own,
         argv,
-        opened: all.flatMap(({ opened = [] }) => opened),
+        opened: own.opened ?? [],
+        openedInSetup: before.flatMap(({ opened = [] }) => opened),
         ...(all.some(({ connections }) => connections) && {
           connections: all.flatMap(({ connections = [] }) => connections)
         }),
@@ -96,7 +100,7 @@ const inOrder = (copy: Copy, setup: ReadonlyArray<Argv>, options: Options) =>
       results.push(result)
       if (options.stopAfter?.(result, index) === true) break
     }
-    return results
+    return { results, obstacle }
   }).pipe(Effect.scoped)
 
 /** The copy lasts for the scope. */
@@ -112,14 +116,22 @@ export const sequence = (
     const builds = watchBuilds((yield* backingOf(snapshot)).origin, copy.directory)
     const watch = [...new Set([...(options.watch ?? []), ...builds.paths])]
     const started = yield* Clock.currentTimeMillis
-    const ran = yield* inTurn(snapshot, options.timeout, inOrder(copy, setup, { ...options, watch }), identity)
+    const ran = yield* inTurn(
+      snapshot,
+      options.timeout,
+      inOrder(copy, setup, { ...options, watch }),
+      ({ results }) => results
+    )
     const millis = (yield* Clock.currentTimeMillis) - started
     const removed = new Set(options.without)
-    const results = ran.map(({ opened = [], ...result }): Check.Result => {
-      const seen = new Set(opened.filter((path) => !removed.has(path)))
-      const stale = builds.stale(seen)
-      const asked = options.watch?.filter((path) => seen.has(path))
+    const askedAmong = (paths: ReadonlySet<string>) => options.watch?.filter((path) => paths.has(path))
+    const results = ran.results.map(({ opened = [], openedInSetup = [], ...result }): Check.Result => {
+      const byCheck = new Set(opened.filter((path) => !removed.has(path)))
+      const stale = builds.stale(byCheck)
+      // A build may read a source, fail to compile it, and still exit with 0, as one of an optional extension does.
+      const inSetup = openedInSetup.filter((path) => !stale.some((output) => isCompiledFrom(output, path)))
+      const asked = askedAmong(new Set([...byCheck, ...inSetup]))
       return { ...result, ...(asked && { opened: asked }), ...(stale.length > 0 && { stale }) }
     })
-    return { copy, results, millis }
+    return { copy, results, obstacle: ran.obstacle, millis }
   })
