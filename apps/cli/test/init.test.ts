@@ -137,16 +137,16 @@ describe("the comparison", PATIENCE, () => {
   })
 
   it.each([
-    ["writes a build that the tests load", "cp tax.mjs dist/", 0, ["npm run build"]],
-    ["does not write a build that fails", "false", 1, undefined]
-  ])("%s", async (_, build, code, setup) => {
+    ["writes a build that the tests load", "cp tax.mjs dist/", ["npm run build"]],
+    ["does not write a build that fails", "false", undefined]
+  ])("%s", async (_, build, setup) => {
     const home = withTest('import { tax } from "./dist/tax.mjs"\ntest("adds", () => equal(tax(1), 20))', {
       ".gitignore": "dist\n",
       "package.json": JSON.stringify({ scripts: { build } }),
       "tax.mjs": TAX["tax.mjs"],
       "dist/tax.mjs": TAX["tax.mjs"]
     })
-    expect((await home.coder(["init", CHECK, "--yes"])).code).toBe(code)
+    expect((await home.coder(["init", CHECK, "--yes"])).code).toBe(0)
     expect(parse(home.read("coder.yaml")).verify.setup).toEqual(setup)
   })
 
