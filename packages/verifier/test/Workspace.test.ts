@@ -232,7 +232,7 @@ describe("a copy", () => {
           )
           const second = yield* snapshot.copy()
           expect(second.directory).toBe(first.directory)
-          expect(Fs.readdirSync(second.directory)).toEqual([".gitignore", "a.txt", "dir", "dist"])
+          expect(Fs.readdirSync(second.directory)).toEqual([".git", ".gitignore", "a.txt", "dir", "dist"])
           expect(["a.txt", "dir/b.txt", "dist/x"].map((path) => read(second.directory, path))).toEqual([
             "1\n",
             "1\n",

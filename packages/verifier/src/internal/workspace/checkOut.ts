@@ -6,6 +6,7 @@ import * as Path from "node:path"
 import type { SharedDependency, Site } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
 import { type Difference, differences, type Side } from "./diff.js"
+import { type DotGit, learnFiles, writeIndexes } from "./dotGit.js"
 import { folder, type Folder, place } from "./layout.js"
 import type { Origin } from "./origin.js"
 import { Restorer } from "./restorer.js"
@@ -78,8 +79,10 @@ export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): 
       return restorer.restore(top, slot.layout).map((path) => path.slice(top.length + 1))
     })
 
-    const byGit = missing.length > MOST_REWRITTEN || !Fs.existsSync(slot.index)
+    const isNew = !Fs.existsSync(slot.index)
+    const byGit = missing.length > MOST_REWRITTEN || isNew
     if (byGit) yield* git.run(["read-tree", "--reset", "-u", origin.base], { workTree: top, index: slot.index })
+    for (const dotGit of slot.dotGits) yield* learnFiles(origin, dotGit)
     const base = yield* origin.blobs
     const rewritten = (byGit ? [] : missing).flatMap((path) => {
       const blob = base.get(path)
@@ -101,6 +104,7 @@ export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): 
       }
       restorer.seal(Path.join(slot.home, "clock"))
     })
+    yield* writeIndexes(origin, slot.dotGits, changes, isNew)
   })
 
 export interface Slot extends Site {
@@ -112,4 +116,5 @@ export interface Slot extends Site {
   readonly mounts: ReadonlyArray<SharedDependency & { readonly at: string }>
   readonly readable: ReadonlyArray<string>
   readonly restorer: Restorer
+  readonly dotGits: ReadonlyArray<DotGit>
 }

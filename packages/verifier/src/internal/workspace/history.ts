@@ -3,7 +3,7 @@ import { configError, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { ask, fields } from "../../Git.js"
+import { ask, fields, terminated } from "../../Git.js"
 import { locate } from "./location.js"
 
 /** A commit of the repository whose top is `root`. */
@@ -19,7 +19,7 @@ const SETTINGS = [`core.hooksPath=${Os.devNull}`, "core.splitIndex=false", "inde
 export const askHistory = (
   root: string,
   args: ReadonlyArray<string>,
-  { index, stdin }: { readonly index?: string; readonly stdin?: string } = {}
+  { index, stdin }: { readonly index?: string | undefined; readonly stdin?: string } = {}
 ): Effect.Effect<Buffer | undefined, VerifierError> =>
   ask(root, [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
     env: { GIT_INDEX_FILE: index, GIT_NO_LAZY_FETCH: "1", GIT_NO_REPLACE_OBJECTS: "1" },
@@ -70,4 +70,20 @@ export const outsideCheckout = (root: string): Effect.Effect<ReadonlySet<string>
     const isSparse = (yield* askHistory(root, ["config", "--bool", "core.sparseCheckout"]))?.includes("true")
     const listed = isSparse === true ? yield* askHistory(root, ["ls-files", "-z", "-t"]) : undefined
     return new Set(listed && fields(listed).flatMap((entry) => (entry.startsWith("S ") ? [entry.slice(2)] : [])))
+  })
+
+/** The files that git would check out through a program, such as Git LFS, which may download and write. */
+export const filtered = (
+  root: string,
+  paths: ReadonlyArray<string>,
+  index?: string
+): Effect.Effect<ReadonlySet<string>, VerifierError> =>
+  Effect.gen(function* () {
+    const drivers = yield* askHistory(root, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."])
+    if (drivers === undefined) return new Set<string>()
+    const names = new Set(fields(drivers).map((key) => key.slice("filter.".length, key.lastIndexOf("."))))
+    const ask = (...options: ReadonlyArray<string>) =>
+      askHistory(root, ["check-attr", ...options, "-z", "--stdin", "filter"], { index, stdin: terminated(paths) })
+    const answers = [yield* ask("--cached"), yield* ask()].flatMap((output) => (output ? fields(output) : []))
+    return new Set(answers.filter((_, at) => at % 3 === 0 && names.has(answers[at + 2] ?? "")))
   })

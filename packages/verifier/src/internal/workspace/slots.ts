@@ -1,5 +1,6 @@
 /** The folders that hold copies. One that is given back is reset for the next candidate, which beats writing it anew. */
-import { attempt, lstat, parents, remove } from "@coder/host/Disk"
+import { attempt, child, lstat, parents, remove } from "@coder/host/Disk"
+import { once } from "@coder/host/Once"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
@@ -8,8 +9,11 @@ import type { Site } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
 import { checkOut, type Seed, type Slot } from "./checkOut.js"
 import { inPlace } from "./dependencies.js"
+import { differences } from "./diff.js"
+import * as DotGit from "./dotGit.js"
 import { content, folder, type Folder, mirror, place } from "./layout.js"
 import type { Origin } from "./origin.js"
+import { repositories, type Repository } from "./repositories.js"
 import { Restorer } from "./restorer.js"
 
 export interface Lease {
@@ -26,7 +30,7 @@ export interface Slots {
   ) => Effect.Effect<Lease, VerifierError, Scope.Scope>
 }
 
-const create = (origin: Origin, home: string, mounted: boolean): Slot => {
+const create = (origin: Origin, home: string, mounted: boolean, lent: ReadonlyArray<Repository>): Slot => {
   const { root } = origin.location
   // Tools take defaults, such as a package's name, from the name of the folder.
   const top = Path.join(home, "tree", Path.basename(root))
@@ -44,10 +48,17 @@ const create = (origin: Origin, home: string, mounted: boolean): Slot => {
     if (arrangement.mountAt !== undefined) mounts.push({ ...dependency, at: arrangement.mountAt })
     readable.push(...arrangement.readable)
   }
+  const provided = origin.shared.map(({ path }) => path)
+  const dotGits = lent.map((each, index) => DotGit.plan(each, site, Path.join(home, `git-${index}`), provided))
+  for (const dotGit of dotGits) {
+    place(layout, child(dotGit.repository.path, ".git"), dotGit.node)
+    mounts.push(...dotGit.mounts)
+    readable.push(...dotGit.readable)
+  }
   Fs.mkdirSync(top, { recursive: true })
   Fs.mkdirSync(site.cache)
   for (const tools of origin.tools) readable.push(...(tools.readable ?? []), ...(tools.surround?.(site) ?? []))
-  return { ...site, home, index: Path.join(home, "index"), layout, mounts, readable, restorer: new Restorer() }
+  return { ...site, home, index: Path.join(home, "index"), layout, mounts, readable, dotGits, restorer: new Restorer() }
 }
 
 export const make = (origin: Origin): Slots => {
@@ -57,18 +68,22 @@ export const make = (origin: Origin): Slots => {
   let leased = 0
   let seed: Seed = { cache: folder(), buildFolders: new Map() }
 
+  const found = once(repositories(origin))
+
   const discard = (slot: Slot) => Effect.ignore(attempt("remove a copy", () => remove(slot.home)))
 
   const acquire = (tree: string, mounted: boolean, fresh: boolean) =>
     Effect.gen(function* () {
-      const position = fresh ? -1 : idle.findLastIndex((slot) => slot.mounted === mounted)
+      const lent = DotGit.withholdsKeys(yield* differences(git, origin.base, tree)) ? [] : yield* found
+      const fits = (slot: Slot) => slot.mounted === mounted && slot.dotGits.length === lent.length
+      const position = fresh ? -1 : idle.findLastIndex(fits)
       const [recycled] = position === -1 ? [] : idle.splice(position, 1)
       if (recycled !== undefined) {
         if (yield* Effect.isSuccess(checkOut(origin, recycled, tree, seed))) return recycled
         yield* discard(recycled)
       }
       const home = Path.join(git.home, `copy-${++created}`)
-      const slot = yield* attempt("prepare a copy", () => create(origin, home, mounted))
+      const slot = yield* attempt("prepare a copy", () => create(origin, home, mounted, lent))
       yield* checkOut(origin, slot, tree, seed)
       return slot
     })

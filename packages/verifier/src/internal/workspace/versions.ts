@@ -7,23 +7,11 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fields, type Git, terminated } from "../../Git.js"
 import type { Snapshot } from "./handles.js"
-import { askHistory, type Commit, outsideCheckout } from "./history.js"
+import { askHistory, type Commit, filtered, outsideCheckout } from "./history.js"
 import { backingOf } from "./snapshot.js"
 import * as Trees from "./trees.js"
 
 const SUBMODULE = "160000"
-
-/** The files that git would check out through a program, such as Git LFS, which may download and write. */
-const filtered = (root: string, index: string, paths: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const drivers = yield* askHistory(root, ["config", "-z", "--name-only", "--get-regexp", "^filter\\."])
-    if (drivers === undefined) return new Set<string>()
-    const names = new Set(fields(drivers).map((key) => key.slice("filter.".length, key.lastIndexOf("."))))
-    const ask = (...options: ReadonlyArray<string>) =>
-      askHistory(root, ["check-attr", ...options, "-z", "--stdin", "filter"], { index, stdin: terminated(paths) })
-    const answers = [yield* ask("--cached"), yield* ask()].flatMap((output) => (output ? fields(output) : []))
-    return new Set(answers.filter((_, at) => at % 3 === 0 && names.has(answers[at + 2] ?? "")))
-  })
 
 /** The files that git would store as the commit has them, though their bytes differ, as CRLF does under `autocrlf`. */
 const storedAlike = (
@@ -83,7 +71,7 @@ const recordCommit = (into: Recording, { root, id }: Commit, prefix: string): Ef
     const wanted = new Set(differing)
     if (differing.length > 0) {
       yield* need(["read-tree", id])
-      for (const path of yield* filtered(root, index, differing)) wanted.delete(path)
+      for (const path of yield* filtered(root, differing, index)) wanted.delete(path)
       for (const path of yield* storedAlike(
         root,
         files.filter(({ path }) => wanted.has(path))
