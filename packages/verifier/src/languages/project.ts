@@ -92,6 +92,13 @@ export interface Tools {
    * file that was copied or built from it, by its absolute path, and `setup` the command line that installs it anew, offline.
    */
   readonly installedCopy?: (source: string) => { readonly path: string; readonly setup: string } | undefined
+  /**
+   * The paths of a dependency to copy whole, so that a write to `written` is seen by all that imports it. All are relative
+   * to the dependency. Default: the least that holds the file.
+   */
+  readonly copiedTogether?: (dependency: SharedDependency, written: string) => ReadonlyArray<string>
+  /** Files for a copy's tree that only an installed copy of the project has, by their paths from the root. */
+  readonly provided?: (site: Site) => ReadonlyArray<readonly [path: string, node: Node]>
   /** Sets up what a new copy needs outside its tree, and returns more paths to show read-only. */
   readonly surround?: (site: Site) => ReadonlyArray<string>
   /**

@@ -82,5 +82,7 @@ def install(redirection: Redirection) -> None:
     sys.addaudithook(redirection.audit)
 
 
+if "CODER_INSTALLED" in os.environ:
+    import coder_installed  # noqa: F401
 if "CODER_REDIRECT" in os.environ:
     install(Redirection(**json.loads(os.environ["CODER_REDIRECT"])))

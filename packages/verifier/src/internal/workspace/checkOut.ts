@@ -11,6 +11,7 @@ import { folder, type Folder, place } from "./layout.js"
 import type { Origin } from "./origin.js"
 import { Restorer } from "./restorer.js"
 import * as Trees from "./trees.js"
+import { resetShared } from "./unshare.js"
 
 /** Build caches that the unchanged project left behind. Each copy gets its own duplicate, so none can poison another. */
 export interface Seed {
@@ -102,6 +103,7 @@ export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): 
       for (const { path, isInput } of builds) {
         if (seed.buildFolders.get(path)?.children.size) renewInputs(origin, slot, changes, isInput)
       }
+      resetShared(origin, slot)
       restorer.seal(Path.join(slot.home, "clock"))
     })
     yield* writeIndexes(origin, slot.dotGits, changes, isNew)
@@ -113,7 +115,7 @@ export interface Slot extends Site {
   readonly index: string
   readonly layout: Folder
   /** Originals to show inside the copy, at paths relative to its top. */
-  readonly mounts: ReadonlyArray<SharedDependency & { readonly at: string }>
+  readonly mounts: ReadonlyArray<SharedDependency & { readonly at: string; readonly scratch?: string }>
   readonly readable: ReadonlyArray<string>
   readonly restorer: Restorer
   readonly dotGits: ReadonlyArray<DotGit>

@@ -15,6 +15,7 @@ import { content, folder, type Folder, mirror, place } from "./layout.js"
 import type { Origin } from "./origin.js"
 import { repositories, type Repository } from "./repositories.js"
 import { Restorer } from "./restorer.js"
+import { scratchOf } from "./unshare.js"
 
 export interface Lease {
   readonly slot: Slot
@@ -45,10 +46,13 @@ const create = (origin: Origin, home: string, mounted: boolean, lent: ReadonlyAr
     const arrange = origin.tools.find(({ language }) => language === dependency.owner)?.arrange ?? inPlace
     const arrangement = arrange(dependency, site)
     place(layout, dependency.path, arrangement.node)
-    if (arrangement.mountAt !== undefined) mounts.push({ ...dependency, at: arrangement.mountAt })
+    if (arrangement.mountAt !== undefined)
+      mounts.push({ ...dependency, at: arrangement.mountAt, scratch: scratchOf({ home }) })
     readable.push(...arrangement.readable)
   }
-  const provided = origin.shared.map(({ path }) => path)
+  const extra = origin.tools.flatMap((tools) => tools.provided?.(site) ?? [])
+  for (const [path, node] of extra) place(layout, path, node)
+  const provided = [...origin.shared.map(({ path }) => path), ...extra.map(([path]) => path)]
   const dotGits = lent.map((each, index) => DotGit.plan(each, site, Path.join(home, `git-${index}`), provided))
   for (const dotGit of dotGits) {
     place(layout, child(dotGit.repository.path, ".git"), dotGit.node)

@@ -40,9 +40,12 @@ const needs = ({ path }: Installed): Array<string> => {
   return Object.keys({ ...manifest?.dependencies, ...manifest?.peerDependencies, ...manifest?.optionalDependencies })
 }
 
-/** The folders, by absolute path, of the packages that depend on the project however indirectly. */
-export const dependents = (root: string, installations: ReadonlyArray<string>): ReadonlyArray<string> => {
-  const names = new Set(installations.flatMap((modules) => linkedNames(root, modules)))
+/** The folders, by absolute path, of the packages that depend on any of `imported`, however indirectly. */
+export const dependents = (
+  imported: ReadonlyArray<string>,
+  installations: ReadonlyArray<string>
+): ReadonlyArray<string> => {
+  const names = new Set(imported)
   if (names.size === 0) return []
   const pnpmStores = installations.flatMap((modules) =>
     entriesIfAny(Path.join(modules, ".pnpm")).map((entry) => Path.join(modules, ".pnpm", entry.name, "node_modules"))
@@ -59,4 +62,15 @@ export const dependents = (root: string, installations: ReadonlyArray<string>): 
     }
   }
   return found
+}
+
+/**
+ * Node imports from where a package really is, so a private copy of one needs private copies of those that import it.
+ * No manifest says who imports a generated folder such as `.prisma`, so for that everything is copied.
+ */
+export const withImporters = (modules: string, written: string): ReadonlyArray<string> => {
+  const [, above = "", name] = /^(.*node_modules\/)?((?:@[^/]+\/)?[^./@][^/]*)\//.exec(written) ?? []
+  if (name === undefined || name === "node_modules") return [""]
+  const packages = [above + name, ...dependents([name], [modules]).map((path) => Path.relative(modules, path))]
+  return packages.map((path) => /^\.pnpm\/[^/]+/.exec(path)?.[0] ?? path)
 }

@@ -4,9 +4,11 @@ import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { programFolders } from "../../../internal/workspace/dependencies.js"
-import type { Project, Tools } from "../../project.js"
+import { mirror } from "../../../internal/workspace/layout.js"
+import type { Project, Site, Tools } from "../../project.js"
 import { commands } from "./commands.js"
-import { dependents } from "./dependents.js"
+import { copiedPackages, installedCopy } from "./copied.js"
+import { dependents, linkedNames, withImporters } from "./dependents.js"
 import { defaults, requirements } from "./manifest.js"
 import { arrange, surround } from "./modules.js"
 import * as PlugAndPlay from "./plugAndPlay.js"
@@ -20,7 +22,13 @@ const open: Project["open"] = (repository) =>
     const hasMap = dependencies.length < repository.dependencies.length || repository.files.some(isMap)
     const yarn = hasMap ? yield* PlugAndPlay.globalFolder : undefined
     const installations = dependencies.map(({ source }) => source)
+    const copied = copiedPackages(repository, installations)
     let importers: ReadonlyArray<string> | undefined
+    const importersOfOwn = ({ root, mounted }: Site) => {
+      const linked = mounted ? [] : installations.flatMap((modules) => linkedNames(root, modules))
+      const names = [...linked, ...copied.map(({ name }) => name)]
+      return [...copied.map(({ installed }) => installed), ...dependents(names, installations)]
+    }
     return {
       readable: [corepack, ...(yarn === undefined ? [] : [Path.join(yarn, "cache")])],
       env: () => ({
@@ -32,7 +40,13 @@ const open: Project["open"] = (repository) =>
       arrange: (dependency, site) =>
         isMap(dependency.path)
           ? PlugAndPlay.arrange(dependency, site, repository.shared)
-          : arrange(dependency, site, site.mounted ? [] : (importers ??= dependents(site.root, installations))),
+          : arrange(dependency, site, (importers ??= importersOfOwn(site)), copied),
+      copiedTogether: ({ source }, written) => withImporters(source, written),
+      installedCopy: installedCopy(repository, copied),
+      provided: () =>
+        copied.flatMap(({ installed, source, extra }) =>
+          extra.map((name) => [Path.join(source, name), mirror(Path.join(installed, name))] as const)
+        ),
       surround
     } satisfies Tools
   })

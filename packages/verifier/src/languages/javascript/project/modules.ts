@@ -2,8 +2,9 @@
 import { ancestors, child, entries, lstat, orUndefined, within } from "@coder/host/Disk"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import { folder, type Folder, mirror, type Node } from "../../../internal/workspace/layout.js"
+import { folder, type Folder, mirror, type Node, place } from "../../../internal/workspace/layout.js"
 import type { Arrangement, SharedDependency, Site } from "../../project.js"
+import type { Copied } from "./copied.js"
 import { linkedNames } from "./dependents.js"
 
 /** Tools create these inside `node_modules`; each copy starts without them. */
@@ -14,12 +15,14 @@ const mountPoint = ".coder/node_modules"
 
 /**
  * A real `node_modules` with a link for each package. So tools can put their caches in it, emptying it removes only
- * links, and a link to a workspace package leads to the copy's own. `dependents` are copied, not linked.
+ * links, and a link to a workspace package leads to the copy's own. `dependents` are copied, not linked, and
+ * each `copied` package of the repository becomes a link to its source.
  */
 export const arrange = (
   { path, source }: SharedDependency,
   { root, mounted }: Site,
-  dependents: ReadonlyArray<string>
+  dependents: ReadonlyArray<string>,
+  copied: ReadonlyArray<Copied>
 ): Arrangement => {
   const here = Path.join(root, path)
   const readable = mounted ? [] : [source]
@@ -51,6 +54,13 @@ export const arrange = (
       true
     )
   const node = farm("")
+  for (const each of copied.filter(({ installed }) => within(source, installed))) {
+    const inner = Path.relative(source, each.installed)
+    place(node, inner, {
+      kind: "link",
+      target: Path.relative(Path.join(here, inner, ".."), Path.join(root, each.source))
+    })
+  }
   if (!mounted) return { node, readable }
   node.children.set(".coder", folder([["node_modules", folder()]]))
   return { node, mountAt: child(path, mountPoint), readable }

@@ -1,15 +1,12 @@
 /** Puts a Python environment within reach of a copy, without letting its imports lead back to the original. */
-import { fromJson } from "@coder/host/Decode"
-import { child, entries, entriesIfAny, lstat, orUndefined, textIfAny, within } from "@coder/host/Disk"
-import * as Schema from "effect/Schema"
+import { child, entries, lstat, orUndefined, within } from "@coder/host/Disk"
 import { isUtf8 } from "node:buffer"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
-import { fileURLToPath } from "node:url"
 import { asset } from "../../../assets.js"
 import { inPlace } from "../../../internal/workspace/dependencies.js"
-import { folder, type Folder, type Node } from "../../../internal/workspace/layout.js"
+import { folder, type Folder, mirror, type Node, place } from "../../../internal/workspace/layout.js"
 import type { Arrangement, SharedDependency, Site } from "../../project.js"
 
 export const redirection = asset("python/coder_redirect")
@@ -71,43 +68,21 @@ export const virtualEnvironment = (source: string, here: string, lending: Lendin
   return farm("")
 }
 
-export const arrange = (dependency: SharedDependency, site: Site): Arrangement => {
+/** Where, inside a copy's environment of links, the original is mounted. */
+export const MOUNT_POINT = ".coder"
+
+/** `own` are the folders of a copy of the project that is installed there. Its imports need leading even under a mount. */
+export const arrange = (dependency: SharedDependency, site: Site, own: ReadonlyArray<string>): Arrangement => {
   const { source, path } = dependency
   const usual = inPlace(dependency, site)
-  const isRebuilt = !site.mounted && Fs.existsSync(Path.join(source, "pyvenv.cfg"))
-  const node = isRebuilt ? virtualEnvironment(source, Path.join(site.seenAt, path)) : usual.node
-  return { ...usual, node, readable: [...usual.readable, ...baseInterpreter(source)] }
+  const readable = [...usual.readable, ...baseInterpreter(source)]
+  const here = Path.join(site.seenAt, path)
+  if (!Fs.existsSync(Path.join(source, "pyvenv.cfg")) || (site.mounted && own.length === 0))
+    return { ...usual, readable }
+  const node = virtualEnvironment(source, here, { shownAt: site.mounted ? Path.join(here, MOUNT_POINT) : source })
+  // pip cannot install a package anew over a link.
+  for (const each of own) place(node, Path.relative(source, each), mirror(each))
+  if (!site.mounted) return { node, readable }
+  node.children.set(MOUNT_POINT, folder())
+  return { node, mountAt: child(path, MOUNT_POINT), readable }
 }
-
-/** What pip records of a package that it installed from a folder or an archive. */
-const decodeOrigin = fromJson(
-  Schema.Struct({
-    url: Schema.String,
-    dir_info: Schema.optional(Schema.Struct({ editable: Schema.optional(Schema.Boolean) }))
-  })
-)
-
-const inside = (folder: string): Array<string> => entriesIfAny(folder).map(({ name }) => Path.join(folder, name))
-
-/** The `.dist-info` of each fixed copy of the project in an environment. Archives count if `mayBeOwn` says so. */
-export const frozenPackages = (
-  root: string,
-  environment: string,
-  mayBeOwn?: (archive: string) => boolean
-): Array<string> =>
-  inside(Path.join(environment, "lib"))
-    .flatMap((python) => inside(Path.join(python, "site-packages")))
-    .filter((folder) => {
-      const record = folder.endsWith(".dist-info") ? decodeOrigin(textIfAny(folder, "direct_url.json")) : undefined
-      if (record === undefined) return false
-      const origin = orUndefined(() => fileURLToPath(record.url)) ?? ""
-      return record.dir_info ? !record.dir_info.editable && within(root, origin) : mayBeOwn?.(origin) === true
-    })
-
-/** Such installations would hide a change from the tests. */
-export const warnings = (root: string, environments: ReadonlyArray<string>): Array<string> =>
-  [
-    ...new Set(
-      environments.flatMap((each) => frozenPackages(root, each)).map((folder) => Path.basename(folder, ".dist-info"))
-    )
-  ].map((name) => `${name} is installed as a fixed copy, so tests that import it see no change. Use: pip install -e .`)

@@ -8,32 +8,12 @@ import * as Path from "node:path"
 import { folder, type Node, place } from "../../../internal/workspace/layout.js"
 import type { Variables } from "../../commands.js"
 import type { Arrangement, SharedDependency, Site } from "../../project.js"
-import { baseInterpreter, frozenPackages, virtualEnvironment } from "./environment.js"
+import { baseInterpreter, MOUNT_POINT, virtualEnvironment } from "./environment.js"
+import { distributions, sources } from "./installed.js"
 
 export const TOX = ".tox"
 
 export const installNothing: Variables = { TOX_SKIP_PKG_INSTALL: "1", TOX_SKIP_ENV_INSTALL: "1" }
-
-/** Where, inside a copy's `.tox`, the original is mounted. */
-const MOUNT_POINT = ".coder"
-
-/** Each top-level module or package that a distribution installed, with the place in the repository that it came from. */
-const sources = (distribution: string, files: ReadonlyArray<string>): ReadonlyMap<string, string | undefined> => {
-  const installed = textIfAny(distribution, "RECORD").match(/^\w[^,\n]*\.py(?=,)/gm) ?? []
-  return new Map(
-    Array.from(new Set(installed.map((path) => path.replace(/\/.*/, ""))), (top) => {
-      const own = installed.filter((path) => within(top, path))
-      const votes = new Map<string, number>()
-      for (const file of files.filter((path) => `/${path}/`.includes(`/${top}/`))) {
-        const path = own.find((each) => `/${file}`.endsWith(`/${each}`))
-        const above = path && file.slice(0, -path.length)
-        if (above !== undefined) votes.set(above, (votes.get(above) ?? 0) + 1)
-      }
-      const [best] = [...votes].sort(([a, forA], [b, forB]) => forB - forA || a.length - b.length)
-      return [top, best && best[0] + top]
-    })
-  )
-}
 
 export const arrange = ({ path, source }: SharedDependency, site: Site, files: ReadonlyArray<string>): Arrangement => {
   const here = Path.join(site.seenAt, path)
@@ -50,7 +30,8 @@ export const arrange = ({ path, source }: SharedDependency, site: Site, files: R
     for (const scratch of ["log", "tmp", "dist", "file.lock", ".lock", ".pytest_cache"]) node.children.delete(scratch)
     const info = textIfAny(from, ".tox-info.json").replaceAll(from, () => to)
     if (info !== "") node.children.set(".tox-info.json", { kind: "text", text: info, mode: 0o644 })
-    for (const distribution of frozenPackages(site.root, from, mayBeOwn)) {
+    for (const { info: distribution, origin: builtFrom } of distributions(from)) {
+      if (builtFrom === undefined || !mayBeOwn(builtFrom)) continue
       const tops = [...sources(distribution, files)]
       // Such as somebody else's wheel that the repository keeps.
       if (tops.every(([, origin]) => origin === undefined)) continue
