@@ -11,6 +11,7 @@ import { translate } from "./dependencies.js"
 import type { Ran, RunOptions } from "./handles.js"
 import { watch } from "./opened.js"
 import type { Origin } from "./origin.js"
+import { withWritablePackages } from "./unshare.js"
 
 export interface Options extends RunOptions {
   /**
@@ -108,7 +109,11 @@ const commandIn = (
       mounts: slot.mounted
         ? [
             { source: slot.top, target: slot.root, writable: true },
-            ...present.map((mount) => ({ source: mount.source, target: Path.join(slot.root, mount.at) }))
+            ...present.map((mount) => ({
+              source: mount.source,
+              target: Path.join(slot.root, mount.at),
+              scratch: mount.scratch
+            }))
           ]
         : [],
       env: environment(origin, slot, sandbox, options.env),
@@ -139,7 +144,8 @@ export const run = (
       "watch a copy",
       () => options.watch && watch(slot, origin.location.prefix, options.watch)
     )
-    const outcome = forUser(slot, yield* sandbox.run(command))
+    const reports = (options.isCheck && options.writable) || []
+    const outcome = forUser(slot, yield* withWritablePackages(origin, slot, sandbox, reports, sandbox.run(command)))
     return { ...outcome, ...(opened && { opened: opened() }) }
   })
 
