@@ -35,7 +35,7 @@ class Distribution:
             return any(line.startswith(path + ",") for line in lines)
 
 
-# For each folder of a package that has been led: its distribution, its site-packages and the folder of its source's top.
+# For each folder of a package that has been led: its distribution, and the installed and source roots.
 packages: dict[str, tuple[Distribution, str, str]] = {}
 distributions = [Distribution(**each) for each in json.loads(os.environ.get("CODER_INSTALLED", "[]"))]
 
