@@ -52,7 +52,7 @@ it("a protoAgent config works as it is, saved on Windows too", async () => {
 it.each([
   { text: "coder:\n  budjet: 3\n", says: "unknown key coder.budjet. Did you mean budget?" },
   { text: "coder:\n  budget: lots\n", says: "coder.budget must be a whole number, 1 or more" },
-  { text: "sandbox:\n  require: docker\n", says: "must be one of namespaces, landlock, process" },
+  { text: "sandbox:\n  require: docker\n", says: "must be one of namespaces, landlock, seatbelt, process" },
   { text: "coder: [\n", says: "not valid YAML" },
   { text: "coder:\n  delegate: smart\n", says: "no delegate named smart" },
   { text: config("http://127.0.0.1:9", "    api_ky: sk-secret\n"), says: "Did you mean api_key?" },

@@ -23,7 +23,7 @@ it("gives the contract's result for add(a, b)", async () => {
     tests: { passed: 1, failed: 0, skipped: 0 },
     holdout: null,
     usage: { input_tokens: 1000, output_tokens: 20, cost_usd: null },
-    isolation: expect.stringMatching(/^(namespaces|landlock|process)$/),
+    isolation: expect.stringMatching(/^(namespaces|landlock|seatbelt|process)$/),
     attempts: [{ id: 1, rung: "greedy", parent: null, delegate: "m", status: "passed", failing: [] }],
     elapsed_ms: expect.any(Number),
     failures: [],

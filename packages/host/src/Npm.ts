@@ -8,6 +8,14 @@ import type { VerifierError } from "./VerifierError.js"
 
 const FLAGS = ["--global=false", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
 
+/** Installs what a folder's `package.json` lists, and runs none of the packages' scripts. */
+export const installListed = (
+  npm: string,
+  directory: string,
+  flags: ReadonlyArray<string> = []
+): Effect.Effect<Host.Result, VerifierError> =>
+  Host.run({ argv: [npm, "install", "--prefix", directory, ...FLAGS, ...flags], cwd: directory, timeout: "20 minutes" })
+
 /** Installs exact versions into an empty folder, and runs none of their scripts. `npm` is the program's path. */
 export const install = (
   npm: string,
@@ -18,6 +26,5 @@ export const install = (
   Effect.gen(function* () {
     const manifest = JSON.stringify({ private: true, dependencies })
     yield* (yield* FileSystem).writeFileString(path.join(directory, "package.json"), manifest)
-    const argv = [npm, "install", "--prefix", directory, ...FLAGS, ...flags]
-    return yield* Host.run({ argv, cwd: directory, timeout: "20 minutes" })
+    return yield* installListed(npm, directory, flags)
   })

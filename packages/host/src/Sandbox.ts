@@ -6,6 +6,7 @@ import * as Jail from "./internal/sandbox/jail.js"
 import * as Level from "./internal/sandbox/level.js"
 import * as Portable from "./internal/sandbox/portable.js"
 import * as Ports from "./internal/sandbox/ports.js"
+import * as Seatbelt from "./internal/sandbox/seatbelt.js"
 import * as Serve from "./internal/sandbox/serve.js"
 import { defaults as DEFAULTS, type Options, type Service, type Serving } from "./internal/sandbox/terms.js"
 
@@ -27,7 +28,9 @@ const make = (options: Options): Service => {
   const choice = Effect.zipRight(Ports.check("The sandbox's ports include", options.ports ?? []), Level.choose(options))
   const run = (command: Serving) =>
     Effect.flatMap(choice, ({ level, python }) =>
-      python === undefined ? Portable.run(options, command) : Jail.run({ python, level, options }, command)
+      python === undefined
+        ? (level === "seatbelt" ? Seatbelt.run : Portable.run)(options, command)
+        : Jail.run({ python, level, options }, command)
     )
   return {
     options,

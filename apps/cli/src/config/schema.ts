@@ -3,7 +3,7 @@ import { STRATEGIES } from "@coder/jobs/Constants"
 import { Amount, count, expecting, Flag, oneOf, Text, Word, Words } from "@coder/jobs/Values"
 import * as Schema from "effect/Schema"
 
-const Isolation = oneOf("namespaces", "landlock", "process")
+const Isolation = oneOf("namespaces", "landlock", "seatbelt", "process")
 
 const some = <Fields extends Schema.Struct.Fields>(fields: Fields) => Schema.partial(Schema.Struct(fields))
 

@@ -1,4 +1,6 @@
 /** One suite for every level, as root and as an ordinary user. It touches only files and listeners of its own. */
+import * as ConfigProvider from "effect/ConfigProvider"
+import * as Effect from "effect/Effect"
 import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { createSocket } from "node:dgram"
@@ -7,16 +9,21 @@ import * as Fs from "node:fs"
 import * as Net from "node:net"
 import * as Path from "node:path"
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest"
+import * as SeatbeltRuntime from "../../src/internal/sandbox/seatbeltRuntime.js"
 import type * as Sandbox from "../../src/Sandbox.js"
 import { install, isRoot, running, World } from "./world.js"
 
 const patience = { timeout: 60_000, interval: 50 }
-const levels = ["namespaces", "landlock", "process", "portable"] as const
+const levels = ["namespaces", "landlock", "seatbelt", "process", "portable"] as const
 const users = ["root", "ordinary"] as const
 
 let installed: string
+const cache = () => Path.join(installed, "cache")
 beforeAll(async () => {
   installed = await install()
+  // A world has no npm settings, so the library of `seatbelt` is installed for it.
+  const settings = ConfigProvider.fromMap(new Map([["CODER_CACHE_DIR", cache()]]))
+  await Effect.runPromise(Effect.ignore(Effect.withConfigProvider(SeatbeltRuntime.load, settings)))
   return () => Fs.rmSync(installed, { recursive: true })
 })
 
@@ -31,7 +38,7 @@ const port = (address: Net.AddressInfo | string | null): string =>
   typeof address === "object" ? `${address?.port}` : ""
 
 describe.each(levels.flatMap((via) => users.map((user) => ({ via, user }))))("$via, as $user", ({ user, via }) => {
-  const confined = via === "namespaces" || via === "landlock"
+  const confined = via !== "process" && via !== "portable"
   let world: World
   let coder: ReturnType<World["start"]>
   let unavailable: string | undefined
@@ -63,7 +70,7 @@ describe.each(levels.flatMap((via) => users.map((user) => ({ via, user }))))("$v
 
   beforeAll(async () => {
     world = new World(installed, user)
-    coder = world.start({ SECRET: "canary", WANTED: "yes" })
+    coder = world.start({ CODER_CACHE_DIR: cache(), SECRET: "canary", WANTED: "yes" })
     cwd = world.home
     if (user === "root" && !isRoot) unavailable = "the tests do not run as root"
     else
@@ -85,7 +92,9 @@ describe.each(levels.flatMap((via) => users.map((user) => ({ via, user }))))("$v
 
   it("reports exit codes, signals and missing programs", async () => {
     expect(await sh("echo out; cat; exit 3")).toEqual({ exitCode: 3, timedOut: false, output: "out\n", outputBytes: 4 })
-    expect(await sh("kill -9 $$")).toMatchObject({ exitCode: -1, timedOut: false })
+    // Bubblewrap reports a signal as a shell does.
+    const killed = via === "seatbelt" && process.platform === "linux" ? 137 : -1
+    expect(await sh("kill -9 $$")).toMatchObject({ exitCode: killed, timedOut: false })
     expect(await run(["no-such-program"])).toMatchObject({ exitCode: 127 })
   })
 
@@ -169,7 +178,7 @@ describe.each(levels.flatMap((via) => users.map((user) => ({ via, user }))))("$v
     "leaves no process after coder gets %s",
     async (signal) => {
       const token = randomUUID()
-      const doomed = world.start()
+      const doomed = world.start({ CODER_CACHE_DIR: cache() })
       doomed.child.send(
         request(attempting(`${via === "portable" ? "background" : "linger"}=${token}`, "write=up", "sleep"))
       )
@@ -180,7 +189,7 @@ describe.each(levels.flatMap((via) => users.map((user) => ({ via, user }))))("$v
     }
   )
 
-  it.each(via === "portable" ? ["forks"] : ["forks", "threads"])("limits %s", async (kind) => {
+  it.each(via === "portable" || via === "seatbelt" ? ["forks"] : ["forks", "threads"])("limits %s", async (kind) => {
     await expectAll({ [kind]: "4" }, true, { maxProcesses: 12 })
     const { output } = await run(attempting(`${kind}=40`, "sleep"), {}, { maxProcesses: 12 })
     expect(output).toMatch(/false|more than 12 processes/)

@@ -9,6 +9,7 @@ import { setting, stateDirectory } from "../../Setting.js"
 import { configError, runnerError, type VerifierError } from "../../VerifierError.js"
 import * as Jail from "./jail.js"
 import * as Python from "./python.js"
+import * as Seatbelt from "./seatbelt.js"
 import { defaults, type Isolation, type Options } from "./terms.js"
 
 const CURE =
@@ -31,13 +32,13 @@ const ensureConsent = (options: Options, why: string): Effect.Effect<void, Verif
     }).pipe(Effect.catchAll(({ message }) => Effect.logWarning(message)))
   })
 
-const LEVELS: ReadonlyArray<Isolation> = ["namespaces", "landlock", "process"]
+const LEVELS: ReadonlyArray<Isolation> = ["namespaces", "landlock", "seatbelt", "process"]
 /** Far above any real limit, and low enough for the kernel and a buffer to take. */
 const MAX_LIMIT = 1_000_000
 
 export interface Choice {
   readonly level: Isolation
-  /** What runs the jail. Without it, the level is `process`. */
+  /** What runs the jail. Without it, the level is `seatbelt` or `process`. */
   readonly python: string | undefined
 }
 
@@ -61,7 +62,12 @@ const probe = (level: Isolation): Effect.Effect<string | undefined> =>
     }).pipe(Effect.catchAll((error) => Effect.succeed(error.message.replace(/^.*?: /, ""))))
   )
 
-const obstacles = { namespaces: probe("namespaces"), landlock: probe("landlock"), process: Effect.succeed(undefined) }
+const obstacles = {
+  namespaces: probe("namespaces"),
+  landlock: probe("landlock"),
+  seatbelt: once(Seatbelt.obstacle),
+  process: Effect.succeed(undefined)
+}
 
 /** The choice for one sandbox. It is made, and warned of, once. */
 export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =>
@@ -81,6 +87,8 @@ export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =
       const cap = byVariable > byOption ? "CODER_ISOLATION" : "the isolation setting"
       const reasons = strongest > 0 ? [`${cap} allows no more than ${LEVELS[strongest]}`] : []
       for (const level of LEVELS.slice(strongest, weakest + 1)) {
+        // On Linux it is weaker than our own jail and needs more, so it runs only if asked for by name.
+        if (level === "seatbelt" && process.platform !== "darwin" && LEVELS[strongest] !== level) continue
         const obstacle = yield* obstacles[level]
         if (obstacle !== undefined) {
           reasons.push(`${level} does not work here (${obstacle})`)
@@ -92,7 +100,7 @@ export const choose = (options: Options): Effect.Effect<Choice, VerifierError> =
             `Code under test runs with limits only, and can reach your files and the network: ${reasons.join("; ")}.`
           )
         }
-        return { level, python: yield* Python.find }
+        return { level, python: level === "seatbelt" ? undefined : yield* Python.find }
       }
       return yield* runnerError(
         `The sandbox requires ${options.require} isolation, but ${reasons.join("; ")}. Mend that, or lower sandbox.require.`

@@ -1,5 +1,6 @@
 /** The `process` level without the jail, for macOS, Windows and a Linux with no Python. */
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
@@ -31,26 +32,39 @@ const linkUserFolders = (home: string, options: Options): void => {
   }
 }
 
-/** The limit that a process group is past, if any. */
+/** The limit that a process group and its descendants are past, if any. */
 const excess = (group: number, limits: Limits): Effect.Effect<string | undefined, VerifierError> =>
-  Effect.map(Host.run({ argv: ["ps", "-A", "-o", "pgid=", "-o", "rss="] }), ({ stdout }) => {
-    const kilobytes = stdout
-      .toString()
-      .split("\n")
-      .map((line) => line.trim().split(/\s+/).map(Number))
-      .flatMap(([pgid, rss = 0]) => (pgid === group ? [rss] : []))
-    if (kilobytes.length > limits.processes) return `more than ${limits.processes} processes`
-    const bytes = kilobytes.reduce((sum, each) => sum + each, 0) * 1024
-    return bytes > limits.memoryBytes ? `more than ${limits.memoryBytes / 2 ** 20} MB of memory` : undefined
-  })
+  Effect.map(
+    Host.run({ argv: ["ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "rss="] }),
+    ({ stdout }) => {
+      const rows = stdout
+        .toString()
+        .split("\n")
+        .map((line) => line.trim().split(/\s+/).map(Number))
+      const members = new Set(rows.filter(([, , pgid]) => pgid === group))
+      // The loop also visits the rows that it adds.
+      for (const [pid] of members) for (const row of rows) if (row[1] === pid) members.add(row)
+      const kilobytes = [...members].map(([, , , rss = 0]) => rss)
+      if (kilobytes.length > limits.processes) return `more than ${limits.processes} processes`
+      const bytes = kilobytes.reduce((sum, each) => sum + each, 0) * 1024
+      return bytes > limits.memoryBytes ? `more than ${limits.memoryBytes / 2 ** 20} MB of memory` : undefined
+    }
+  )
 
 const onPath = (program: string, env: Readonly<Record<string, string>>, cwd: string): boolean => {
   const folders = (env["PATH"] ?? "").split(Path.delimiter).map((folder) => Path.resolve(cwd, folder))
   return findProgram.sync(program, { path: folders.join(Path.delimiter), nothrow: true }) !== null
 }
 
+/** Turns a command into one that starts it in a sandbox. */
+export type Confine = (
+  argv: ReadonlyArray<string>,
+  env: Readonly<Record<string, string>>,
+  home: string
+) => Effect.Effect<Pick<Tree.Options, "argv" | "env">, VerifierError, Scope.Scope>
+
 /** Runs a command in its own process group, with a scrubbed environment and the limits that the platform has. */
-export const run = (options: Options, command: Serving): Effect.Effect<Outcome, VerifierError> =>
+export const run = (options: Options, command: Serving, confine?: Confine): Effect.Effect<Outcome, VerifierError> =>
   Effect.gen(function* () {
     const limits = limitsOf(options)
     const home = yield* temporaryFolder("home")
@@ -65,7 +79,7 @@ export const run = (options: Options, command: Serving): Effect.Effect<Outcome, 
     }
     const blocks = String(Math.ceil(limits.fileBytes / 512))
     const argv = windows ? command.argv : ["/bin/sh", "-c", WITH_LIMITS, "coder", blocks, ...command.argv]
-    const tree = yield* Tree.start({ argv, cwd: command.cwd, env })
+    const tree = yield* Tree.start({ ...(confine ? yield* confine(argv, env, home) : { argv, env }), cwd: command.cwd })
     tree.stdin.end()
 
     let passed: string | undefined

@@ -5,7 +5,7 @@ import type * as Scope from "effect/Scope"
 import type { VerifierError } from "../../VerifierError.js"
 
 /** Levels of confinement, strongest first. */
-export type Isolation = "namespaces" | "landlock" | "process"
+export type Isolation = "namespaces" | "landlock" | "seatbelt" | "process"
 
 /** What every sandboxed command may do. */
 export interface Options {

@@ -138,6 +138,12 @@ const canClone = (slot: Slot, directory: string): boolean => {
   return file !== undefined && orUndefined(() => clone(file.name) === undefined) === true
 }
 
+/** For a level that refuses writes and cannot list them: the installed folders that a failed command complained of. */
+const complainedOf = ({ shared }: Origin, { exitCode, output }: Sandbox.Outcome): ReadonlyArray<SharedDependency> => {
+  const lines = exitCode === 0 ? [] : output.split("\n").filter((line) => /not permitted|read-only file/i.test(line))
+  return shared.filter(({ owner, path }) => owner && lines.some((line) => line.includes(`${Path.basename(path)}/`)))
+}
+
 const MOST_RUNS = 6
 
 /** Runs a command until no write to a dependency is refused. What a discarded run adds to `reports` is removed. */
@@ -151,7 +157,8 @@ export const withWritablePackages = <A extends Sandbox.Outcome>(
   Effect.gen(function* () {
     if (slot.mounted || origin.shared.length === 0) return yield* run
     const copyParts = attempt("copy an installed package", () => catchUp(origin, slot))
-    if ((yield* sandbox.isolation) === "process") {
+    const level = yield* sandbox.isolation
+    if (level === "process") {
       // Nothing refuses a write here.
       for (const dependency of origin.shared) {
         if (dependency.owner && canClone(slot, dependency.source)) note(origin, { dependency, path: "", isWhole: true })
@@ -163,7 +170,9 @@ export const withWritablePackages = <A extends Sandbox.Outcome>(
     for (let runs = 1; ; runs++) {
       const outcome = yield* run
       const denied = outcome.deniedWrites ?? []
-      if (denied.length === 0) return outcome
+      const named = level === "seatbelt" ? complainedOf(origin, outcome) : []
+      if (denied.length + named.length === 0) return outcome
+      for (const dependency of named) note(origin, { dependency, path: "", isWhole: true })
       for (const path of denied) noteWrite(origin, path)
       if (!(yield* copyParts) || runs === MOST_RUNS) return outcome
       yield* attempt("run a command again", () => inReports().forEach((path) => before.has(path) || remove(path)))

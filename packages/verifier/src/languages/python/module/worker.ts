@@ -51,6 +51,8 @@ export const start = (
   sandbox: Sandbox.Service
 ): Effect.Effect<Option.Option<Worker>, VerifierError, Scope.Scope> =>
   Effect.gen(function* () {
+    // A forked child confines itself with our jail, which has no such level.
+    if ((yield* sandbox.isolation) === "seatbelt") return Option.none()
     const { executable, readable, env } = python
     const argv = [executable, entryPoint(), "serve", Trusted.jailPath()]
     const connection = yield* Effect.flatMap(Trusted.start(sandbox, { argv, cwd: "/", env }), Connection.open)
