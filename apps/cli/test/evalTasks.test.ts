@@ -73,6 +73,9 @@ it("judges the references of repository tasks, and leaves unscored those that as
     jsonl(
       task("url"),
       task("folder", { repo: "origin", commit: "HEAD~1" }),
+      task("no later commit", {
+        verify: ["sh -c 'test $(git rev-list --all --not HEAD | wc -l) = 0'", ...REPOSITORY_TASK.verify]
+      }),
       task("empty", { reference: "" }),
       task("green", { commit: undefined, reference: "" }),
       task("no commit", { commit: "f".repeat(40) }),
@@ -85,6 +88,7 @@ it("judges the references of repository tasks, and leaves unscored those that as
   expect(byId(home.read("out.jsonl"))).toMatchObject({
     url: { passed: true, rung: "reference", red_to_green: ["test_calc.py::test_add"] },
     folder: { passed: true },
+    "no later commit": { passed: true },
     empty: { passed: false, note: "the reference failed" },
     green: { error: { kind: "tests-broken" } },
     "no commit": { error: { message: expect.stringContaining("has no commit") } },

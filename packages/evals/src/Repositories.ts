@@ -24,9 +24,9 @@ const FETCHING = { GIT_ALLOW_PROTOCOL: "https:http:ssh:git:file", GIT_TERMINAL_P
 /** A checkout has none of the user's hooks and filters, which the repository's attributes could start. */
 const PRIVATE = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" }
 
-const git = (args: ReadonlyArray<string>, env: Readonly<Record<string, string>>) =>
+const git = (args: ReadonlyArray<string>, env: Readonly<Record<string, string>>, stdin?: string) =>
   Effect.flatMap(
-    Host.run({ argv: ["git", ...args], env: { ...unset(LOCATION), ...env }, timeout: "1 hour" }),
+    Host.run({ argv: ["git", ...args], env: { ...unset(LOCATION), ...env }, stdin, timeout: "1 hour" }),
     ({ exitCode, stdout, stderr }) =>
       exitCode === 0
         ? Effect.succeed(stdout.toString().trim())
@@ -82,6 +82,9 @@ export const make = (): Repositories => {
       const folder = yield* temporaryFolder("checkout")
       yield* git(["clone", "--quiet", "--shared", "--no-checkout", "--template=", source, folder], PRIVATE)
       yield* git(["-C", folder, "checkout", "--quiet", "--detach", id], PRIVATE)
+      // Later commits hold the task's answer.
+      const later = yield* git(["-C", folder, "for-each-ref", "--no-merged", id, "--format=delete %(refname)"], PRIVATE)
+      if (later !== "") yield* git(["-C", folder, "update-ref", "--no-deref", "--stdin"], PRIVATE, `${later}\n`)
       return folder
     })
   return { checkOut }

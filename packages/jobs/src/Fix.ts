@@ -8,7 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { describe, usage } from "./Errors.js"
-import { accepting } from "./Inputs.js"
+import { accepting, programs } from "./Inputs.js"
 import type { Delegates } from "./internal/agent.js"
 import { apply } from "./internal/apply.js"
 import { execute, type Request } from "./internal/execute.js"
@@ -73,7 +73,9 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     const budget = yield* Layer.build(Search.budget(job.search))
     const started = yield* Clock.currentTimeMillis
     if (job.reportFolder !== undefined) yield* prepareProofFolder(job.reportFolder)
-    const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES)
+    const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES, {
+      programs: programs(job)
+    })
     const units = yield* unitsOf(job, snapshot)
 
     return yield* recorded(job, Effect.succeed(ofFix(job, snapshot)), (asked) =>

@@ -55,3 +55,12 @@ export const argvs = (commands: typeof Commands.Type): Either.Either<ReadonlyArr
 /** Checks a job's input, which may have come as JSON, and fills in its defaults. */
 export const read = <A, I>(schema: Schema.Schema<A, I>, input: I): Either.Either<A, JobError> =>
   Either.mapLeft(decode(schema, input), usage)
+
+/** The programs that a job's commands start. */
+export const programs = ({
+  commands,
+  python
+}: Pick<Schema.Struct.Type<typeof repository>, "commands" | "python">): ReadonlyArray<string> => [
+  ...Either.getOrElse(argvs(commands), () => []).flatMap((argv) => argv.slice(0, 1)),
+  ...(python === undefined ? [] : [python])
+]

@@ -65,7 +65,9 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
       return yield* rerunProof({ file: proof, directory, timeout, strict })
     }
     const commit = job.base === undefined ? undefined : yield* Commits.resolve(directory, job.base)
-    const snapshot = yield* snapshotWithoutReport(directory, job.reportFolder, Object.values(REPORT_FILES))
+    const snapshot = yield* snapshotWithoutReport(directory, job.reportFolder, Object.values(REPORT_FILES), {
+      programs: Inputs.programs(job)
+    })
     const masked = Secrets.masked(yield* Secrets.inRepository(snapshot))
     if (commit !== undefined) {
       const { verifyChange } = yield* Effect.promise(() => import("./internal/verifyChange.js"))

@@ -55,6 +55,15 @@ it.each(ROWS)("a change: $id", async (row) => {
   else expect(passed).toBeOneOf(row.expect === "pass" ? [true] : [null, false])
 })
 
+it("a copy that is installed in an environment that only the command names does not hide a change", async () => {
+  const row = rowOf("fixed-install-1")
+  const outside = (text = "") => text.replaceAll(".venv", environment)
+  const environment = join(committed({ keep: "" }).directory, "venv")
+  const { write, verify } = prepared({ ...row, setup: outside(row.setup) })
+  write(row.change)
+  expect((await verify({ commands: row.verify.map(outside) })).failing).toEqual(["tests/test_calc.py::test_total"])
+})
+
 const PYTEST = "python3 -m pytest -q"
 const IGNORED = "__pycache__\n.pytest_cache\n.env\n*.so\nbuild\n"
 

@@ -4,11 +4,13 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Snapshot } from "./internal/workspace/handles.js"
 import * as Origin from "./internal/workspace/origin.js"
+import type { Options } from "./internal/workspace/origin.js"
 import * as Slots from "./internal/workspace/slots.js"
 import * as Snapshots from "./internal/workspace/snapshot.js"
 import * as SharedState from "./SharedState.js"
 import type { VerifierError } from "./Verifier.js"
 
+export type { Options }
 export { type Entry, type Snapshot, type RunOptions, type Copy } from "./internal/workspace/handles.js"
 
 /**
@@ -20,8 +22,11 @@ export { type Entry, type Snapshot, type RunOptions, type Copy } from "./interna
  * const base = yield* Workspace.snapshot(".")
  * const copy = yield* (yield* base.patched(diff)).copy()
  */
-export const snapshot = (directory: string): Effect.Effect<Snapshot, VerifierError, FileSystem | Scope.Scope> =>
-  Origin.open(directory).pipe(
+export const snapshot = (
+  directory: string,
+  options: Options = {}
+): Effect.Effect<Snapshot, VerifierError, FileSystem | Scope.Scope> =>
+  Origin.open(directory, options).pipe(
     Effect.map((origin) => Snapshots.make(origin, Slots.make(origin), origin.base)),
     Effect.tap(SharedState.track)
   )

@@ -6,6 +6,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
+import { programs } from "../Inputs.js"
 import type { Request } from "./execute.js"
 import type { FixReport } from "./fixReport.js"
 import { PROOF_FILES } from "./proof.js"
@@ -22,7 +23,9 @@ const passOnFolder = ({ job, snapshot }: Request, result: Executor.Result) =>
   Effect.gen(function* () {
     let passedOn = snapshot.tree
     for (let checks = 0; ; checks++) {
-      const now = yield* snapshotWithoutReport(snapshot.directory, job.reportFolder, PROOF_FILES).pipe(
+      const now = yield* snapshotWithoutReport(snapshot.directory, job.reportFolder, PROOF_FILES, {
+        programs: programs(job)
+      }).pipe(
         // The first snapshot gave the same warnings.
         Logger.withMinimumLogLevel(LogLevel.Error)
       )

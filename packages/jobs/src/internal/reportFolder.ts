@@ -31,8 +31,9 @@ export const withoutFiles = (
 export const snapshotWithoutReport = (
   directory: string,
   reportFolder: string | undefined,
-  names: ReadonlyArray<string>
+  names: ReadonlyArray<string>,
+  options?: Workspace.Options
 ): Effect.Effect<Workspace.Snapshot, VerifierError, FileSystem | Scope.Scope> =>
-  Effect.flatMap(Workspace.snapshot(directory), (snapshot) =>
+  Effect.flatMap(Workspace.snapshot(directory, options), (snapshot) =>
     withoutFiles(snapshot, reportFolder === undefined ? [] : names.map((name) => Path.join(reportFolder, name)))
   )

@@ -48,6 +48,8 @@ export interface Repository {
   readonly shared: ReadonlyArray<SharedDependency>
   /** Those of `shared` that this language claimed as installed. */
   readonly dependencies: ReadonlyArray<SharedDependency>
+  /** What the commands are known to start, as they name it. */
+  readonly programs: ReadonlyArray<string>
 }
 
 /** Where one copy is. */

@@ -15,6 +15,12 @@ import { frozenIgnores, type Ignores } from "./observe.js"
 import { survey, type Survey } from "./survey.js"
 import * as Trees from "./trees.js"
 
+/** Options of `Workspace.snapshot`. */
+export interface Options {
+  /** The programs that its commands will start. The project may be installed in the environment of one. */
+  readonly programs?: ReadonlyArray<string> | undefined
+}
+
 export interface Opened extends Tools {
   readonly language: Project
 }
@@ -22,14 +28,15 @@ export interface Opened extends Tools {
 /** Asks each language what its programs need in the copies of one repository. */
 const openTools = (
   location: Location.Location,
-  { files, shared }: Survey
+  { files, shared }: Survey,
+  programs: ReadonlyArray<string>
 ): Effect.Effect<Array<Opened>, VerifierError> =>
   Effect.forEach(
     projects,
     (language) =>
       Effect.gen(function* () {
         const dependencies = shared.filter(({ owner }) => owner === language)
-        const tools = yield* language.open({ ...location, files, shared, dependencies })
+        const tools = yield* language.open({ ...location, files, shared, dependencies, programs })
         return { ...tools, language, readable: (tools.readable ?? []).filter((path) => Fs.existsSync(path)) }
       }),
     { concurrency: "unbounded" }
@@ -53,7 +60,10 @@ const isTooLarge = (root: string, files: ReadonlyArray<string>): boolean =>
   files.length > LIMIT.files ||
   files.reduce((bytes, path) => bytes + (lstat(Path.join(root, path))?.size ?? 0), 0) > LIMIT.gib * 2 ** 30
 
-export const open = (directory: string): Effect.Effect<Origin, VerifierError, Scope.Scope> =>
+export const open = (
+  directory: string,
+  { programs = [] }: Options
+): Effect.Effect<Origin, VerifierError, Scope.Scope> =>
   Effect.gen(function* () {
     const location = yield* Location.locate(directory)
     yield* Journal.recover(location.directory)
@@ -71,7 +81,7 @@ export const open = (directory: string): Effect.Effect<Origin, VerifierError, Sc
       [
         Trees.capture(git, location.root, found.files),
         frozenIgnores(git, location.root, found.files, excludesFile),
-        openTools(location, found)
+        openTools(location, found, programs)
       ],
       { concurrency: 3 }
     )

@@ -125,7 +125,7 @@ export const sequence = (
     const millis = (yield* Clock.currentTimeMillis) - started
     const removed = new Set(options.without)
     const askedAmong = (paths: ReadonlySet<string>) => options.watch?.filter((path) => paths.has(path))
-    const results = ran.results.map(({ opened = [], openedInSetup = [], ...result }): Check.Result => {
+    const results = ran.results.map(({ opened = [], openedInSetup, ...result }): Check.Result => {
       const byCheck = new Set(opened.filter((path) => !removed.has(path)))
       const stale = builds.stale(byCheck)
       // A build may read a source, fail to compile it, and still exit with 0, as one of an optional extension does.

@@ -31,8 +31,12 @@ const open: Project["open"] = (repository) =>
     const hasOwn = dependencies.some(({ path }) => isUsual(path) && bins.includes(Path.join(root, path, BIN)))
     const lent = isChosen || hasOwn ? undefined : yield* outside(repository)
     const own = lent ? [Path.join(lent.prefix, BIN)] : bins.slice(0, 1)
-    const onPath = Option.toArray(yield* Host.which("python3")).map((python) => Path.resolve(python, "..", ".."))
-    const machine = [...onPath, "/usr/local", Path.join(Os.homedir(), ".local")]
+    const named = [...Option.toArray(yield* Host.which("python3")), ...repository.programs.filter(Path.isAbsolute)]
+    const machine = [
+      ...named.map((program) => Path.resolve(program, "..", "..")),
+      "/usr/local",
+      Path.join(Os.homedir(), ".local")
+    ]
     const environments = [
       ...dependencies.map(({ source }) => source),
       activated || [],
