@@ -119,13 +119,22 @@ describe.each(["namespaces", "landlock"] as const)("what is withheld at %s", (is
     await once(server, "listening")
     onTestFinished(() => void server.close())
     const { port } = server.address() as AddressInfo
-    const { directory } = committed({
+    const { directory, write } = committed({
       "test_db.py": `import socket, pytest\n\ndef test_one():\n    assert True\n\ndef test_db():\n    if socket.socket().connect_ex(("127.0.0.1", ${port})):\n        pytest.skip()\n`
     })
     const verify = (options?: Sandbox.Options) =>
       run(Verify.run({ directory, commands: [PYTEST] }).pipe(within(options)))
     expect((await verify()).review?.[0]?.message).toContain(`sandbox.ports: [${port}]`)
     expect(await verify({ ports: [port] })).toMatchObject({ passed: true, tests: { passed: 2 } })
+
+    write({ "test_db.py": `import socket\n\ndef test_db():\n    socket.socket().connect_ex(("127.0.0.1", ${port}))\n` })
+    expect((await verify()).passed).toBeNull()
+    write({
+      ".gitignore": IGNORED,
+      ".env": String(port),
+      "test_db.py": `import socket, pytest\n\ndef test_one():\n    assert True\n\ndef test_db():\n    try:\n        socket.create_connection(("127.0.0.1", int(open(".env").read())))\n    except OSError:\n        pytest.skip()\n`
+    })
+    expect((await verify()).review?.map(({ message }) => message).join()).toMatch(/withholds \.env.*sandbox\.ports/)
   })
 })
 
@@ -145,6 +154,24 @@ describe("what is withheld", () => {
       env: { SHOP_DEEP: "1" }
     })
     expect((await verify({ commands: [PYTEST] })).review?.[0]?.message).toContain("SHOP_DEEP")
+  })
+
+  it.each<[string, string, Files]>([
+    ["a Makefile", "make test", { Makefile: "-include .env\ntest:\nifdef SHOP_DEEP\n\tfalse\nendif\n" }],
+    [
+      "a helper, whose tests exist only with it",
+      PYTEST,
+      {
+        "conf.py": "import os\nKEYS = open('.env').read().split() if os.path.exists('.env') else []\n",
+        "test_a.py":
+          "import conf\n\ndef test_a():\n    assert True\n\nfor key in conf.KEYS:\n    globals()['test_' + key] = lambda: None\n"
+      }
+    ]
+  ])("is noticed behind %s", async (_, command, base) => {
+    const { verify } = prepared({ base: { ".gitignore": IGNORED, ...base }, ignored: { ".env": "SHOP_DEEP=yes\n" } })
+    const report = await verify({ commands: [command] })
+    expect(report.review?.map(({ message }) => message)).toEqual([expect.stringContaining("withholds .env")])
+    expect(JSON.stringify(report)).not.toContain("SHOP_DEEP=")
   })
 
   it("is noticed in a test that only a candidate's code lets load", async () => {
@@ -212,6 +239,36 @@ describe("a build that the tests load", () => {
     expect((await verify({ commands: [PYTEST] })).passed).toBe(true)
     write({ "calc.c": C("n *") })
     expect(await verify({ commands: [PYTEST] })).toMatchObject({ passed: null, review: [{ kind: "stale-build" }] })
+  })
+
+  it("is made after the builds that it loads in turn", async () => {
+    const manifest = (build: string) =>
+      JSON.stringify({ scripts: { build: `mkdir -p dist && ${build} > dist/index.js` } })
+    const { write, verify } = prepared({
+      base: {
+        ".gitignore": "dist\n",
+        "core/package.json": manifest("cat index.js"),
+        "core/index.js": "const two = 2\n",
+        "app/package.json": manifest("cat ../core/dist/index.js index.js"),
+        "app/index.js": "process.exitCode = two - 2\n"
+      },
+      setup: "npm --prefix core run build && npm --prefix app run build"
+    })
+    write({ "core/index.js": "const two = 3\n" })
+    expect((await verify({ commands: ["node app/dist/index.js"] })).passed).toBe(false)
+  })
+
+  it("is generated again from its data", async () => {
+    const { write, verify } = prepared({
+      base: {
+        ".gitignore": "limits.py\n",
+        "most.txt": "3",
+        Makefile: "limits.py: most.txt\n\techo MOST=`cat most.txt` > $@\n"
+      },
+      setup: "make"
+    })
+    write({ "most.txt": "4" })
+    expect((await verify({ commands: ["python3 -c 'import limits; assert limits.MOST == 3'"] })).passed).toBe(false)
   })
 
   it("is made again though something else opens the source", async () => {

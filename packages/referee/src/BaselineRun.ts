@@ -60,7 +60,7 @@ const ensureNothingIsWanted = ({ snapshot, results, targets, timeout }: Omit<Bas
     )
     const [aside, needed] = Arr.partition(
       wants,
-      ({ tests }) => targets.length === 0 || tests.some(Targets.anyOf(targets))
+      ({ tests }) => targets.length === 0 || tests.length === 0 || tests.some(Targets.anyOf(targets))
     )
     for (const want of aside) yield* Effect.logWarning(Wants.describe(want))
     if (needed.length === 0) return
@@ -77,7 +77,8 @@ export const runBaseline = (options: Options): Effect.Effect<Baseline, VerifierE
     const isAwaited = (result: Check.Result): boolean =>
       result.argv.some((word) => options.awaited?.(word.replace(/^\.\/|::.*/g, "")) === true)
     if (commands.length > 0) yield* beginSearch(snapshot)
-    const watch = yield* Unbuilt.suspects(snapshot)
+    const suspects = yield* Unbuilt.suspects(snapshot)
+    const watch = commands.length === 0 ? [] : [...suspects, ...(yield* Wants.watched(snapshot))]
     const { results, touched } = yield* Runs.run(snapshot, { commands, timeout, watch })
     yield* ensureNothingIsWanted({ snapshot, results, targets, timeout })
     for (const [index, result] of results.entries()) {
@@ -94,7 +95,8 @@ export const runBaseline = (options: Options): Effect.Effect<Baseline, VerifierE
     const isTargetRun = Runs.testsOf(results).some(
       (test) => test.status === "passed" && targets.some((target) => Targets.matcher(target)(test.id))
     )
-    const unbuilt = (yield* World).setup?.length === 0 ? undefined : yield* Unbuilt.outOfReach(snapshot, results, watch)
+    const unbuilt =
+      (yield* World).setup?.length === 0 ? undefined : yield* Unbuilt.outOfReach(snapshot, results, suspects)
     if (unbuilt !== undefined) return yield* configError(`No patch could be tested in full: ${unbuilt}`)
     const cause = isTargetRun ? undefined : yield* unmendable(snapshot, results)
     if (cause !== undefined) {

@@ -63,7 +63,8 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
   Effect.gen(function* () {
     const { base, changed, timeout, allow, strict } = options
     yield* resetFrom(base)
-    const runner = Runs.runner({ ...options, watch: yield* Judge.watched(base, changed) })
+    const watch = [...(yield* Judge.watched(base, changed)), ...(yield* Wants.watched(changed))]
+    const runner = Runs.runner({ ...options, watch })
     const whole = runner.remember(changed, yield* runner.fresh(changed, fails))
     const { results } = whole
     const wants = yield* Wants.of(changed, results, { timeout })

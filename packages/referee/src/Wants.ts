@@ -2,7 +2,7 @@
 import { within } from "@coder/host/Disk"
 import { type Connection, Sandbox } from "@coder/host/Sandbox"
 import { listed } from "@coder/host/Text"
-import { belongsToTests, isFixture } from "@coder/syntax/FileKinds"
+import { belongsToTests, isTestFile } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
 import { item } from "@coder/verifier/Doubts"
 import { isRed } from "@coder/verifier/Results"
@@ -33,41 +33,63 @@ export interface Want {
   readonly staysRed?: boolean | undefined
 }
 
+type Outside = Pick<Want, "kind" | "name">
+
 const isDoubtful = ({ status }: Check.TestResult): boolean => status !== "passed"
 
-/** The tests that are red or skipped, and the whole of each test file that names something withheld. */
+/**
+ * The tests that are red or skipped, and each test file that names something withheld. If other code that the checks opened
+ * names one, any test may depend on it, and all run.
+ */
 const stepsOf = (results: Results, naming: ReadonlyArray<string>): ReadonlyArray<Step> =>
   results.map((result) => {
     const cases = casesOf(result)
-    const names = ({ file }: Check.TestResult): boolean =>
-      naming.some((path) => file === undefined || isFixture(path) || path === file || Path.dirname(path) === file)
-    const named = cases.filter(names)
-    const files = Arr.dedupe(named.map(({ file }) => file)).map((file) => ({ file }))
-    const whole = canSelect(result, files) ? files : named
-    const failed = result.exitCode !== 0 && !cases.some(isRed) ? [{}] : []
-    return { result, only: [...cases.filter((test) => isDoubtful(test) && !names(test)), ...whole, ...failed] }
+    const opened = result.opened === undefined ? naming : Arr.intersection(naming, result.opened)
+    const holds = (path: string, { file }: Check.TestResult): boolean =>
+      path === file || (isTestFile(path) && Path.dirname(path) === file)
+    const files = Arr.dedupe(cases.filter((test) => opened.some((path) => holds(path, test))).map(({ file }) => file))
+    const isWhole =
+      opened.some((path) => !cases.some((test) => holds(path, test))) || (result.exitCode !== 0 && !cases.some(isRed))
+    const doubtful = cases.filter((test) => isDoubtful(test) && !files.includes(test.file))
+    return { result, only: isWhole ? "all" : [...doubtful, ...files.map((file) => ({ file }))] }
   })
 
-const testFiles = (snapshot: Snapshot, results: Results): Running<ReadonlyArray<string>> =>
-  Effect.map(snapshot.files, (files) => {
-    const reported = new Set(results.flatMap(casesOf).map(({ file }) => file))
-    const isTest = (path: string): boolean =>
-      reported.has(path) ||
-      isFixture(path) ||
-      (belongsToTests(path) && (reported.has(undefined) || reported.has(Path.dirname(path))))
-    return files.map(({ path }) => path).filter(isTest)
+/** The files that name something withheld. A test that names the home folder's cache may look there too. */
+const namingFiles = (snapshot: Snapshot): Running<ReadonlyMap<Thing, ReadonlyArray<string>>> =>
+  Effect.gen(function* () {
+    const cache = Withheld.homeCache()
+    const all = yield* Withheld.mentions(snapshot, [...(yield* Withheld.all(snapshot)), cache])
+    return new Map([...all].map(([thing, paths]) => [thing, thing === cache ? paths.filter(belongsToTests) : paths]))
   })
+
+/** The files whose opening {@link of} asks about. Watch them in the run. */
+export const watched = (snapshot: Snapshot): Running<ReadonlyArray<string>> =>
+  Effect.map(namingFiles(snapshot), (naming) => [...new Set([...naming.values()].flat())])
 
 /** Those of `things` that the project or a failure names. No test is tried with the others. */
-const named = (snapshot: Snapshot, results: Results, things: ReadonlyArray<Thing>): Running<ReadonlyArray<Thing>> =>
-  Effect.map(Withheld.mentions(snapshot, things), (mentions) => {
-    const failures = results.flatMap((result) => [
-      result.exitCode === 0 ? "" : result.output,
-      ...(result.tests ?? []).map(({ message = "" }) => message)
-    ])
-    const words = new Set(failures.join("\n").split(/[^\w.-]+/))
-    return things.filter((thing) => mentions.has(thing) || words.has(Withheld.wordFor(thing)))
-  })
+const named = (
+  things: ReadonlyArray<Thing>,
+  mentions: ReadonlyMap<Thing, unknown>,
+  results: Results
+): ReadonlyArray<Thing> => {
+  const failures = results.flatMap((result) => [
+    result.exitCode === 0 ? "" : result.output,
+    ...(result.tests ?? []).map(({ message = "" }) => message)
+  ])
+  const words = new Set([...failures.join("\n").split(/[^\w.-]+/), ...[...mentions.keys()].flatMap(Withheld.wordsFor)])
+  return things.filter((thing) => Withheld.wordsFor(thing).some((word) => words.has(word)))
+}
+
+/** The hidden files that a traced run looked for, without the folders that only lead to one. */
+const soughtIn = (snapshot: Snapshot, results: Results): Running<ReadonlyArray<Thing>> => {
+  const sought = Arr.dedupe(results.flatMap((result) => result.sought ?? []))
+  const isLeaf = (path: string) =>
+    ![...sought, snapshot.directory].some((other) => other !== path && within(path, other))
+  return Effect.map(
+    Effect.filter(sought.filter(isLeaf), (path) => Withheld.isOriginal(snapshot, path), { negate: true }),
+    (paths) => paths.map((name) => ({ kind: "file", name }))
+  )
+}
 
 const shown = ({ directory }: Snapshot, { kind, name }: Thing, root: boolean): string => {
   if (kind === "variable") return name
@@ -94,36 +116,42 @@ const dependedOn = (trial: Trial, things: ReadonlyArray<Thing>, withAll: Results
     return (yield* changesAll(least)) ? { least, tests: steady } : undefined
   })
 
-const wantOf = ({ address, port, local }: Connection): Pick<Want, "kind" | "name"> => {
+const wantOf = ({ address, port, local }: Connection): Outside => {
   if (port === 0) return { kind: "socket", name: address }
   return local && port !== 53 ? { kind: "port", name: String(port) } : { kind: "network", name: "network" }
 }
 
-const refusedIn = (results: Results): ReadonlyArray<Pick<Want, "kind" | "name">> =>
+const refusedIn = (results: Results): ReadonlyArray<Outside> =>
   results.flatMap(({ connections = [] }) => connections.filter(({ refused }) => refused).map(wantOf))
 
-const isSame = (a: Pick<Want, "kind" | "name">, b: typeof a): boolean => a.kind === b.kind && a.name === b.name
+const isSame = (a: Outside, b: typeof a): boolean => a.kind === b.kind && a.name === b.name
 
 /**
- * The refused connections that the red and skipped tests make when they run alone. For red tests, one that a green test
- * makes too is not what they fail for. A skip is often decided while the tests are collected, and so in every run.
+ * A server of this machine that was refused is wanted, however the tests took it. Another host or a socket is wanted if the red or
+ * skipped tests try it when they run alone. For red tests, one that a green test tries too is not what they fail for. A skip is often
+ * decided while the tests are collected, and so in every run.
  */
 const connectionsWanted = (snapshot: Snapshot, results: Results, alone: Results, timeout: Duration.DurationInput) =>
   Effect.gen(function* () {
-    const refused = Arr.dedupeWith(Arr.intersectionWith(isSame)(refusedIn(results), refusedIn(alone)), isSame)
-    const doubtful = results
-      .filter((result) => refusedIn([result]).length > 0)
-      .flatMap(casesOf)
-      .filter(isDoubtful)
-    if (refused.length === 0 || doubtful.length === 0) return []
+    const { network = false, ports = [] } = (yield* Sandbox).options
+    // The run alone is sealed, so it is refused what the user has lent too.
+    const isClosed = ({ kind, name }: Outside): boolean =>
+      !network && !(kind === "port" && ports.includes(Number(name)))
+    const doubtful = results.flatMap(casesOf).filter(isDoubtful)
+    const [others, servers] = Arr.partition(refusedIn(alone).filter(isClosed), ({ kind }) => kind === "port")
     const green = results.map((result) => {
       const only = (result.tests ?? []).filter((test) => !isDoubtful(test)).slice(0, 1)
       return { result, only: canSelect(result, only) ? only : [] }
     })
-    const isControlled = doubtful.every(isRed) && green.some(({ only }) => only.length > 0)
+    const isControlled =
+      others.length > 0 && doubtful.length > 0 && doubtful.every(isRed) && green.some(({ only }) => only.length > 0)
     const always = isControlled ? refusedIn(yield* trialOf(snapshot, green, timeout)([])) : []
-    const tests = doubtful.map(({ id }) => id)
-    return Arr.differenceWith(isSame)(refused, always).map((want): Want => ({ ...want, tests }))
+    const wanted = [
+      ...refusedIn(results).filter(({ kind }) => kind === "port"),
+      ...servers,
+      ...(doubtful.length > 0 ? Arr.differenceWith(isSame)(others, always) : [])
+    ]
+    return Arr.dedupeWith(wanted, isSame).map((want): Want => ({ ...want, tests: doubtful.map(({ id }) => id) }))
   })
 
 /** With no sandbox, nothing can be sealed, so a skipped test is taken to want what its own file names. */
@@ -143,8 +171,8 @@ const byNameAlone = (
   })
 
 /**
- * What the commands that gave `results` on `snapshot` went without. It runs nothing if every test passed and no test file
- * names anything withheld. Otherwise those tests run again, sealed, with what the project names lent.
+ * What the commands that gave `results` on `snapshot` went without. It runs nothing if every test passed and nothing
+ * that they opened names anything withheld. Otherwise those tests run again, sealed, with what the project names lent.
  */
 export const of: (
   snapshot: Snapshot,
@@ -153,31 +181,31 @@ export const of: (
 ) => Running<ReadonlyArray<Want>> = Effect.fn("coder.wants")(function* (snapshot, all, { timeout }) {
   const results = all.filter(({ timedOut, breakage }) => !timedOut && breakage !== "no-tests")
   const withheld = yield* Withheld.all(snapshot)
-  const nameOf = (thing: Thing): string => shown(snapshot, thing, withheld.includes(thing))
-  const naming = yield* Withheld.mentions(snapshot, withheld, yield* testFiles(snapshot, results))
+  const nameOf = (thing: Thing): string =>
+    shown(
+      snapshot,
+      thing,
+      withheld.some(({ name }) => name === thing.name)
+    )
+  const naming = yield* namingFiles(snapshot)
   if ((yield* (yield* Sandbox).isolation) === "process") return byNameAlone(results, naming, nameOf)
   const steps = stepsOf(results, [...naming.values()].flat())
-  if (steps.every(({ only }) => only.length === 0)) return []
+  if (steps.every(({ only }) => only.length === 0)) return yield* connectionsWanted(snapshot, results, [], timeout)
 
   const trial = trialOf(snapshot, steps, timeout)
   // A library reads `.env` unasked, so the repository's own files are lent whether or not it names them.
   const [variables, files] = Arr.partition(withheld, ({ kind }) => kind === "file")
-  let lent = [...files, ...(yield* named(snapshot, results, variables))]
+  let lent = [...files, ...named(variables, naming, results)]
   let withAll = yield* trial(lent, true)
-  const sought = Arr.dedupe(withAll.flatMap((result) => result.sought ?? []))
-  const leaves = sought.filter(
-    (path) => ![...sought, snapshot.directory].some((other) => other !== path && within(path, other))
-  )
-  const hidden = yield* named(
-    snapshot,
-    results,
-    leaves.map((name) => ({ kind: "file", name }))
-  )
+  const sought = yield* soughtIn(snapshot, withAll)
+  const hidden = named(sought, yield* Withheld.mentions(snapshot, sought), results)
   if (hidden.length > 0) withAll = yield* trial((lent = [...lent, ...hidden]))
 
-  const found =
-    lent.length > 0 && differing(results, withAll).length > 0 ? yield* dependedOn(trial, lent, withAll) : undefined
-  const tests = found?.tests.map(({ id }) => id) ?? []
+  const differs = lent.length > 0 && differing(results, withAll).length > 0
+  const found = differs ? yield* dependedOn(trial, lent, withAll) : undefined
+  // An id that only the sealed run gave may hold a secret, as a parameter.
+  const known = new Set(results.flatMap(casesOf).map(({ id }) => id))
+  const tests = found?.tests.map(({ id }) => id).filter((id) => known.has(id)) ?? []
   const staysRed = withAll.flatMap(casesOf).some(isRed) && refusedIn(withAll).length === 0
   return [
     ...(found?.least ?? []).map((thing) => ({ kind: thing.kind, name: nameOf(thing), tests, staysRed })),
@@ -195,19 +223,25 @@ export const ofNewSkips = (baseline: Baseline, changed: Snapshot, results: Resul
 const lend = (key: string, value: string): string =>
   `To lend it, add \`${key}: ${value}\` under \`sandbox\` in coder.yaml`
 
-const EXPLAINED: Readonly<Record<Want["kind"], (name: string) => string>> = {
-  variable: (name) => `the variable ${name}. ${lend("env", `[${name}]`)}`,
-  file: (name) => `${name}. ${lend("readable", `[${JSON.stringify(name)}]`)}`,
-  port: (name) =>
-    `the server on this machine's port ${name}. Start a fresh one for each run with \`verify.services\` in coder.yaml, or lend it with \`sandbox.ports: [${name}]\``,
-  socket: (name) =>
-    `the server at ${name}. Have them connect to a port, and start a server there with \`verify.services\` in coder.yaml`,
-  network: () => `the network. ${lend("network", "true")}`
+const EXPLAINED: Readonly<Record<Want["kind"], (name: string) => readonly [what: string, cure: string]>> = {
+  variable: (name) => [`the variable ${name}`, lend("env", `[${name}]`)],
+  file: (name) => [name, lend("readable", `[${JSON.stringify(name)}]`)],
+  port: (name) => [
+    `the server on this machine's port ${name}`,
+    `Start a fresh one for each run with \`verify.services\` in coder.yaml, or lend it with \`sandbox.ports: [${name}]\``
+  ],
+  socket: (name) => [
+    `the server at ${name}`,
+    "Have them connect to a port, and start a server there with `verify.services` in coder.yaml"
+  ],
+  network: () => ["the network", lend("network", "true")]
 }
 
 /** The cause and its cure. */
-export const describe = ({ kind, name, tests }: Want): string =>
-  `The sandbox keeps from ${listed(tests, 2)} ${EXPLAINED[kind](name)}, or run \`coder init\`.`
+export const describe = ({ kind, name, tests }: Want): string => {
+  const [what, cure] = EXPLAINED[kind](name)
+  return `The sandbox withholds ${what} from ${listed(tests, 2) || "checks that use it"}. ${cure}, or run \`coder init\`.`
+}
 
 /** Its id stays as tests come and go, so one who means to go without can accept it once and for all. */
 export const itemOf = (want: Want): ReviewItem => ({

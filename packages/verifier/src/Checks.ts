@@ -36,6 +36,8 @@ interface Learnt {
 
 const learnt = new WeakMap<Origin, Learnt>()
 
+const MOST_LAYERS = 8
+
 const outcomeOf = ({ results }: Sequence): string =>
   JSON.stringify(
     results.map(({ exitCode, tests, output }) => [
@@ -72,15 +74,20 @@ export const run = (
     const known: Learnt = learnt.get(origin) ?? { builds: [], unusable: [], unneeded: new Set() }
     learnt.set(origin, known)
     const after = (builds: ReadonlyArray<Argv>, how = options) => sequence(snapshot, [...builds, ...(setup ?? [])], how)
-    const stillStale = (result: Check.Result) => result.stale?.filter(({ path }) => !known.unneeded.has(path)) ?? []
+    const isNeeded = ({ path }: { readonly path: string }): boolean => !known.unneeded.has(path)
     const told = (ran: Sequence, rebuilt: ReadonlyArray<Argv>): Ran => ({
       ...ran,
       rebuilt,
-      results: ran.results.map((result) => (result.stale ? { ...result, stale: stillStale(result) } : result))
+      results: ran.results.map((result) =>
+        result.stale ? { ...result, stale: result.stale.filter(isNeeded) } : result
+      )
     })
     const earlier = known.builds
     const first = yield* after(earlier)
-    const stale = setup?.length === 0 ? [] : first.results.flatMap(stillStale)
+    const stale =
+      setup?.length === 0
+        ? []
+        : [first.staleInSetup, ...first.results.map(({ stale = [] }) => stale)].flat().filter(isNeeded)
     const tried = [...earlier, ...known.unusable, ...(setup ?? [])]
     const builds = stale.length === 0 ? [] : Arr.differenceWith(isSame)(yield* commandsFor(snapshot, stale), tried)
     if (builds.length === 0) return told(first, earlier)
@@ -92,9 +99,19 @@ export const run = (
       if (isWhole) for (const { path } of stale) known.unneeded.add(path)
       return told(first, earlier)
     }
-    const all = [...earlier, ...builds]
-    const again = yield* after(all)
-    const shown = builds.map(Check.display).join(" and ")
+    let all = Arr.dedupeWith([...builds, ...earlier], isSame)
+    let again = yield* after(all)
+    // One package's build may load another's, which must then go first.
+    for (let round = 0; round < MOST_LAYERS; round++) {
+      const beneath = yield* commandsFor(snapshot, again.staleInSetup)
+      const order = Arr.dedupeWith(
+        [...Arr.differenceWith(isSame)(beneath, [...known.unusable, ...(setup ?? [])]), ...all],
+        isSame
+      )
+      if (order.map(Check.display).join() === all.map(Check.display).join()) break
+      again = yield* after((all = order))
+    }
+    const shown = all.map(Check.display).join(" and ")
     if (again.obstacle !== undefined && !(yield* works(snapshot, all, options))) {
       known.unusable = [...known.unusable, ...builds]
       const why = again.obstacle.output.trim().split("\n").at(-1)
@@ -103,7 +120,7 @@ export const run = (
       )
       return told(first, earlier)
     }
-    known.builds = Arr.unionWith(known.builds, builds, isSame)
+    known.builds = all
     yield* Effect.logInfo(
       `The checks load ${paths[0]}, so each run starts with ${shown}. \`verify.setup\` changes that.`
     )

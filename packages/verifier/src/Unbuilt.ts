@@ -1,6 +1,7 @@
 /** Source that the checks meet only as an old build or an installed copy of it. */
 import { lstat } from "@coder/host/Disk"
 import { listed } from "@coder/host/Text"
+import { isSource } from "@coder/syntax/FileKinds"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Path from "node:path"
@@ -94,7 +95,9 @@ export const outOfReach = (
 ): Effect.Effect<string | undefined> =>
   Effect.map(behindStandIns(snapshot, results, paths), (found) => {
     const groups = Object.values(Arr.groupBy(found, ({ file, setup }) => setup ?? file))
-    const unread = groups.find((same) => same.every(({ wasOpened }) => !wasOpened))
+    const unread = groups.find(
+      (same) => same.every(({ wasOpened }) => !wasOpened) && same.some(({ path }) => isSource(path))
+    )
     const sources = unread?.map(({ path }) => path) ?? []
     return unread && `${explained(snapshot, sources, unread[0])} If those files need no change, say \`setup: []\`.`
   })

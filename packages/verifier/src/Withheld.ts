@@ -1,8 +1,11 @@
 /** What the user's own commands would have, and the sandbox keeps back. */
-import { lstat } from "@coder/host/Disk"
+import { lstat, textIfAny, within } from "@coder/host/Disk"
 import * as Environment from "@coder/host/Environment"
 import { Sandbox } from "@coder/host/Sandbox"
+import { captures } from "@coder/host/Text"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import * as Os from "node:os"
 import * as Path from "node:path"
 import type { Snapshot } from "./internal/workspace/handles.js"
 import { backingOf } from "./internal/workspace/snapshot.js"
@@ -13,6 +16,13 @@ export interface Thing {
   readonly kind: "variable" | "file"
   readonly name: string
 }
+
+/** Where programs keep downloads. Tests that name it may look for files there. */
+export const homeCache = (): Thing => ({ kind: "file", name: Path.join(Os.homedir(), ".cache") })
+
+/** Whether a path is of the user's repository. To lend one would show the tests the original in place of the copy. */
+export const isOriginal = (snapshot: Snapshot, path: string): Effect.Effect<boolean> =>
+  Effect.map(backingOf(snapshot), ({ origin }) => within(origin.location.root, path))
 
 /** Every command has its own of these. */
 const REPLACED = new Set(["HOME", "TMPDIR", "PWD", "OLDPWD", "SHLVL", "_"])
@@ -32,44 +42,50 @@ export const all = (snapshot: Snapshot): Effect.Effect<ReadonlyArray<Thing>> =>
     ]
   })
 
-/** What code would have to say to get at it. */
-export const wordFor = ({ kind, name }: Thing): string => (kind === "file" ? Path.basename(name) : name)
+const MOST_SECRET_BYTES = 2 ** 16
+
+/** What code would have to say to get at it: its name, or that of a variable that a file such as `.env` sets. */
+export const wordsFor = ({ kind, name }: Thing): ReadonlyArray<string> => {
+  if (kind === "variable") return [name]
+  const isSettings = /env/i.test(Path.basename(name)) && (lstat(name)?.size ?? 0) < MOST_SECRET_BYTES
+  const variables = isSettings ? captures(textIfAny(name), /^\s*(?:export\s+)?([A-Z][A-Z\d_]{2,63})\s*=/gm) : []
+  return [Path.basename(name), ...variables]
+}
 
 /** Prints each whole word of its input that a text file holds, in any case. */
-const GREP = ["--literal-pathspecs", "grep", "-I", "-F", "-w", "-i", "-o", "-z", "-f", "-"]
+const GREP = ["grep", "-I", "-F", "-w", "-i", "-o", "-z", "-f", "-"]
 
-/** Beyond this, the whole tree is searched, since a command line is only so long. */
-const MOST_PATHS = 1000
-
-/** The files of a snapshot that name each thing, from the folder where commands start. `among` narrows the search. */
-export const mentions = (
-  snapshot: Snapshot,
-  things: ReadonlyArray<Thing>,
-  among?: ReadonlyArray<string>
-): Effect.Effect<ReadonlyMap<Thing, ReadonlyArray<string>>, VerifierError> =>
+/** For each word, as it is written, the files that hold it. */
+const search = (snapshot: Snapshot, words: ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    const searched = things.filter((thing) => /^[^\n]+$/.test(wordFor(thing)))
-    if (searched.length === 0 || among?.length === 0) return new Map()
     const { git, location } = (yield* backingOf(snapshot)).origin
-    const paths = among === undefined || among.length > MOST_PATHS ? [] : among
-    const output = yield* git.run(
-      [...GREP, snapshot.tree, "--", ...paths.map((path) => Path.posix.join(location.prefix, path))],
-      { stdin: searched.map((thing) => `${wordFor(thing)}\n`).join(""), accept: [1] }
-    )
+    const stdin = words.map((word) => `${word}\n`).join("")
+    const output = yield* git.run([...GREP, snapshot.tree], { stdin, accept: [1] })
     const hits = [...new Set(output.toString().split("\n"))].flatMap((line) => {
       const [place = "", word] = line.split("\0")
       const path = Path.posix.relative(location.prefix, place.slice(snapshot.tree.length + 1))
-      return word === undefined ? [] : [{ path, word }]
+      // A list of what to ignore names secrets, and reads none.
+      return word === undefined || /(^|\/)\.\w*ignore$/.test(path) ? [] : [{ path, word }]
     })
     // Settings classes read DATABASE_URL for a field named database_url. A single word in lower case is just a word.
-    const names = (word: string, thing: Thing): boolean =>
-      word === wordFor(thing) || (thing.kind === "variable" && word.includes("_") && word.toUpperCase() === thing.name)
-    const isAmong = (path: string): boolean =>
-      among === undefined || paths.length > 0 || among.some((one) => path === one || path.startsWith(`${one}/`))
-    return new Map(
-      searched.flatMap((thing) => {
-        const files = hits.filter(({ path, word }) => names(word, thing) && isAmong(path)).map(({ path }) => path)
-        return files.length === 0 ? [] : [[thing, files] as const]
-      })
-    )
+    const spelt = ({ word }: (typeof hits)[number]) =>
+      words.includes(word) || !word.includes("_") ? word : word.toUpperCase()
+    return new Map(Object.entries(Arr.groupBy(hits, spelt)).map(([word, same]) => [word, same.map(({ path }) => path)]))
+  })
+
+const searched = new WeakMap<Snapshot, Map<string, ReadonlyMap<string, ReadonlyArray<string>>>>()
+
+/** Those of `things` that a snapshot names, each with the files that do, from the folder where commands start. */
+export const mentions = (
+  snapshot: Snapshot,
+  things: ReadonlyArray<Thing>
+): Effect.Effect<ReadonlyMap<Thing, ReadonlyArray<string>>, VerifierError> =>
+  Effect.gen(function* () {
+    const words = Arr.dedupe(things.flatMap(wordsFor)).filter((word) => /^[^\n]+$/.test(word))
+    if (words.length === 0) return new Map()
+    const known = searched.get(snapshot) ?? new Map<string, ReadonlyMap<string, ReadonlyArray<string>>>()
+    const files = known.get(words.join()) ?? (yield* search(snapshot, words))
+    searched.set(snapshot, known.set(words.join(), files))
+    const named = things.map((thing) => [thing, wordsFor(thing).flatMap((word) => files.get(word) ?? [])] as const)
+    return new Map(named.filter(([, paths]) => paths.length > 0))
   })

@@ -23,12 +23,13 @@ interface Job {
 export const verifyChecks = (job: Job): Effect.Effect<VerifyReport, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const { snapshot, commands, timeout, strict } = job
-    const watch = yield* Unbuilt.suspects(snapshot)
+    const suspects = yield* Unbuilt.suspects(snapshot)
+    const watch = [...suspects, ...(yield* Wants.watched(snapshot))]
     const ran = yield* Verification.run(snapshot, { commands, timeout, watch })
     const wants = yield* Wants.of(snapshot, ran.results, { timeout })
     const report = verifyReport(ran)
     if (!ran.passed) return wanting(report, wants)
-    const unbuilt = yield* Unbuilt.review(snapshot, ran.results, watch)
+    const unbuilt = yield* Unbuilt.review(snapshot, ran.results, suspects)
     const review = [...nothingRan(ran.results), ...wants.map(Wants.itemOf), ...unbuilt]
     if (review.length === 0) return report
     const verdict = yield* settle({ passed: true, tests: report.tests, failures: [] }, { concerns: [], review }, strict)

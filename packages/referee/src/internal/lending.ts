@@ -16,7 +16,7 @@ type Results = ReadonlyArray<Check.Result>
 /** A command, and the tests or files of it that are to run. With none, it runs only if it may build what a later one needs. */
 export interface Step {
   readonly result: Check.Result
-  readonly only: ReadonlyArray<Check.Selected>
+  readonly only: ReadonlyArray<Check.Selected> | "all"
 }
 
 /** One run of the steps. */
@@ -49,18 +49,21 @@ export const trialOf =
         .filter(({ result, only }) => only.length > 0 || result.tests === null)
       const { results } = yield* Runs.run(snapshot, {
         commands: needed.map(({ result }) => result.argv),
-        only: needed.map(({ result, only }) => (canSelect(result, only) ? only : undefined)),
+        only: needed.map(({ result, only }) => (only !== "all" && canSelect(result, only) ? only : undefined)),
         timeout,
         traceFiles
       }).pipe(Effect.provide(sealed))
       return results
     })
 
-/** A command that gives only an exit code fails with its output. */
+/** A command that gives only an exit code fails with its output. A connection that only a loan leads to is a difference too. */
 const told = (results: Results): ReadonlyArray<Check.TestResult> =>
-  results.flatMap((result) =>
-    casesOf(result).map((test) => (result.tests === null ? { ...test, message: result.output } : test))
-  )
+  results.flatMap((result) => [
+    ...casesOf(result).map((test) => (result.tests === null ? { ...test, message: result.output } : test)),
+    ...(result.connections ?? [])
+      .filter(({ refused }) => refused)
+      .map(({ address, port }): Check.TestResult => ({ id: `a connection to ${address}:${port}`, status: "failed" }))
+  ])
 
 /**
  * The tests that go another way with something lent. One that is missing or skipped then says nothing, since the loan may

@@ -2,7 +2,7 @@
 import { lstat } from "@coder/host/Disk"
 import * as Path from "node:path"
 import type { Origin } from "../workspace/origin.js"
-import { mayComeFrom, type Output, outputsOf } from "./outputs.js"
+import { type Output, outputsOf } from "./outputs.js"
 
 export interface Watcher {
   /** What to watch, from the folder where commands start. */
@@ -30,7 +30,6 @@ export const watchBuilds = (origin: Origin, directory: string): Watcher => {
       return builds
         .filter(({ path }) => opened.has(path) && !built.has(Path.posix.dirname(path)))
         .map(({ output }) => output)
-        .filter((output) => origin.files.some((source) => mayComeFrom(output, source)))
     }
   }
 }

@@ -7,6 +7,7 @@ import * as Fs from "node:fs"
 import * as Path from "node:path"
 import type { Site } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
+import { relocated } from "../builds/relocated.js"
 import { checkOut, type Seed, type Slot } from "./checkOut.js"
 import { inPlace } from "./dependencies.js"
 import { differences } from "./diff.js"
@@ -38,7 +39,8 @@ const create = (origin: Origin, home: string, mounted: boolean, lent: ReadonlyAr
   const site: Site = { root, mounted, top, seenAt: mounted ? root : top, cache: Path.join(home, "cache") }
   const layout = folder()
   if (origin.location.prefix !== "") place(layout, origin.location.prefix, folder())
-  for (const [path, node] of origin.generated) place(layout, path, node.kind === "folder" ? folder() : node)
+  for (const [path, node] of relocated(origin.generated, site))
+    place(layout, path, node.kind === "folder" ? folder() : node)
   for (const path of origin.files) place(layout, path, content)
   const mounts: Array<Slot["mounts"][number]> = []
   const readable: Array<string> = []

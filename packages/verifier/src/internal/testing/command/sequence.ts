@@ -10,8 +10,8 @@ import * as Check from "../../../Check.js"
 import { inTurn } from "../../../SharedState.js"
 import type { VerifierError } from "../../../Verifier.js"
 import { World } from "../../../World.js"
-import { watchBuilds } from "../../builds/loaded.js"
-import { isCompiledFrom } from "../../builds/outputs.js"
+import { watchBuilds, type Watcher } from "../../builds/loaded.js"
+import { isCompiledFrom, type Output } from "../../builds/outputs.js"
 import type { Copy, Snapshot } from "../../workspace/handles.js"
 import { backingOf } from "../../workspace/snapshot.js"
 
@@ -35,6 +35,8 @@ export interface Sequence {
   readonly results: ReadonlyArray<Check.Result>
   /** The service or set-up command that failed, so that no check started. */
   readonly obstacle: Check.Result | undefined
+  /** The builds that a set-up command loaded before anything had made them again. */
+  readonly staleInSetup: ReadonlyArray<Output>
   /** How long it took. */
   readonly millis: number
 }
@@ -68,7 +70,7 @@ const startServices = (copy: Copy, { timeout }: Options) =>
     return { services, failure: undefined }
   })
 
-const inOrder = (copy: Copy, setup: ReadonlyArray<Argv>, options: Options) =>
+const inOrder = (copy: Copy, setup: ReadonlyArray<Argv>, builds: Watcher, options: Options) =>
   Effect.gen(function* () {
     const { timeout, watch, trace, traceFiles } = options
     const { services, failure } = yield* startServices(copy, options)
@@ -78,7 +80,7 @@ const inOrder = (copy: Copy, setup: ReadonlyArray<Argv>, options: Options) =>
     for (const argv of setup) {
       if (obstacle !== undefined) break
       const result = yield* Check.run(copy, argv, shared)
-      before.push(result)
+      before.push({ ...result, stale: builds.stale(new Set(result.opened)) })
       if (result.exitCode !== 0) obstacle = result
     }
     const results: Array<Check.Result & { readonly openedInSetup: ReadonlyArray<string> }> = []
@@ -100,7 +102,7 @@ const inOrder = (copy: Copy, setup: ReadonlyArray<Argv>, options: Options) =>
       results.push(result)
       if (options.stopAfter?.(result, index) === true) break
     }
-    return { results, obstacle }
+    return { results, obstacle, staleInSetup: before.flatMap(({ stale = [] }) => stale) }
   }).pipe(Effect.scoped)
 
 /** The copy lasts for the scope. */
@@ -119,7 +121,7 @@ export const sequence = (
     const ran = yield* inTurn(
       snapshot,
       options.timeout,
-      inOrder(copy, setup, { ...options, watch }),
+      inOrder(copy, setup, builds, { ...options, watch }),
       ({ results }) => results
     )
     const millis = (yield* Clock.currentTimeMillis) - started
@@ -133,5 +135,5 @@ export const sequence = (
       const asked = askedAmong(new Set([...byCheck, ...inSetup]))
       return { ...result, ...(asked && { opened: asked }), ...(stale.length > 0 && { stale }) }
     })
-    return { copy, results, obstacle: ran.obstacle, millis }
+    return { ...ran, copy, results, millis }
   })

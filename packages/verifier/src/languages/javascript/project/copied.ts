@@ -63,3 +63,10 @@ export const installedCopy =
     }
     return undefined
   }
+
+/** Prisma's client is generated into `node_modules`, and holds a copy of the schema. */
+export const generatedClient = (installations: ReadonlyArray<string>, source: string) => {
+  const clients = installations.map((folder) => Path.join(folder, ".prisma", "client", "index.js"))
+  const path = source.endsWith(".prisma") ? clients.find((client) => Fs.existsSync(client)) : undefined
+  return path === undefined ? undefined : { path, setup: "npx prisma generate" }
+}

@@ -7,7 +7,7 @@ import { programFolders } from "../../../internal/workspace/dependencies.js"
 import { mirror } from "../../../internal/workspace/layout.js"
 import type { Project, Site, Tools } from "../../project.js"
 import { commands } from "./commands.js"
-import { copiedPackages, installedCopy } from "./copied.js"
+import { copiedPackages, generatedClient, installedCopy } from "./copied.js"
 import { dependents, linkedNames, withImporters } from "./dependents.js"
 import { defaults, requirements } from "./manifest.js"
 import { arrange, surround } from "./modules.js"
@@ -29,6 +29,7 @@ const open: Project["open"] = (repository) =>
       const names = [...linked, ...copied.map(({ name }) => name)]
       return [...copied.map(({ installed }) => installed), ...dependents(names, installations)]
     }
+    const ofPackage = installedCopy(repository, copied)
     return {
       readable: [corepack, ...(yarn === undefined ? [] : [Path.join(yarn, "cache")])],
       env: () => ({
@@ -42,7 +43,7 @@ const open: Project["open"] = (repository) =>
           ? PlugAndPlay.arrange(dependency, site, repository.shared)
           : arrange(dependency, site, (importers ??= importersOfOwn(site)), copied),
       copiedTogether: ({ source }, written) => withImporters(source, written),
-      installedCopy: installedCopy(repository, copied),
+      installedCopy: (source) => ofPackage(source) ?? generatedClient(installations, source),
       provided: () =>
         copied.flatMap(({ installed, source, extra }) =>
           extra.map((name) => [Path.join(source, name), mirror(Path.join(installed, name))] as const)

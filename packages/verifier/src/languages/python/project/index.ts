@@ -92,7 +92,7 @@ export const project: Project = {
   isInstalled: (folder) => ["pyvenv.cfg", "conda-meta"].some((marker) => Fs.existsSync(Path.join(folder, marker))),
   installed: [Tox.TOX],
   vendored: ["__pypackages__"],
-  offlineEnv: { UV_NO_SYNC: "1", UV_OFFLINE: "1", PIP_RETRIES: "0" },
+  offlineEnv: { UV_NO_SYNC: "1", UV_OFFLINE: "1", PIP_RETRIES: "0", PIP_DISABLE_PIP_VERSION_CHECK: "1" },
   open,
   defaults,
   requirements,
