@@ -31,7 +31,10 @@ const open: Project["open"] = (repository) =>
     const hasOwn = dependencies.some(({ path }) => isUsual(path) && bins.includes(Path.join(root, path, BIN)))
     const lent = isChosen || hasOwn ? undefined : yield* outside(repository)
     const own = lent ? [Path.join(lent.prefix, BIN)] : bins.slice(0, 1)
-    const named = [...Option.toArray(yield* Host.which("python3")), ...repository.programs.filter(Path.isAbsolute)]
+    const named = [
+      ...Option.toArray(yield* Host.which("python3")),
+      ...repository.programs.filter((program) => Path.isAbsolute(program))
+    ]
     const machine = [
       ...named.map((program) => Path.resolve(program, "..", "..")),
       "/usr/local",
