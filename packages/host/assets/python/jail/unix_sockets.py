@@ -35,6 +35,9 @@ class UnixSockets:
 
     def _bind_path(self, call: Call, handle: socket.socket, raw: bytes) -> None:
         """A socket keeps its path as it was given, so a process under Landlock's rules binds that very path."""
+        # A search for a free name may try thousands, and a fork takes far longer than a look.
+        if os.path.lexists(os.path.join(call.folder(), addresses.unix_path(raw))):
+            raise refusal(errno.EADDRINUSE)
         pid = os.fork()
         if pid == 0:
             code = errno.EPERM
