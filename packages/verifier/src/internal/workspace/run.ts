@@ -1,9 +1,10 @@
 /** Turns a command for a copy into one for the sandbox. */
-import { attempt, ensureDirectory, lstat, orUndefined, parents, remove } from "@coder/host/Disk"
+import { attempt, ensureDirectory, lstat, orUndefined, parents, remove, within } from "@coder/host/Disk"
 import type * as Sandbox from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
+import * as Os from "node:os"
 import * as Path from "node:path"
 import type { VerifierError } from "../../Verifier.js"
 import type { Slot } from "./checkOut.js"
@@ -86,6 +87,18 @@ const link = (slot: Slot, { source, at }: Slot["mounts"][number]): void => {
   Fs.symlinkSync(source, Path.join(slot.top, at))
 }
 
+/** A language may move the home folder into the copy's cache. What is lent from the user's must then be found there. */
+const lendToHome = (slot: Slot, home: string | undefined, { readable = [], writable = [] }: Sandbox.Options): void => {
+  if (home === undefined || !within(slot.cache, home)) return
+  for (const given of [...readable, ...writable]) {
+    const source = Path.resolve(given.replace(/^~(?=\/)/, () => Os.homedir()))
+    const at = Path.relative(slot.cache, Path.join(home, Path.relative(Os.homedir(), source)))
+    if (!within(Os.homedir(), source) || lstat(Path.join(slot.cache, at))) continue
+    ensureDirectory(slot.cache, Path.dirname(at))
+    Fs.symlinkSync(source, Path.join(slot.cache, at))
+  }
+}
+
 /** Makes the copy ready for a command, and says it in the sandbox's terms. */
 const commandIn = (
   origin: Origin,
@@ -99,6 +112,8 @@ const commandIn = (
     const mounts = [...slot.mounts, ...(slot.mounted ? files : [])]
     mendMountPoints(slot, mounts)
     if (!slot.mounted) for (const file of files) link(slot, file)
+    const env = environment(origin, slot, sandbox, options.env)
+    lendToHome(slot, env["HOME"], sandbox)
     const { onLine } = options
     const present = mounts.filter((mount) => orUndefined(() => Fs.statSync(mount.source)))
     return {
@@ -116,7 +131,7 @@ const commandIn = (
             }))
           ]
         : [],
-      env: environment(origin, slot, sandbox, options.env),
+      env,
       timeout: options.timeout,
       merged: options.merged,
       services: options.services,

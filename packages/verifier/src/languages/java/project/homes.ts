@@ -63,12 +63,15 @@ const gradle = Effect.gen(function* () {
   ] satisfies Entries
 })
 
-export const open: Project["open"] = ({ files }) =>
+export const open: Project["open"] = ({ files, prefix }) =>
   Effect.gen(function* () {
     const has = (name: RegExp) => files.some((path) => name.test(path))
     const wanted = [...(has(/(^|\/)pom\.xml$/) ? yield* maven : []), ...(has(/\.gradle(\.kts)?$/) ? yield* gradle : [])]
     if (wanted.length === 0 && !has(/\.java$/)) return {}
 
+    const isJavaProject = files.some(
+      (path) => path.startsWith(prefix) && /^\/?(pom\.xml|\w+\.gradle(\.kts)?)$/.test(path.slice(prefix.length))
+    )
     const present = wanted.filter(([, node]) => node.kind !== "link" || Fs.existsSync(node.target))
     const cache = folder()
     for (const [path, node] of [["tmp", folder()] as const, ...present]) place(cache, `${HOME}/${path}`, node)
@@ -80,6 +83,8 @@ export const open: Project["open"] = ({ files }) =>
         return {
           // A JVM heeds neither HOME nor TMPDIR.
           JAVA_TOOL_OPTIONS: `"-Duser.home=${home}" "-Djava.io.tmpdir=${Path.join(home, "tmp")}" -XX:-UsePerfData`,
+          // Tests take the two for one folder. Other languages keep the usual home unless the checks start in a Java project.
+          ...(isJavaProject && { HOME: home }),
           MAVEN_USER_HOME: Path.join(home, ".m2"),
           MAVEN_OPTS: MAVEN_OPTIONS.join(" "),
           GRADLE_USER_HOME: Path.join(home, ".gradle"),
