@@ -120,6 +120,7 @@ export const verify = withShared(
     .addOption(base().conflicts("proof"))
     .addOption(deliberate())
     .addOption(accept())
+    .option("--fresh", "run the checks even if nothing has changed since they last ran")
     .option("--report <folder>", "write verify.json and verify.md here", word)
     .option("--hook", "act as an agent's hook, with the event on stdin; on a terminal, review what the hook held back")
     .option("--rounds <n>", "with --hook, how often in a row to block (default: 3)", count(1))

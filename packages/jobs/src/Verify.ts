@@ -6,12 +6,14 @@ import { withPython } from "@coder/verifier/WithPython"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { identity } from "effect/Function"
 import * as Schema from "effect/Schema"
 import * as Errors from "./Errors.js"
 import * as Inputs from "./Inputs.js"
 import { defaultCommand } from "./internal/defaultCommand.js"
 import { snapshotWithoutReport } from "./internal/reportFolder.js"
 import * as Secrets from "./internal/secrets.js"
+import { onlyIfChanged } from "./internal/verifyAgain.js"
 import { verifyChecks } from "./internal/verifyChecks.js"
 import { prepareReportFolder, REPORT_FILES, writeReport } from "./internal/verifyFiles.js"
 import { VerifyReport } from "./internal/verifyReport.js"
@@ -35,6 +37,8 @@ export const Input = Schema.Struct({
   allow: Schema.optional(Schema.Array(Text)),
   /** A concern or a review item fails the change. */
   strict: Schema.optional(Flag),
+  /** Runs every check, even one whose result is known from an earlier job. */
+  fresh: Schema.optional(Flag),
   /** Where to write `verify.json` and `verify.md`. They are not part of the change. */
   reportFolder: Schema.optional(Text)
 })
@@ -78,7 +82,7 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
     const chosen =
       commands.length > 0 ? commands : [withPython(yield* defaultCommand(snapshot, Errors.nothingToVerify), python)]
     return yield* masked(verifyChecks({ snapshot, commands: chosen, timeout, strict }))
-  }).pipe(Effect.scoped, Inputs.accepting(job))
+  }).pipe(Effect.scoped, job.proof === undefined ? onlyIfChanged(job) : identity, Inputs.accepting(job))
 
 /**
  * Runs the commands in order, until one fails. One that cannot work, whatever the code says, gives a result with an `error`.

@@ -5,7 +5,7 @@ import { withFilesOf } from "@coder/verifier/Commits"
 import { settle } from "@coder/verifier/Doubts"
 import { nothingRan } from "@coder/verifier/NothingRan"
 import type { Change } from "@coder/verifier/Patch"
-import { counts, isRed } from "@coder/verifier/Results"
+import { counts } from "@coder/verifier/Results"
 import { resetFrom } from "@coder/verifier/SharedState"
 import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -15,6 +15,7 @@ import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Judge from "./Judge.js"
 import * as Runs from "./Runs.js"
+import { fails } from "./Runs.js"
 import * as TestChanges from "./TestChanges.js"
 import * as Wants from "./Wants.js"
 
@@ -41,8 +42,6 @@ export interface Ruling {
   /** What the sandbox kept from the tests. */
   readonly wants: ReadonlyArray<Wants.Want>
 }
-
-const fails = (result: Check.Result): boolean => result.exitCode !== 0 || result.tests?.some(isRed) === true
 
 /** A command that worked at the base and cannot work now was broken by the change, not by its user. */
 const brokenByChange = (results: ReadonlyArray<Check.Result>, base: ReadonlyArray<Check.Result>) =>

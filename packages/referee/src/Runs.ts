@@ -2,11 +2,13 @@
 import { option } from "@coder/host/Spelling"
 import * as Check from "@coder/verifier/Check"
 import * as Checks from "@coder/verifier/Checks"
+import { isRed } from "@coder/verifier/Results"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { kept } from "./internal/keptRuns.js"
 
 export interface Run {
   readonly results: ReadonlyArray<Check.Result>
@@ -36,7 +38,7 @@ export const run = (snapshot: Snapshot, options: Options): Effect.Effect<Run, Ve
     })
   )
 
-/** Runs the same commands on one tree after another, and on none twice. */
+/** Runs the same commands on one tree after another, and on none twice. Only `fresh` is sure to say which of `watch` were opened. */
 export interface Runner {
   (snapshot: Snapshot): Effect.Effect<Run, VerifierError, FileSystem>
   /** On a copy that nothing else has used, up to the first command that `stopAfter` objects to. */
@@ -54,11 +56,18 @@ export const runner = ({ commands, timeout, watch = [] }: Pick<Options, "command
   const once = (snapshot: Snapshot) =>
     Effect.suspend(() => Effect.fromNullable(known.get(snapshot.tree))).pipe(
       Effect.orElse(() =>
-        Effect.map(run(snapshot, { commands, timeout, watch }), (outcome) => remember(snapshot, outcome))
+        kept(
+          snapshot,
+          { commands, timeout, watch },
+          (all) => run(snapshot, { commands, timeout, watch: all }),
+          []
+        ).pipe(Effect.map((outcome) => remember(snapshot, outcome)))
       )
     )
   const fresh: Runner["fresh"] = (snapshot, stopAfter) =>
-    run(snapshot, { commands, timeout, watch, fresh: true, stopAfter })
+    kept(snapshot, { commands, timeout, watch }, (all) =>
+      run(snapshot, { commands, timeout, watch: all, fresh: true, stopAfter })
+    )
   return Object.assign(once, { fresh, watch, remember })
 }
 
@@ -71,6 +80,8 @@ export const runnerFrom = (
   made.remember(baseline.snapshot, baseline)
   return made
 }
+
+export const fails = (result: Check.Result): boolean => result.exitCode !== 0 || result.tests?.some(isRed) === true
 
 export const testsOf = (results: ReadonlyArray<Check.Result>): ReadonlyArray<Check.TestResult> =>
   results.flatMap((result) => result.tests ?? [])

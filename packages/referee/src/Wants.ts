@@ -2,9 +2,10 @@
 import { within } from "@coder/host/Disk"
 import { type Connection, Sandbox } from "@coder/host/Sandbox"
 import { listed } from "@coder/host/Text"
-import { belongsToTests, isTestFile } from "@coder/syntax/FileKinds"
+import { belongsToTests, isFixture, isTestFile } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
 import { item } from "@coder/verifier/Doubts"
+import * as Memory from "@coder/verifier/Memory"
 import { isRed } from "@coder/verifier/Results"
 import { canSelect } from "@coder/verifier/Selection"
 import type { ReviewItem } from "@coder/verifier/Verdict"
@@ -154,6 +155,33 @@ const connectionsWanted = (snapshot: Snapshot, results: Results, alone: Results,
     return Arr.dedupeWith(wanted, isSame).map((want): Want => ({ ...want, tests: doubtful.map(({ id }) => id) }))
   })
 
+/**
+ * The key under which to remember that skipped tests want nothing: they, their files, and the variables that the project names.
+ * There is none if a test is red, or if anything that ran names something withheld.
+ */
+const innocenceOf = (
+  snapshot: Snapshot,
+  steps: ReadonlyArray<Step>,
+  naming: ReadonlyMap<Thing, ReadonlyArray<string>>
+) =>
+  Effect.gen(function* () {
+    const tests = steps.flatMap(({ only }): ReadonlyArray<Check.Selected> => (only === "all" ? [{}] : only))
+    if (!(yield* Memory.isOn) || tests.some(({ status }) => status !== "skipped")) return undefined
+    const files = new Set(tests.map(({ file }) => file))
+    const isTheirs = (path: string): boolean =>
+      files.has(path) ||
+      isFixture(path) ||
+      (isTestFile(path) && (files.has(undefined) || files.has(Path.dirname(path))))
+    return [
+      "skips",
+      yield* Memory.placeOf(snapshot),
+      steps.map(({ result }) => result.argv),
+      tests.map(({ id = "" }) => id).sort(),
+      yield* Memory.contentOf(snapshot, isTheirs),
+      [...naming.keys()].map(({ kind, name }) => [name, kind === "variable" && process.env[name]])
+    ]
+  })
+
 /** With no sandbox, nothing can be sealed, so a skipped test is taken to want what its own file names. */
 const byNameAlone = (
   results: Results,
@@ -192,6 +220,10 @@ export const of: (
   const steps = stepsOf(results, [...naming.values()].flat())
   if (steps.every(({ only }) => only.length === 0)) return yield* connectionsWanted(snapshot, results, [], timeout)
 
+  const innocence = yield* innocenceOf(snapshot, steps, naming)
+  if (innocence !== undefined && (yield* Memory.recall(innocence)) === true)
+    return yield* connectionsWanted(snapshot, results, [], timeout)
+
   const trial = trialOf(snapshot, steps, timeout)
   // A library reads `.env` unasked, so the repository's own files are lent whether or not it names them.
   const [variables, files] = Arr.partition(withheld, ({ kind }) => kind === "file")
@@ -202,6 +234,10 @@ export const of: (
   if (hidden.length > 0) withAll = yield* trial((lent = [...lent, ...hidden]))
 
   const differs = lent.length > 0 && differing(results, withAll).length > 0
+  const used = [...files, ...sought].map(({ name }): Memory.Source => [name, 1])
+  yield* Memory.restOn(used)
+  if (innocence !== undefined && !differs && refusedIn(withAll).length === 0)
+    yield* Memory.keep(innocence, true, { sources: [...used, ...(yield* Memory.ofRun(snapshot, results))] })
   const found = differs ? yield* dependedOn(trial, lent, withAll) : undefined
   // An id that only the sealed run gave may hold a secret, as a parameter.
   const known = new Set(results.flatMap(casesOf).map(({ id }) => id))

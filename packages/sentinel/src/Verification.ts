@@ -38,8 +38,6 @@ export interface Options {
   readonly commands: ReadonlyArray<ReadonlyArray<string>>
   /** For each command. Default: 5 minutes. */
   readonly timeout?: Duration.DurationInput | undefined
-  /** Files, to learn which of them the commands open. */
-  readonly watch?: ReadonlyArray<string> | undefined
 }
 
 const redTests = ({ tests }: Check.Result): ReadonlyArray<Check.TestResult> => (tests ?? []).filter(isRed)
@@ -74,14 +72,14 @@ export const fromResults = (all: ReadonlyArray<Check.Result>): Verification => {
  */
 export const run = (
   snapshot: Snapshot,
-  { commands, timeout = "5 minutes", watch }: Options
+  { commands, timeout = "5 minutes" }: Options
 ): Effect.Effect<Verification, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     if (commands.length === 0) {
       return yield* new VerifierError({ reason: "config", message: "there is nothing to verify: give a command" })
     }
     const stopAfter = (result: Check.Result): boolean => !succeeded(result)
-    const { results } = yield* Checks.run(snapshot, { commands, timeout, watch, fresh: true, stopAfter })
+    const { results } = yield* Checks.run(snapshot, { commands, timeout, fresh: true, stopAfter })
     return fromResults(results)
   }).pipe(Effect.scoped, Effect.withSpan("coder.verification"))
 

@@ -13,7 +13,7 @@ import { join } from "shlex"
 import { findingsReport } from "./internal/reports/findings.js"
 import type { Result, Selected, TestResult } from "./internal/reports/result.js"
 import { diagnose } from "./internal/testing/command/broken.js"
-import { collect, crashIn, findingsIn, merge } from "./internal/testing/command/collect.js"
+import { collect, crashIn, findingsIn, loadedIn, merge } from "./internal/testing/command/collect.js"
 import * as Hooks from "./internal/testing/command/hooks.js"
 import * as Words from "./internal/testing/command/words.js"
 import type { Copy } from "./internal/workspace/handles.js"
@@ -98,9 +98,11 @@ export const run = (
     const traced = trace && { executed: yield* attempt("read a trace", () => readTraces(folders.reports, seenAt)) }
     const isUnexplained = outcome.exitCode > 0 && !outcome.timedOut && !diagnosis && !tests?.some(isRed)
     const findings = isUnexplained ? findingsIn(copy, printed) : []
+    const loaded = loadedIn(folders.reports, [seenAt, copy.directory])
     return {
       ...outcome,
       ...traced,
+      ...(loaded.length > 0 && { loaded }),
       ...(findings.length > 0 && { findings }),
       output,
       outputBytes,

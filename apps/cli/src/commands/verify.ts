@@ -21,6 +21,7 @@ const check = (flags: Flags, { commit, settings, ...run }: Run) =>
     timeout: settings.verifyTimeout,
     base: commit?.id,
     allow: flags.allow,
+    fresh: flags.fresh,
     strict: settings.strict,
     reportFolder: flags.report
   }).pipe(Effect.provide(Settings.layer(settings)))
@@ -31,6 +32,9 @@ const outcome = (report: Verify.Result): Outcome => {
     json: report,
     text: report.output === "" ? "" : forStdout(`${report.output}\n`),
     summary: [
+      ...(report.remembered === true
+        ? ["Nothing has changed since this answer, so no check ran. --fresh runs them."]
+        : []),
       ...Verify.otherWarnings(report).map((warning) => `${paint("yellow", "warning:")} ${plain(warning)}`),
       ...(review.length === 0 ? [] : ["", paint("bold", Verify.headline(report)), ...reviewLines(review)]),
       ...Verify.cure(report).map(plain),

@@ -1,4 +1,5 @@
 /** `coder verify` with no base: the checks, which show nothing if they ran no test, an old build, or without what they need. */
+import * as Runs from "@coder/referee/Runs"
 import * as Wants from "@coder/referee/Wants"
 import * as Verification from "@coder/sentinel/Verification"
 import { settle } from "@coder/verifier/Doubts"
@@ -25,7 +26,8 @@ export const verifyChecks = (job: Job): Effect.Effect<VerifyReport, VerifierErro
     const { snapshot, commands, timeout, strict } = job
     const suspects = yield* Unbuilt.suspects(snapshot)
     const watch = [...suspects, ...(yield* Wants.watched(snapshot))]
-    const ran = yield* Verification.run(snapshot, { commands, timeout, watch })
+    const { results } = yield* Runs.runner({ commands, timeout, watch }).fresh(snapshot, Runs.fails)
+    const ran = Verification.fromResults(results)
     const wants = yield* Wants.of(snapshot, ran.results, { timeout })
     const report = verifyReport(ran)
     if (!ran.passed) return wanting(report, wants)

@@ -30,6 +30,9 @@ export const VerifyReport = Schema.Struct({
   ).annotations({
     description: "With a base. Rewritten tests still catch what they did; changed ones expect something else"
   }),
+  remembered: Schema.optional(Schema.Boolean).annotations({
+    description: "Nothing has changed since this answer was given, so no check ran"
+  }),
   error: Schema.optional(ErrorReport)
 })
 export type VerifyReport = typeof VerifyReport.Type

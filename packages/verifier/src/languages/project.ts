@@ -81,6 +81,8 @@ export interface Tools {
   readonly warnings?: ReadonlyArray<string>
   /** The user's downloads and settings, shown read-only if they exist. Name nothing that holds credentials. */
   readonly readable?: ReadonlyArray<string>
+  /** Files and folders outside the repository whose change could change a result, though no lock file shows it. */
+  readonly inputs?: ReadonlyArray<string>
   /** The caller's variables replace these. */
   readonly env?: (site: Site) => Variables
   /** Entries to put first in variables that list paths. The caller's follow, and are led into the copy. */

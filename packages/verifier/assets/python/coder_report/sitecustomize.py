@@ -8,6 +8,7 @@ if sys.version_info >= (3, 7):  # noqa: UP036
     from importlib.util import module_from_spec
 
     if "CODER_REPORTS" in os.environ:
+        import coder_loaded  # noqa: F401
         import coder_unittest_hook  # noqa: F401
 
     # Only later folders are searched for the sitecustomize that this one hides, since an earlier one has run.

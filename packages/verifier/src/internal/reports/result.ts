@@ -67,6 +67,8 @@ export interface Result extends Outcome {
   readonly isolation: Isolation
   /** Those of the watched files that it opened. */
   readonly opened?: ReadonlyArray<string> | undefined
+  /** Files and folders outside the project that it loaded, where its language says. */
+  readonly loaded?: ReadonlyArray<string> | undefined
   /** The ignored builds that it loaded just as the user's folder has them. */
   readonly stale?: ReadonlyArray<Output> | undefined
   /** What the tests of {@link Options.trace} ran. */

@@ -72,16 +72,17 @@ const open: Project["open"] = ({ root, directory, files }) =>
     const modules = files.filter((path) => /(^|\/)go\.(mod|work)$/.test(path))
     if (modules.length === 0 || Option.isNone(yield* Host.which("go"))) return { env: privateCache }
     // Asked outside the project, whose go.mod could make Go fetch and start another toolchain.
-    const argv = ["go", "env", "GOVERSION", "GOMODCACHE", "GOFLAGS", "GOTOOLCHAIN", "GOPRIVATE"]
+    const argv = ["go", "env", "GOVERSION", "GOMODCACHE", "GOFLAGS", "GOTOOLCHAIN", "GOPRIVATE", "GOENV"]
     const { exitCode, stdout } = yield* Host.run({ argv, cwd: Path.parse(Os.tmpdir()).root })
     if (exitCode !== 0) return { env: privateCache }
-    const [version = "", GOMODCACHE = "", GOFLAGS = "", GOTOOLCHAIN = "", GOPRIVATE = ""] = stdout
+    const [version = "", GOMODCACHE = "", GOFLAGS = "", GOTOOLCHAIN = "", GOPRIVATE = "", GOENV = ""] = stdout
       .toString()
       .split(/\r?\n/)
     const isGoProject = modules.some((path) => within(Path.join(root, path, ".."), directory))
     return {
       env: (site) => ({ GOMODCACHE, GOFLAGS, GOTOOLCHAIN, GOPRIVATE, ...privateCache(site) }),
       readable: [GOMODCACHE],
+      inputs: [GOENV],
       cache: isGoProject ? standardCache(version, { GOFLAGS }) : Effect.succeed(folder())
     } satisfies Tools
   })

@@ -62,6 +62,13 @@ const hookedRuns = (reports: string, command: Ended): ReadonlyArray<Run> =>
 /** The error that one of our own reporters died of, or nothing. */
 export const crashIn = (reports: string): string => text(Path.join(reports, "crash"))
 
+/** The files outside the project that the command's interpreters said they loaded. */
+export const loadedIn = (reports: string, project: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const paths = new Set<string>()
+  eachLine(Path.join(reports, "loaded"), (line) => paths.add(line))
+  return [...paths].filter((path) => !project.some((folder) => within(folder, path)))
+}
+
 const xmlFiles = (directory: string): Array<string> =>
   entriesIfAny(directory).flatMap((entry) => {
     const path = `${directory}/${entry.name}`

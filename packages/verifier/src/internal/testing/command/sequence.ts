@@ -93,6 +93,7 @@ const inOrder = (copy: Copy, setup: ReadonlyArray<Argv>, builds: Watcher, option
         ...own,
         argv,
         opened: own.opened ?? [],
+        loaded: all.flatMap(({ loaded = [] }) => loaded),
         openedInSetup: before.flatMap(({ opened = [] }) => opened),
         ...(all.some(({ connections }) => connections) && {
           connections: all.flatMap(({ connections = [] }) => connections)

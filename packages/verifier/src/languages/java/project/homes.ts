@@ -4,13 +4,14 @@
  */
 import { entriesIfAny, textIfAny } from "@coder/host/Disk"
 import { setting } from "@coder/host/Setting"
+import { captures } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { asset } from "../../../assets.js"
 import { folder, type Node, place } from "../../../internal/workspace/layout.js"
-import type { Project, Tools } from "../../project.js"
+import type { Project, Repository, Tools } from "../../project.js"
 
 const HOME = "java"
 
@@ -63,8 +64,20 @@ const gradle = Effect.gen(function* () {
   ] satisfies Entries
 })
 
-export const open: Project["open"] = ({ files, prefix }) =>
+/** A snapshot version is replaced by `mvn install`. These are the folders of the groups that a build with one names. */
+const replaceable = ({ root, files }: Repository, repository: string): ReadonlyArray<string> => {
+  const poms = files.filter((path) => /(^|\/)pom\.xml$/.test(path)).map((path) => textIfAny(root, path))
+  const groups = poms.some((pom) => pom.includes("-SNAPSHOT")) ? captures(poms.join(), /<groupId>\s*(\w[\w.-]*)/g) : []
+  const inside = (folder: string) => entriesIfAny(folder).map(({ name }) => Path.join(folder, name))
+  return [...new Set(groups)]
+    .flatMap((group) => inside(Path.join(repository, ...group.split("."))))
+    .flatMap(inside)
+    .filter((folder) => folder.endsWith("-SNAPSHOT"))
+}
+
+export const open: Project["open"] = (project) =>
   Effect.gen(function* () {
+    const { files, prefix } = project
     const has = (name: RegExp) => files.some((path) => name.test(path))
     const wanted = [...(has(/(^|\/)pom\.xml$/) ? yield* maven : []), ...(has(/\.gradle(\.kts)?$/) ? yield* gradle : [])]
     if (wanted.length === 0 && !has(/\.java$/)) return {}
@@ -77,6 +90,9 @@ export const open: Project["open"] = ({ files, prefix }) =>
     for (const [path, node] of [["tmp", folder()] as const, ...present]) place(cache, `${HOME}/${path}`, node)
     return {
       cache: Effect.succeed(cache),
+      inputs: present.flatMap(([path, node]) =>
+        path === ".m2/repository" && node.kind === "link" ? replaceable(project, node.target) : []
+      ),
       readable: present.flatMap(([, node]) => (node.kind === "link" ? [node.target] : [])),
       env: (site) => {
         const home = Path.join(site.cache, HOME)

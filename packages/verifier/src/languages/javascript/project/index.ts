@@ -53,7 +53,7 @@ const open: Project["open"] = (repository) =>
   })
 
 export const project: Project = {
-  caches: [".nyc_output", ".turbo", ".eslintcache"],
+  caches: [".nyc_output", ".turbo", ".eslintcache", ".vite", ".vite-temp"],
   installed: ["node_modules", ...PlugAndPlay.MAPS],
   vendored: [".yarn", "bower_components"],
   offlineEnv: { npm_config_offline: "true" },
