@@ -74,7 +74,8 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     const started = yield* Clock.currentTimeMillis
     if (job.reportFolder !== undefined) yield* prepareProofFolder(job.reportFolder)
     const snapshot = yield* snapshotWithoutReport(job.directory, job.reportFolder, PROOF_FILES, {
-      programs: programs(job)
+      programs: programs(job),
+      kept: true
     })
     const units = yield* unitsOf(job, snapshot)
 

@@ -70,7 +70,8 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
     }
     const commit = job.base === undefined ? undefined : yield* Commits.resolve(directory, job.base)
     const snapshot = yield* snapshotWithoutReport(directory, job.reportFolder, Object.values(REPORT_FILES), {
-      programs: Inputs.programs(job)
+      programs: Inputs.programs(job),
+      kept: true
     })
     const masked = Secrets.masked(yield* Secrets.inRepository(snapshot))
     if (commit !== undefined) {

@@ -34,7 +34,7 @@ const settings = {
   "core.hooksPath": Os.devNull,
   "core.quotePath": "false",
   "core.protectNTFS": "false",
-  // Objects last for one run.
+  // Objects are only a cache.
   "core.compression": "0",
   "core.fsync": "none"
 }
@@ -81,6 +81,7 @@ export const create = (home: string): Effect.Effect<Git, VerifierError> =>
         if (exitCode === 0 || call.accept?.includes(exitCode)) return stdout
         return yield* call.onFailure?.(stderr.trim()) ?? runnerError(`git ${args[0]} failed: ${stderr.trim()}`)
       })
+    if (Fs.existsSync(Path.join(directory, "info", "attributes"))) return { home, run }
     yield* run(["init", "--quiet", "--bare", "--template="])
     yield* attempt("set up a private repository", () => {
       Fs.mkdirSync(Path.join(directory, "info"))

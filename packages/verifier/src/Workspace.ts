@@ -27,6 +27,6 @@ export const snapshot = (
   options: Options = {}
 ): Effect.Effect<Snapshot, VerifierError, FileSystem | Scope.Scope> =>
   Origin.open(directory, options).pipe(
-    Effect.map((origin) => Snapshots.make(origin, Slots.make(origin), origin.base)),
+    Effect.flatMap((origin) => Effect.map(Slots.make(origin), (slots) => Snapshots.make(origin, slots, origin.base))),
     Effect.tap(SharedState.track)
   )

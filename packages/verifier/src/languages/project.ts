@@ -112,6 +112,24 @@ export interface Tools {
   readonly cache?: Effect.Effect<Folder, VerifierError> | undefined
   /** A folder in the tree, relative to the root, that starts empty and is kept in the same way, with what it is built from. */
   readonly buildFolder?: { readonly path: string; readonly isInput: (file: string) => boolean } | undefined
+  /** How to build what a kept workspace holds on to between jobs. */
+  readonly prebuild?: Prebuild | undefined
+}
+
+/** How to build a project's dependencies, and compile its tests, while running none of them. Paths are relative to the root. */
+export interface Prebuild {
+  readonly name: string
+  /** Where the build goes: a {@link Tools.buildFolder}, or else an entry of {@link Site.cache}. */
+  readonly path: string
+  readonly isInTree: boolean
+  /** The form of a check that only compiles, if it starts this language's tool. */
+  readonly compiling: (argv: ReadonlyArray<string>) => ReadonlyArray<string> | undefined
+  /** The same for checks that start it through a script. */
+  readonly usual: ReadonlyArray<string>
+  /** Whether a file says what the dependencies are. */
+  readonly isManifest: (path: string) => boolean
+  /** Whether the tool may run a file while it compiles, or be told by it to run another. */
+  readonly isRun: (path: string) => boolean
 }
 
 /** The folder in which commands start, as a snapshot has it. */

@@ -68,6 +68,12 @@ const renewInputs = (
   }
 }
 
+export const placeBuilds = ({ tools }: Origin, slot: Slot, seed: Seed): Slot => {
+  for (const { path } of tools.flatMap(({ buildFolder }) => buildFolder ?? []))
+    place(slot.layout, path, seed.buildFolders.get(path) ?? folder([], true))
+  return slot
+}
+
 export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): Effect.Effect<void, VerifierError> =>
   Effect.gen(function* () {
     const { git, tools } = origin
@@ -75,15 +81,15 @@ export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): 
     const { restorer, top } = slot
     const changes = yield* differences(git, origin.base, tree)
     const missing = yield* attempt("prepare a copy", () => {
-      for (const { path } of builds) place(slot.layout, path, seed.buildFolders.get(path) ?? folder([], true))
+      placeBuilds(origin, slot, seed)
       restorer.restore(slot.cache, seed.cache)
       return restorer.restore(top, slot.layout).map((path) => path.slice(top.length + 1))
     })
 
     const isNew = !Fs.existsSync(slot.index)
     const byGit = missing.length > MOST_REWRITTEN || isNew
+    const isUnlearnt = slot.dotGits.some(({ unstaged }) => unstaged === undefined)
     if (byGit) yield* git.run(["read-tree", "--reset", "-u", origin.base], { workTree: top, index: slot.index })
-    for (const dotGit of slot.dotGits) yield* learnFiles(origin, dotGit)
     const base = yield* origin.blobs
     const rewritten = (byGit ? [] : missing).flatMap((path) => {
       const blob = base.get(path)
@@ -94,6 +100,10 @@ export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): 
 
     yield* attempt("prepare a copy", () => {
       for (const { path, blob } of rewritten) writeBlob(Path.join(top, path), blob, blobs)
+    })
+    for (const dotGit of slot.dotGits) yield* learnFiles(origin, dotGit)
+
+    yield* attempt("prepare a copy", () => {
       for (const { path, before } of changes) {
         if (before === null || before.mode === Trees.linkMode || (base.get(path)?.bytes ?? 0) > 2 ** 20) continue
         // The next reset will put it back.
@@ -106,7 +116,7 @@ export const checkOut = (origin: Origin, slot: Slot, tree: string, seed: Seed): 
       resetShared(origin, slot)
       restorer.seal(Path.join(slot.home, "clock"))
     })
-    yield* writeIndexes(origin, slot.dotGits, changes, isNew)
+    yield* writeIndexes(origin, slot.dotGits, changes, isUnlearnt)
   })
 
 export interface Slot extends Site {

@@ -6,6 +6,7 @@ import { attempt, child, entries, remove, within } from "@coder/host/Disk"
 import type { VerifierError } from "@coder/host/VerifierError"
 import { isSecret } from "@coder/syntax/FileKinds"
 import * as Effect from "effect/Effect"
+import { createHash } from "node:crypto"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fields, terminated } from "../../Git.js"
@@ -79,12 +80,25 @@ export const learnFiles = (origin: Origin, dotGit: DotGit): Effect.Effect<void, 
   Effect.gen(function* () {
     if (dotGit.unstaged !== undefined) return
     const { repository, twin } = dotGit
+    // A kept copy has the same index from an earlier job, with its own files' times. That spares git from reading them all.
+    const version = createHash("sha256")
+      .update(repository.path)
+      .update(repository.indexFiles.get("index") ?? "")
+      .digest("hex")
+    const [index, refreshed] = [Path.join(twin, "index"), Path.join(twin, "..", `refreshed-${version}`)]
     yield* attempt("prepare a copy's repository", () => {
       Fs.mkdirSync(twin)
       new Restorer().restore(twin, skeleton(repository, repository.stores))
-      for (const [name, bytes] of repository.indexFiles) Fs.writeFileSync(Path.join(twin, name), bytes)
+      if (Fs.existsSync(refreshed)) Fs.renameSync(refreshed, index)
+      else for (const [name, bytes] of repository.indexFiles) Fs.writeFileSync(Path.join(twin, name), bytes)
     })
     const stale = yield* inTwin(origin, dotGit, [...REFRESH, "--no-split-index", "--force-write-index"])
+    yield* attempt("prepare a copy's repository", () => {
+      if (repository.path !== "" || !origin.home.isKept) return
+      for (const { name } of entries(Path.dirname(twin)))
+        if (name.startsWith("refreshed-")) remove(Path.join(twin, "..", name))
+      Fs.linkSync(index, refreshed)
+    })
     const list = ["diff-files", "--ignore-submodules", "--name-only", "-z"]
     const differing = stale.length === 0 ? [] : fields(yield* inTwin(origin, dotGit, list))
     // A copy gets no filter, such as Git LFS, so its git cannot tell whether these files changed.

@@ -30,10 +30,18 @@ export interface Snapshot {
   readonly edited: (files: ReadonlyMap<string, Uint8Array | null>) => Effect.Effect<Snapshot, VerifierError>
   /** What turns this snapshot into one derived from it. */
   readonly diff: (to: Snapshot) => Effect.Effect<Patch, VerifierError>
-  /** A private copy that lasts for the scope. It may be a recycled folder, reset, unless `fresh` is set. */
-  readonly copy: (options?: { readonly fresh?: boolean | undefined }) => Effect.Effect<Copy, VerifierError, Scope.Scope>
+  /** A private copy that lasts for the scope. It may be a recycled folder, reset. */
+  readonly copy: (options?: CopyOptions) => Effect.Effect<Copy, VerifierError, Scope.Scope>
   /** Applies a patch to the user's folder, whole or not at all. Fails with reason `conflict` if its files changed. */
   readonly writeBack: (patch: Patch) => Effect.Effect<void, VerifierError>
+}
+
+/** Options of {@link Snapshot.copy}. */
+export interface CopyOptions {
+  /** It must be one that no other run of this snapshot's job has used. */
+  readonly fresh?: boolean | undefined
+  /** What will run there. A kept snapshot builds their dependencies first. */
+  readonly checks?: ReadonlyArray<ReadonlyArray<string>> | undefined
 }
 
 /** Options of {@link Copy.run}. */

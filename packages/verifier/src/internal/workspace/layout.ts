@@ -14,8 +14,8 @@ export type Node =
   /** A file of the first snapshot. */
   | { readonly kind: "content" }
   | { readonly kind: "link"; readonly target: string }
-  /** A private copy of a file, with its modification time, so that build tools judge its age rightly. */
-  | { readonly kind: "copy"; readonly source: string }
+  /** A private copy of a file, with its modification time, so that build tools judge its age rightly, unless it `isNew`. */
+  | { readonly kind: "copy"; readonly source: string; readonly isNew?: boolean }
   | { readonly kind: "text"; readonly text: string; readonly mode: number }
 
 export const folder = (children: Iterable<readonly [string, Node]> = [], opaque = false): Folder => ({
@@ -41,13 +41,13 @@ export const place = (top: Folder, path: string, node: Node): void => {
 }
 
 /** A layout that reproduces an existing folder. */
-export const mirror = (directory: string): Folder =>
+export const mirror = (directory: string, isNew = false): Folder =>
   folder(
     entries(directory).flatMap((entry): Array<[string, Node]> => {
       const source = `${directory}/${entry.name}`
-      if (entry.isDirectory()) return [[entry.name, mirror(source)]]
+      if (entry.isDirectory()) return [[entry.name, mirror(source, isNew)]]
       if (entry.isSymbolicLink()) return [[entry.name, { kind: "link", target: Fs.readlinkSync(source) }]]
-      return entry.isFile() ? [[entry.name, { kind: "copy", source }]] : []
+      return entry.isFile() ? [[entry.name, { kind: "copy", source, isNew }]] : []
     }),
     true
   )

@@ -1,6 +1,6 @@
 /** Everything that is learnt about a user's folder at the first snapshot, and shared by those derived from it. */
-import { attempt, lstat, parents, temporaryFolder } from "@coder/host/Disk"
-import { configError, type VerifierError } from "@coder/host/VerifierError"
+import { attempt, lstat, parents } from "@coder/host/Disk"
+import type { VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
@@ -9,7 +9,9 @@ import * as Git from "../../Git.js"
 import * as Journal from "../../Journal.js"
 import type { Project, Tools } from "../../languages/project.js"
 import { projects } from "../../Runners.js"
+import { capture } from "./capture.js"
 import { outsideCheckout } from "./history.js"
+import * as Home from "./home.js"
 import * as Location from "./location.js"
 import { frozenIgnores, type Ignores } from "./observe.js"
 import { survey, type Survey } from "./survey.js"
@@ -19,6 +21,8 @@ import * as Trees from "./trees.js"
 export interface Options {
   /** The programs that its commands will start. The project may be installed in the environment of one. */
   readonly programs?: ReadonlyArray<string> | undefined
+  /** Keeps its copies and built dependencies in the cache, so that the next snapshot of the folder starts from them. */
+  readonly kept?: boolean | undefined
 }
 
 export interface Opened extends Tools {
@@ -43,6 +47,7 @@ const openTools = (
   )
 
 export interface Origin extends Survey {
+  readonly home: Home.Home
   readonly git: Git.Git
   readonly location: Location.Location
   /** The tree of the user's folder. */
@@ -54,32 +59,22 @@ export interface Origin extends Survey {
   readonly tools: ReadonlyArray<Opened>
 }
 
-const LIMIT = { files: 500_000, gib: 4 }
-
-const isTooLarge = (root: string, files: ReadonlyArray<string>): boolean =>
-  files.length > LIMIT.files ||
-  files.reduce((bytes, path) => bytes + (lstat(Path.join(root, path))?.size ?? 0), 0) > LIMIT.gib * 2 ** 30
-
 export const open = (
   directory: string,
-  { programs = [] }: Options
+  { programs = [], kept = false }: Options
 ): Effect.Effect<Origin, VerifierError, Scope.Scope> =>
   Effect.gen(function* () {
     const location = yield* Location.locate(directory)
     yield* Journal.recover(location.directory)
-    const git = yield* Git.create(yield* temporaryFolder("workspace"))
+    const home = yield* Home.open(location.root, kept)
+    const git = yield* Git.create(home.path)
     const excludesFile = Path.join(git.home, "excludes")
     yield* attempt("set up a private repository", () => Fs.writeFileSync(excludesFile, location.excludes))
     const listed = yield* Location.list(git, location, excludesFile)
     const found = yield* attempt(`read ${location.root}`, () => survey(location.root, listed, git.home))
-    if (isTooLarge(location.root, found.files)) {
-      const limit = `${LIMIT.gib} GiB or ${LIMIT.files} files`
-      const message = `${location.root} is over the limit of ${limit}. Name the project's own folder, or list its data in .gitignore.`
-      return yield* configError(message)
-    }
     const [base, ignores, tools] = yield* Effect.all(
       [
-        Trees.capture(git, location.root, found.files),
+        capture(git, home, location.root, found.files),
         frozenIgnores(git, location.root, found.files, excludesFile),
         openTools(location, found, programs)
       ],
@@ -92,5 +87,5 @@ export const open = (
     const absent = isPartial ? [...(yield* outsideCheckout(location.root))] : []
     const files = new Set(absent.filter((path) => !lstat(Path.join(location.root, path))))
     const sparse = { files, folders: new Set([...files].flatMap(parents)) }
-    return { ...found, sparse, git, location, base, blobs: Trees.listOnce(git, base), ignores, tools }
+    return { ...found, sparse, home, git, location, base, blobs: Trees.listOnce(git, base), ignores, tools }
   })

@@ -10,10 +10,11 @@ interface Stamp {
 }
 
 export class Restorer {
-  /** Each file and folder as we left it. */
-  private readonly stamps = new Map<string, Stamp>()
   /** What has been written since the last {@link seal}. */
   private readonly written = new Set<string>()
+
+  /** Each file and folder as we left it. */
+  readonly stamps = new Map<string, Stamp>()
 
   /** Removes what the layout does not name and rewrites what was touched. Returns the `content` left to write. */
   restore(directory: string, layout: Folder): Array<string> {
@@ -106,7 +107,7 @@ export class Restorer {
       const source = lstat(node.source)
       if (!source?.isFile()) return
       Fs.copyFileSync(node.source, path, Fs.constants.COPYFILE_EXCL | Fs.constants.COPYFILE_FICLONE)
-      Fs.utimesSync(path, source.atimeMs / 1000, source.mtimeMs / 1000)
+      if (!node.isNew) Fs.utimesSync(path, source.atimeMs / 1000, source.mtimeMs / 1000)
     }
   }
 }

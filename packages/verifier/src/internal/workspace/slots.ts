@@ -1,21 +1,25 @@
 /** The folders that hold copies. One that is given back is reset for the next candidate, which beats writing it anew. */
 import { attempt, child, lstat, parents, remove } from "@coder/host/Disk"
 import { once } from "@coder/host/Once"
+import { Sandbox } from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import type { Site } from "../../languages/project.js"
+import type { Site, Tools } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
 import { relocated } from "../builds/relocated.js"
-import { checkOut, type Seed, type Slot } from "./checkOut.js"
+import { checkOut, placeBuilds, type Seed, type Slot } from "./checkOut.js"
 import { inPlace } from "./dependencies.js"
 import { differences } from "./diff.js"
 import * as DotGit from "./dotGit.js"
+import * as KeptCopies from "./keptCopies.js"
 import { content, folder, type Folder, mirror, place } from "./layout.js"
 import type { Origin } from "./origin.js"
+import * as Prebuilt from "./prebuilt.js"
 import { repositories, type Repository } from "./repositories.js"
 import { Restorer } from "./restorer.js"
+import { run } from "./run.js"
 import { scratchOf } from "./unshare.js"
 
 export interface Lease {
@@ -28,14 +32,20 @@ export interface Lease {
 export interface Slots {
   readonly lease: (
     tree: string,
-    options: { readonly mounted: boolean; readonly fresh: boolean }
+    options: {
+      readonly mounted: boolean
+      readonly fresh: boolean
+      readonly checks: ReadonlyArray<ReadonlyArray<string>>
+    }
   ) => Effect.Effect<Lease, VerifierError, Scope.Scope>
 }
 
+/** Tools take defaults, such as a package's name, from the name of the folder. */
+const topIn = ({ location }: Origin, home: string): string => Path.join(home, "tree", Path.basename(location.root))
+
 const create = (origin: Origin, home: string, mounted: boolean, lent: ReadonlyArray<Repository>): Slot => {
   const { root } = origin.location
-  // Tools take defaults, such as a package's name, from the name of the folder.
-  const top = Path.join(home, "tree", Path.basename(root))
+  const top = topIn(origin, home)
   const site: Site = { root, mounted, top, seenAt: mounted ? root : top, cache: Path.join(home, "cache") }
   const layout = folder()
   if (origin.location.prefix !== "") place(layout, origin.location.prefix, folder())
@@ -62,72 +72,149 @@ const create = (origin: Origin, home: string, mounted: boolean, lent: ReadonlyAr
     readable.push(...dotGit.readable)
   }
   Fs.mkdirSync(top, { recursive: true })
-  Fs.mkdirSync(site.cache)
+  Fs.mkdirSync(site.cache, { recursive: true })
   for (const tools of origin.tools) readable.push(...(tools.readable ?? []), ...(tools.surround?.(site) ?? []))
   return { ...site, home, index: Path.join(home, "index"), layout, mounts, readable, dotGits, restorer: new Restorer() }
 }
 
-export const make = (origin: Origin): Slots => {
-  const { git, tools } = origin
-  const idle: Array<Slot> = []
-  let created = 0
-  let leased = 0
-  let seed: Seed = { cache: folder(), buildFolders: new Map() }
+/** How long dependencies may take to build. What is done by then is kept. */
+const BUILD_TIMEOUT = "20 minutes"
 
-  const found = once(repositories(origin))
+/** As many as a home holds on to. */
+const MOST_KEPT = 3
 
-  const discard = (slot: Slot) => Effect.ignore(attempt("remove a copy", () => remove(slot.home)))
+export const make = (origin: Origin): Effect.Effect<Slots, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const { git, home, tools } = origin
+    const idle: Array<Slot> = []
+    /** The copies in which a command of this job has run, other than to build dependencies. */
+    const used = new Set<Slot>()
+    const firstPlans = new Map<Slot, () => void>()
+    let [created, leased] = [0, 0]
+    let seed: Seed = { cache: folder(), buildFolders: new Map() }
+    let prebuilts: ReadonlyArray<Prebuilt.Prebuilt> = []
 
-  const acquire = (tree: string, mounted: boolean, fresh: boolean) =>
-    Effect.gen(function* () {
-      const lent = DotGit.withholdsKeys(yield* differences(git, origin.base, tree)) ? [] : yield* found
-      const fits = (slot: Slot) => slot.mounted === mounted && slot.dotGits.length === lent.length
-      const position = fresh ? -1 : idle.findLastIndex(fits)
-      const [recycled] = position === -1 ? [] : idle.splice(position, 1)
-      if (recycled !== undefined) {
-        if (yield* Effect.isSuccess(checkOut(origin, recycled, tree, seed))) return recycled
-        yield* discard(recycled)
-      }
-      const home = Path.join(git.home, `copy-${++created}`)
-      const slot = yield* attempt("prepare a copy", () => create(origin, home, mounted, lent))
-      yield* checkOut(origin, slot, tree, seed)
-      return slot
-    })
+    const found = once(repositories(origin))
 
-  const keepCaches = (slot: Slot) =>
-    attempt("keep the build caches", () => {
-      const keep = (from: string, name: string): Folder => {
-        const to = Path.join(git.home, name)
-        Fs.renameSync(from, to)
-        return mirror(to)
-      }
-      const isReal = (path: string) => lstat(Path.join(slot.top, path))?.isDirectory()
-      const built = tools
-        .flatMap(({ buildFolder }) => buildFolder?.path ?? [])
-        .filter((path) => [...parents(path), path].every(isReal))
-        .map((path, index) => [path, keep(Path.join(slot.top, path), `warm-build-${index}`)] as const)
-      const cache = keep(slot.cache, "warm-cache")
-      Fs.mkdirSync(slot.cache)
-      seed = { cache, buildFolders: new Map(built) }
-    })
+    const discard = (slot: Slot) =>
+      Effect.ignore(attempt("remove a copy", () => (firstPlans.delete(slot), remove(slot.home))))
 
-  return {
-    lease: (tree, { mounted, fresh }) =>
+    const open = (mounted: boolean, lent: ReadonlyArray<Repository>) =>
       Effect.gen(function* () {
-        const isFirst = leased++ === 0
-        if (isFirst) {
-          const caches = yield* Effect.all(tools.flatMap(({ cache }) => (cache === undefined ? [] : [cache])))
-          seed = { ...seed, cache: folder(caches.flatMap(({ children }) => [...children])) }
-        }
-        const pristine = isFirst && tree === origin.base
-        const lease: Lease = { slot: yield* acquire(tree, mounted, fresh), pristine, used: false }
-        yield* Effect.addFinalizer(() =>
-          Effect.gen(function* () {
-            if (lease.pristine && lease.used) yield* Effect.ignore(keepCaches(lease.slot))
-            idle.push(lease.slot)
-          })
-        )
-        return lease
+        const [path, isKept] = [Path.join(git.home, `copy-${++created}`), home.isKept && created <= MOST_KEPT]
+        const left = yield* attempt("prepare a copy", () => KeptCopies.clear(path, topIn(origin, path)))
+        const slot = yield* attempt("prepare a copy", () => create(origin, path, mounted, lent))
+        if (!isKept) return slot
+        const blobs = yield* origin.blobs
+        const planOf = () =>
+          KeptCopies.planOf(placeBuilds(origin, slot, seed), seed.cache, blobs, Path.join(home.path, "built-"))
+        const first = planOf()
+        firstPlans.set(slot, () => KeptCopies.leave(origin, slot, first, planOf()))
+        const indexed = left === undefined ? origin.base : KeptCopies.takeUp(origin, slot, left, first)
+        if (indexed !== origin.base)
+          yield* git.run(["read-tree", "--reset", origin.base], { workTree: slot.top, index: slot.index })
+        return slot
       })
-  }
-}
+
+    const acquire = (tree: string, mounted: boolean, fresh: boolean) =>
+      Effect.gen(function* () {
+        const lent = DotGit.withholdsKeys(yield* differences(git, origin.base, tree)) ? [] : yield* found
+        const fits = (slot: Slot) =>
+          slot.mounted === mounted && slot.dotGits.length === lent.length && !(fresh && used.has(slot))
+        const position = idle.findLastIndex(fits)
+        const [recycled] = position === -1 ? [] : idle.splice(position, 1)
+        const filled = (slot: Slot) =>
+          Effect.as(
+            Effect.onError(checkOut(origin, slot, tree, seed), () => discard(slot)),
+            slot
+          )
+        const another = Effect.flatMap(open(mounted, lent), filled)
+        // A copy that was used before may be past mending.
+        return yield* Effect.orElse(recycled === undefined ? another : filled(recycled), () => another)
+      })
+
+    const plant = (): void => {
+      for (const { how, layout } of prebuilts) {
+        if (layout === undefined) continue
+        seed = how.isInTree
+          ? { ...seed, buildFolders: new Map([...seed.buildFolders, [how.path, layout]]) }
+          : { ...seed, cache: folder([...seed.cache.children, [how.path, layout]]) }
+      }
+    }
+
+    const prepare = (mounted: boolean, checks: ReadonlyArray<ReadonlyArray<string>>) =>
+      Effect.gen(function* () {
+        const caches = yield* Effect.all(tools.flatMap(({ cache }) => (cache === undefined ? [] : [cache])))
+        seed = { ...seed, cache: folder(caches.flatMap(({ children }) => [...children])) }
+        prebuilts = yield* Prebuilt.find(origin, checks)
+        plant()
+        for (const prebuilt of checks.length === 0 ? [] : prebuilts.filter(Prebuilt.isDue)) {
+          if (prebuilt.built === undefined)
+            yield* Effect.logInfo("Building the project's dependencies, which are then kept.")
+          const slot = yield* acquire(origin.base, mounted, false)
+          for (const argv of prebuilt.commands)
+            yield* run(origin, slot, yield* Sandbox, argv, { timeout: BUILD_TIMEOUT })
+          yield* Prebuilt.adopt(prebuilt, slot)
+          plant()
+          idle.push(slot)
+        }
+      })
+    let prepared: Effect.Effect<void, VerifierError> | undefined
+
+    /** What no prebuilt serves is kept for this job alone, from a run of the user's own code. */
+    const keepCaches = (slot: Slot) =>
+      attempt("keep the build caches", () => {
+        const keep = (from: string, name: string): Folder => {
+          const to = Path.join(git.home, name)
+          Fs.renameSync(from, to)
+          return mirror(to)
+        }
+        const isReal = (path: string) => lstat(Path.join(slot.top, path))?.isDirectory()
+        const built = tools
+          .flatMap(({ buildFolder }) => buildFolder?.path ?? [])
+          .filter((path) => [...parents(path), path].every(isReal))
+          .map((path, index) => [path, keep(Path.join(slot.top, path), `warm-build-${index}`)] as const)
+        const cache = keep(slot.cache, "warm-cache")
+        Fs.mkdirSync(slot.cache)
+        seed = { cache, buildFolders: new Map(built) }
+      })
+
+    const afterFirstRun = (slot: Slot) =>
+      Effect.gen(function* () {
+        for (const prebuilt of prebuilts) {
+          const seeded = seed.cache.children.get(prebuilt.how.path)
+          yield* attempt("read a build", () =>
+            Prebuilt.review(prebuilt, slot, seeded?.kind === "folder" ? seeded : undefined)
+          )
+        }
+        const isServed = ({ prebuild }: Tools) =>
+          prebuilts.some(({ how, built }) => how === prebuild && built && !built.isBehind)
+        if (!tools.filter(({ cache, buildFolder }) => cache ?? buildFolder).every(isServed)) yield* keepCaches(slot)
+      })
+
+    yield* Effect.addFinalizer(() =>
+      Effect.ignore(
+        attempt("keep the copies", () => {
+          for (const leave of firstPlans.values()) leave()
+          for (const prebuilt of prebuilts) Prebuilt.leave(origin, prebuilt, firstPlans.size)
+        })
+      )
+    )
+
+    return {
+      lease: (tree, { mounted, fresh, checks }) =>
+        Effect.gen(function* () {
+          const pristine = leased++ === 0 && tree === origin.base
+          yield* (prepared ??= once(prepare(mounted, checks)))
+          const lease: Lease = { slot: yield* acquire(tree, mounted, fresh), pristine, used: false }
+          used.add(lease.slot)
+          yield* Effect.addFinalizer(() =>
+            Effect.gen(function* () {
+              if (lease.pristine && lease.used) yield* Effect.ignore(afterFirstRun(lease.slot))
+              idle.push(lease.slot)
+            })
+          )
+          return lease
+        })
+    }
+  })

@@ -88,7 +88,7 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
     Effect.gen(function* () {
       const sandbox = yield* Sandbox.Sandbox
       const mounted = (yield* sandbox.isolation) === "namespaces"
-      const lease = yield* slots.lease(tree, { mounted, fresh: options?.fresh ?? false })
+      const lease = yield* slots.lease(tree, { mounted, fresh: options?.fresh ?? false, checks: options?.checks ?? [] })
       const { slot } = lease
       const current = Effect.flatMap(blobs, (known) =>
         observe(git, { ...slot, known, indexed: origin.files, ignores: origin.ignores })

@@ -17,6 +17,9 @@ export const linkMode = "120000"
 
 const id = (output: Buffer): string => output.toString().trim()
 
+export const write = (git: Git, index: string): Effect.Effect<string, VerifierError> =>
+  Effect.map(git.run(["write-tree"], { index }), id)
+
 /** Gives `change` an index file that does not exist yet, and returns the tree that it then holds. */
 export const build = (
   git: Git,
@@ -24,18 +27,13 @@ export const build = (
 ): Effect.Effect<string, VerifierError> =>
   Effect.acquireUseRelease(
     Effect.sync(() => Path.join(git.home, `index-${randomUUID()}`)),
-    (index) => change(index).pipe(Effect.zipRight(git.run(["write-tree"], { index })), Effect.map(id)),
+    (index) => change(index).pipe(Effect.zipRight(write(git, index))),
     (index) => Effect.sync(() => remove(index))
   )
 
 /** Records files of a work tree in an index. */
 export const add = (git: Git, paths: Iterable<string>, call: Call): Effect.Effect<unknown, VerifierError> =>
   git.run(["update-index", "--add", "--replace", "--remove", "-z", "--stdin"], { ...call, stdin: terminated(paths) })
-
-/** The tree of some files of the user's folder. */
-export const capture = (git: Git, root: string, paths: ReadonlyArray<string>): Effect.Effect<string, VerifierError> =>
-  // "Big" files are streamed into one pack, which is far quicker than a loose object for each.
-  build(git, (index) => add(git, paths, { index, workTree: root, config: { "core.bigFileThreshold": "1" } }))
 
 const list = (git: Git, tree: string): Effect.Effect<ReadonlyMap<string, Blob>, VerifierError> =>
   Effect.map(git.run(["ls-tree", "-r", "-l", "-z", tree]), (output) => {

@@ -11,7 +11,7 @@ import { asset } from "../../assets.js"
 import { relay, relayed } from "../../internal/testing/command/relay.js"
 import { folder, mirror } from "../../internal/workspace/layout.js"
 import type { Commands, Reader } from "../commands.js"
-import type { Defaults, Project, Site, Tools } from "../project.js"
+import type { Defaults, Prebuild, Project, Site, Tools } from "../project.js"
 import { goReport } from "./testJson.js"
 
 const read: Reader = (report) => {
@@ -67,6 +67,25 @@ const standardCache = (version: string, env: Readonly<Record<string, string>>) =
 
 const privateCache = ({ cache }: Site) => ({ GOCACHE: Path.join(cache, "go-build") })
 
+/** With `-exec`, Go starts that program in place of each test binary. It runs no code of a project while it builds. */
+const COMPILING = ["go", "test", "-exec=true", "-count=1"]
+
+const prebuild: Prebuild = {
+  name: "go",
+  path: "go-build",
+  isInTree: false,
+  compiling: (argv) => {
+    const [program, verb, ...rest] = argv
+    if (program !== "go" || rest.some((word) => /^--?(exec|toolexec|vettool|overlay|fuzz|C)\b/.test(word)))
+      return undefined
+    if (verb === "test") return [...COMPILING, ...rest]
+    return verb === "vet" || verb === "build" ? argv : undefined
+  },
+  usual: [...COMPILING, "./..."],
+  isManifest: (path) => /(^|\/)go\.(mod|sum|work)$/.test(path),
+  isRun: () => false
+}
+
 const open: Project["open"] = ({ root, directory, files }) =>
   Effect.gen(function* () {
     const modules = files.filter((path) => /(^|\/)go\.(mod|work)$/.test(path))
@@ -83,6 +102,7 @@ const open: Project["open"] = ({ root, directory, files }) =>
       env: (site) => ({ GOMODCACHE, GOFLAGS, GOTOOLCHAIN, GOPRIVATE, ...privateCache(site) }),
       readable: [GOMODCACHE],
       inputs: [GOENV],
+      prebuild: isGoProject ? prebuild : undefined,
       cache: isGoProject ? standardCache(version, { GOFLAGS }) : Effect.succeed(folder())
     } satisfies Tools
   })

@@ -1,5 +1,5 @@
 /** Repositories of Rust. To work offline in a copy, Cargo needs the user's downloads to read and a private place to build. */
-import { child, parents } from "@coder/host/Disk"
+import { child, parents, textIfAny } from "@coder/host/Disk"
 import { setting } from "@coder/host/Setting"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
@@ -7,7 +7,7 @@ import * as Os from "node:os"
 import * as Path from "node:path"
 import { relay, relayed } from "../../internal/testing/command/relay.js"
 import type { Commands } from "../commands.js"
-import type { Defaults, Project, Tools } from "../project.js"
+import type { Defaults, Prebuild, Project, Tools } from "../project.js"
 import { readNextest } from "./nextest.js"
 import { cargoReport, harnessArguments, harnessEnvironment } from "./testJson.js"
 
@@ -26,7 +26,28 @@ export const commands: Commands = {
   ]
 }
 
-const open: Project["open"] = ({ prefix, files }) =>
+/** Cargo runs build scripts and macros as it compiles, and its settings can name programs. A manifest can make any file one of those. */
+const runAtBuild = (root: string, manifests: ReadonlyArray<string>): Prebuild["isRun"] => {
+  const texts = manifests.map((path) => ({ folder: path.slice(0, -"Cargo.toml".length), text: textIfAny(root, path) }))
+  const macros = texts.filter(({ text }) => /proc[-_]macro["']?\s*=\s*true|["']proc-macro["']/.test(text))
+  // Their code may lie in any crate of the project.
+  const mayReachAny =
+    macros.some(({ text }) => /\b(path|workspace)\s*=/.test(text.slice(text.search(/dependencies/)))) ||
+    texts.some(({ text }) => /^\s*["']?build["']?\s*=\s*["']|build[-_]dependencies[^[]*\bpath\s*=/m.test(text))
+  return (path) =>
+    /(^|\/)(build\.rs|\.cargo\/.*|rust-toolchain(\.toml)?)$/.test(path) ||
+    (/\.(rs|toml)$/.test(path) && (mayReachAny || macros.some(({ folder }) => path.startsWith(folder))))
+}
+
+const compiling: Prebuild["compiling"] = (argv) => {
+  const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv
+  const [program, verb = ""] = own
+  if (program !== "cargo" || own.some((word) => word.startsWith("--config"))) return undefined
+  if (verb === "test") return [...own.filter((word) => word !== "--doc" && word !== "--no-run"), "--no-run"]
+  return ["build", "check", "clippy"].includes(verb) ? argv : undefined
+}
+
+const open: Project["open"] = ({ root, prefix, files }) =>
   Effect.gen(function* () {
     const manifests = files.filter((path) => path === "Cargo.toml" || path.endsWith("/Cargo.toml"))
     if (manifests.length === 0) return {}
@@ -39,7 +60,16 @@ const open: Project["open"] = ({ prefix, files }) =>
       env: ({ seenAt }) => ({ CARGO_HOME: home, CARGO_TARGET_DIR: Path.join(seenAt, target) }),
       // Not the whole home, which holds the user's publishing token.
       readable: ["registry", "git", "bin", "config.toml", "config"].map((name) => Path.join(home, name)),
-      buildFolder: { path: target, isInput: (file) => file.endsWith(".rs") }
+      buildFolder: { path: target, isInput: (file) => file.endsWith(".rs") },
+      prebuild: {
+        name: "cargo",
+        path: target,
+        isInTree: true,
+        compiling,
+        usual: ["cargo", "test", "--workspace", "--no-run"],
+        isManifest: (path) => /(^|\/)Cargo\.(toml|lock)$/.test(path),
+        isRun: runAtBuild(root, manifests)
+      }
     } satisfies Tools
   })
 

@@ -113,7 +113,7 @@ export const sequence = (
   options: Options
 ): Effect.Effect<Sequence, VerifierError, FileSystem | Scope.Scope> =>
   Effect.gen(function* () {
-    const copy = yield* snapshot.copy({ fresh: options.fresh })
+    const copy = yield* snapshot.copy({ fresh: options.fresh, checks: options.commands })
     for (const path of options.without ?? [])
       yield* attempt("prepare a copy", () => remove(Path.join(copy.directory, path)))
     const builds = watchBuilds((yield* backingOf(snapshot)).origin, copy.directory)
