@@ -5,6 +5,8 @@ import * as Path from "node:path"
 import { installations } from "./internal/sandbox/installations.js"
 import type { Options } from "./internal/sandbox/terms.js"
 
+export { lent as lentFromHome } from "./internal/sandbox/home.js"
+
 /** Variables that choose a toolchain or a locale or say who runs it, and those without which Windows starts nothing. */
 const KEPT = [
   ["PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH", "CI", "USER", "LOGNAME"],

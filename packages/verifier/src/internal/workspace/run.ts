@@ -1,5 +1,6 @@
 /** Turns a command for a copy into one for the sandbox. */
 import { attempt, ensureDirectory, lstat, orUndefined, parents, remove, within } from "@coder/host/Disk"
+import { lentFromHome } from "@coder/host/Environment"
 import type * as Sandbox from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -88,14 +89,13 @@ const link = (slot: Slot, { source, at }: Slot["mounts"][number]): void => {
 }
 
 /** A language may move the home folder into the copy's cache. What is lent from the user's must then be found there. */
-const lendToHome = (slot: Slot, home: string | undefined, { readable = [], writable = [] }: Sandbox.Options): void => {
+const lendToHome = (slot: Slot, home: string | undefined, sandbox: Sandbox.Options): void => {
   if (home === undefined || !within(slot.cache, home)) return
-  for (const given of [...readable, ...writable]) {
-    const source = Path.resolve(given.replace(/^~(?=\/)/, () => Os.homedir()))
-    const at = Path.relative(slot.cache, Path.join(home, Path.relative(Os.homedir(), source)))
-    if (!within(Os.homedir(), source) || lstat(Path.join(slot.cache, at))) continue
+  for (const path of lentFromHome(sandbox)) {
+    const at = Path.relative(slot.cache, Path.join(home, path))
+    if (lstat(Path.join(slot.cache, at))) continue
     ensureDirectory(slot.cache, Path.dirname(at))
-    Fs.symlinkSync(source, Path.join(slot.cache, at))
+    Fs.symlinkSync(Path.join(Os.homedir(), path), Path.join(slot.cache, at))
   }
 }
 
