@@ -1,4 +1,5 @@
 /** Finds a patch that makes a repository's checks pass, as `coder fix` does. */
+import { keepWarm } from "@coder/host/Launcher"
 import { option } from "@coder/host/Spelling"
 import * as Proof from "@coder/patch-units/Proof"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -70,6 +71,7 @@ export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, J
     if (job.draftTests === true && (job.task ?? "").trim() === "") {
       return yield* usage(`${option("draftTests")} needs a task to draft them from. Give the report as the task.`)
     }
+    yield* keepWarm
     const budget = yield* Layer.build(Search.budget(job.search))
     const started = yield* Clock.currentTimeMillis
     if (job.reportFolder !== undefined) yield* prepareProofFolder(job.reportFolder)

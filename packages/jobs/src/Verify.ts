@@ -1,4 +1,6 @@
 /** Runs a folder's checks on a sandboxed copy, as `coder verify` does. */
+import { keepWarm } from "@coder/host/Launcher"
+import { Sandbox } from "@coder/host/Sandbox"
 import { option } from "@coder/host/Spelling"
 import * as Commits from "@coder/verifier/Commits"
 import type { VerifierError } from "@coder/verifier/Verifier"
@@ -6,6 +8,7 @@ import { withPython } from "@coder/verifier/WithPython"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import { identity } from "effect/Function"
 import * as Schema from "effect/Schema"
 import * as Errors from "./Errors.js"
@@ -68,11 +71,15 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
       const { rerunProof } = yield* Effect.promise(() => import("./internal/proof.js"))
       return yield* rerunProof({ file: proof, directory, timeout, strict })
     }
+    // Trying the sandbox takes as long as a snapshot, so the two go together, and the checks reuse what it started.
+    yield* keepWarm
+    const level = yield* Effect.fork(Effect.either((yield* Sandbox).isolation))
     const commit = job.base === undefined ? undefined : yield* Commits.resolve(directory, job.base)
     const snapshot = yield* snapshotWithoutReport(directory, job.reportFolder, Object.values(REPORT_FILES), {
       programs: Inputs.programs(job),
       kept: true
     })
+    yield* Effect.flatten(Fiber.join(level))
     const masked = Secrets.masked(yield* Secrets.inRepository(snapshot))
     if (commit !== undefined) {
       const { verifyChange } = yield* Effect.promise(() => import("./internal/verifyChange.js"))

@@ -1,13 +1,15 @@
 /** What the user's own commands would have, and the sandbox keeps back. */
-import { lstat, textIfAny, within } from "@coder/host/Disk"
+import { attempt, lstat, textIfAny, within } from "@coder/host/Disk"
 import * as Environment from "@coder/host/Environment"
 import { Sandbox } from "@coder/host/Sandbox"
-import { captures } from "@coder/host/Text"
+import { captures, digest } from "@coder/host/Text"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Os from "node:os"
 import * as Path from "node:path"
+import { differences } from "./internal/workspace/diff.js"
 import type { Snapshot } from "./internal/workspace/handles.js"
+import * as Home from "./internal/workspace/home.js"
 import { backingOf } from "./internal/workspace/snapshot.js"
 import type { VerifierError } from "./Verifier.js"
 
@@ -53,17 +55,51 @@ export const wordsFor = ({ kind, name }: Thing): ReadonlyArray<string> => {
 }
 
 /** Prints each whole word of its input that a text file holds, in any case. */
-const GREP = ["grep", "-I", "-F", "-w", "-i", "-o", "-z", "-f", "-"]
+const GREP = ["--literal-pathspecs", "grep", "-I", "-F", "-w", "-i", "-o", "-z", "-f", "-"]
+
+/** The last search of a kept folder. Each hit is a path from its top, a null character, and a word. */
+interface Searched {
+  readonly words: string
+  readonly tree: string
+  readonly hits: ReadonlyArray<string>
+}
+
+/** Beyond this, the whole tree is searched, since a command line is only so long. */
+const MOST_PATHS = 500
+
+const pathOf = (hit: string): string => hit.slice(0, hit.indexOf("\0"))
+
+/** Only the files that have changed since the last search for the same words are read. */
+const hitsIn = (snapshot: Snapshot, words: string) =>
+  Effect.gen(function* () {
+    const { git, home } = (yield* backingOf(snapshot)).origin
+    const file = Path.join(home.path, `searched-${digest(words, 1)}`)
+    const last = [Home.take<Searched>(file)].find((one) => one?.words === words)
+    const changed = last && (yield* differences(git, last.tree, snapshot.tree)).map(({ path }) => path)
+    const paths = changed !== undefined && changed.length <= MOST_PATHS ? changed : undefined
+    const output =
+      paths?.length === 0
+        ? ""
+        : yield* git.run([...GREP, snapshot.tree, "--", ...(paths ?? [])], { stdin: words, accept: [1] })
+    const found = output
+      .toString()
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => line.slice(snapshot.tree.length + 1))
+    const hits = [
+      ...new Set([...(paths ? (last?.hits ?? []) : []).filter((hit) => !paths?.includes(pathOf(hit))), ...found])
+    ]
+    yield* attempt("keep a search", () => Home.save(file, { words, tree: snapshot.tree, hits } satisfies Searched))
+    return hits
+  })
 
 /** For each word, as it is written, the files that hold it. */
 const search = (snapshot: Snapshot, words: ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    const { git, location } = (yield* backingOf(snapshot)).origin
-    const stdin = words.map((word) => `${word}\n`).join("")
-    const output = yield* git.run([...GREP, snapshot.tree], { stdin, accept: [1] })
-    const hits = [...new Set(output.toString().split("\n"))].flatMap((line) => {
-      const [place = "", word] = line.split("\0")
-      const path = Path.posix.relative(location.prefix, place.slice(snapshot.tree.length + 1))
+    const { location } = (yield* backingOf(snapshot)).origin
+    const hits = (yield* hitsIn(snapshot, `${words.toSorted().join("\n")}\n`)).flatMap((hit) => {
+      const [place = "", word] = hit.split("\0")
+      const path = location.prefix === "" ? place : Path.posix.relative(location.prefix, place)
       // A list of what to ignore names secrets, and reads none.
       return word === undefined || /(^|\/)\.\w*ignore$/.test(path) ? [] : [{ path, word }]
     })

@@ -24,7 +24,7 @@ const check = (flags: Flags, { commit, settings, ...run }: Run) =>
     fresh: flags.fresh,
     strict: settings.strict,
     reportFolder: flags.report
-  }).pipe(Effect.provide(Settings.layer(settings)))
+  }).pipe(Effect.provide(Settings.lazyLayer(settings)))
 
 const outcome = (report: Verify.Result): Outcome => {
   const { review = [] } = report

@@ -130,18 +130,21 @@ const worldOf = (file: ConfigFile | undefined): Effect.Effect<World.Options, Ver
 const askOn = (user: Terminal) => (danger: string) =>
   confirm(user, `${plain(danger)}\nRun it anyway, now and from now on?`)
 
-/**
- * The sandbox, world and time limits that the settings ask for. Provide it once around all of a command's jobs. The level is
- * settled at once, so a machine with no sandbox is asked about, or refused, before any job starts.
- */
-export const layer = (
-  settings: Settings
-): Layer.Layer<Sandbox.Sandbox | Timeout.Timeout | World.World, VerifierError> =>
+type Services = Layer.Layer<Sandbox.Sandbox | Timeout.Timeout | World.World, VerifierError>
+
+/** The sandbox, world and time limits that the settings ask for. The level is settled when a job first needs it. */
+export const lazyLayer = (settings: Settings): Services =>
   Layer.suspend(() => {
     const ask = Option.getOrUndefined(Option.map(terminal(settings.taskFile), askOn))
     return Sandbox.layer({ ...settings.sandbox, ask })
   }).pipe(
-    Layer.tap((services) => Context.get(services, Sandbox.Sandbox).isolation),
     Layer.merge(Layer.effect(World.World, worldOf(settings.file))),
     Layer.merge(Timeout.layer({ verify: seconds(settings.testTimeout), test: seconds(settings.perTestTimeout) }))
   )
+
+/**
+ * The same, with the level settled at once, so a machine with no sandbox is asked about, or refused, before any job starts.
+ * Provide it once around all of a command's jobs.
+ */
+export const layer = (settings: Settings): Services =>
+  Layer.tap(lazyLayer(settings), (services) => Context.get(services, Sandbox.Sandbox).isolation)

@@ -1,11 +1,12 @@
 /** The difference between two trees. */
 import { attempt } from "@coder/host/Disk"
+import { once } from "@coder/host/Once"
 import { isText } from "@coder/host/Text"
 import * as Effect from "effect/Effect"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fields, type Git } from "../../Git.js"
-import type { Change, Patch } from "../../Patch.js"
+import { type Change, empty, type Patch } from "../../Patch.js"
 import type { VerifierError } from "../../Verifier.js"
 import type { Location } from "./location.js"
 
@@ -69,7 +70,7 @@ const text = (git: Git, { outerPrefix }: Location, from: string, to: string): Ef
       .join("")
   })
 
-export const patch = (git: Git, location: Location, from: string, to: string): Effect.Effect<Patch, VerifierError> =>
+const patchOf = (git: Git, location: Location, from: string, to: string): Effect.Effect<Patch, VerifierError> =>
   Effect.gen(function* () {
     const [changed, counts, diff] = yield* Effect.all(
       [differences(git, from, to), git.run([...diffTree, "--numstat", "-z", from, to]), text(git, location, from, to)],
@@ -90,3 +91,17 @@ export const patch = (git: Git, location: Location, from: string, to: string): E
     })
     return { diff, changes }
   })
+
+const patches = new WeakMap<Git, Map<string, Effect.Effect<Patch, VerifierError>>>()
+
+/** The judge's steps each ask for the patch that they are about. */
+const MOST_PATCHES = 16
+
+export const patch = (git: Git, location: Location, from: string, to: string): Effect.Effect<Patch, VerifierError> => {
+  if (from === to) return Effect.succeed(empty)
+  const known = patches.get(git) ?? new Map<string, Effect.Effect<Patch, VerifierError>>()
+  const made = known.get(from + to) ?? once(patchOf(git, location, from, to))
+  if (known.size >= MOST_PATCHES) known.clear()
+  patches.set(git, known.set(from + to, made))
+  return made
+}

@@ -133,7 +133,13 @@ const stage = (origin: Origin, dotGit: DotGit, changes: ReadonlyArray<Difference
     const gone = those(false)
     if (gone !== "") yield* inTwin(origin, dotGit, ["update-index", "--force-remove", "-z", "--stdin"], gone, index)
     if (!isNew || exists.size > 0) {
-      yield* inTwin(origin, dotGit, [...REFRESH, "--add", "--replace", "-z", "--stdin"], those(true), index)
+      yield* inTwin(
+        origin,
+        dotGit,
+        [...(isNew ? ["update-index"] : REFRESH), "--add", "--replace", "-z", "--stdin"],
+        those(true),
+        index
+      )
     }
     yield* attempt("prepare a copy's repository", () => {
       Fs.renameSync(index, Path.join(workTree, ".git/index"))

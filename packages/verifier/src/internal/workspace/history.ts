@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import { ask, fields, terminated } from "../../Git.js"
-import { locate } from "./location.js"
+import { placeOf } from "./location.js"
 
 /** A commit of the repository whose top is `root`. */
 export interface Commit {
@@ -36,10 +36,10 @@ export const resolve = (directory: string, ref: string): Effect.Effect<Commit, V
     const cure = "Name a branch, a tag or a commit, such as HEAD."
     if (ref.startsWith("-")) return yield* configError(`${base} looks like an option. ${cure}`)
     if (/\p{Cc}/u.test(ref)) return yield* configError(`${base} holds a control character. ${cure}`)
-    const { root, isRepository } = yield* locate(directory)
+    const { root, isRepository } = yield* placeOf(directory)
     if (!isRepository) return yield* configError(`${base} needs a git repository, and ${root} is not part of one.`)
     // In one step, the suffix would become part of a search such as `:/text`.
-    const object = yield* answer(root, "rev-parse", "--verify", "--quiet", ref)
+    const object = ref.includes(":") ? yield* answer(root, "rev-parse", "--verify", "--quiet", ref) : ref
     const id = object && (yield* answer(root, "rev-parse", "--verify", "--quiet", `${object}^{commit}`))
     if (id !== undefined && /^[\da-f]+$/.test(id)) return { root, id }
     if ((yield* answer(root, "rev-parse", "--is-shallow-repository")) === "true") {

@@ -27,7 +27,7 @@ const DAY = 24 * 3600 * 1000
 const LIMIT = { homes: 12, bytes: 10 * 2 ** 30, millis: 7 * DAY, each: 2 }
 
 /** What outlasts a job. All else in a home is that job's own. */
-const LASTING = /^(git|copy-[123]|built-.*|captured.*|about|made)$/
+const LASTING = /^(git|copy-[123]|built-.*|captured.*|searched-.|about|made)$/
 
 /** A link is made with its content in one step. The lock of a process that was killed is taken over, and its home distrusted. */
 const lock = (home: string): boolean => {

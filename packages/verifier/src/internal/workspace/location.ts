@@ -28,13 +28,18 @@ const line = (answer: Buffer | undefined): string | undefined => answer?.toStrin
 const excludes = (root: string): Effect.Effect<string, VerifierError> =>
   Effect.gen(function* () {
     const configHome = (yield* setting("XDG_CONFIG_HOME")) || Path.join(Os.homedir(), ".config")
-    const global = line(yield* ask(root, ["config", "--path", "core.excludesFile"]))
-    const local = line(yield* ask(root, ["rev-parse", "--git-path", "info/exclude"]))
+    const questions = [
+      ["config", "--path", "core.excludesFile"],
+      ["rev-parse", "--git-path", "info/exclude"]
+    ]
+    const [global, local] = yield* Effect.forEach(questions, (args) => Effect.map(ask(root, args), line), {
+      concurrency: 2
+    })
     const files = [global ?? Path.join(configHome, "git", "ignore"), ...(local === undefined ? [] : [local])]
     return files.map((file) => textIfAny(Path.resolve(root, file))).join("\n")
   })
 
-export const locate = (given: string): Effect.Effect<Location, VerifierError> =>
+export const placeOf = (given: string): Effect.Effect<Omit<Location, "excludes">, VerifierError> =>
   Effect.gen(function* () {
     const directory = orUndefined(() => Fs.realpathSync(given))
     if (directory === undefined || !lstat(directory)?.isDirectory()) {
@@ -48,12 +53,18 @@ export const locate = (given: string): Effect.Effect<Location, VerifierError> =>
     // Git's paths have forward slashes everywhere.
     const top = answer && Path.normalize(answer)
     const alone = { directory, root: directory, prefix: "", outerPrefix: "", isRepository: false }
-    if (top === undefined || !within(top, directory)) return { ...alone, excludes: yield* excludes(directory) }
+    if (top === undefined || !within(top, directory)) return alone
     const prefix = Path.relative(top, directory).replaceAll(Path.sep, "/")
     // A repository of dotfiles, or one that ignores this folder, is not the project.
     const foreign = prefix !== "" && (top === home || (yield* ask(top, ["check-ignore", `./${prefix}`])) !== undefined)
-    if (foreign) return { ...alone, outerPrefix: prefix, excludes: "" }
-    return { directory, root: top, prefix, outerPrefix: "", isRepository: true, excludes: yield* excludes(top) }
+    if (foreign) return { ...alone, outerPrefix: prefix }
+    return { directory, root: top, prefix, outerPrefix: "", isRepository: true }
+  })
+
+export const locate = (given: string): Effect.Effect<Location, VerifierError> =>
+  Effect.gen(function* () {
+    const place = yield* placeOf(given)
+    return { ...place, excludes: place.outerPrefix === "" ? yield* excludes(place.root) : "" }
   })
 
 const untracked = [
@@ -84,9 +95,10 @@ const listFolder = (
   excludesFile: string
 ): Effect.Effect<Array<string>, VerifierError> =>
   Effect.gen(function* () {
-    const staged = isRepository ? yield* ask(folder, ["ls-files", "-z", "--stage"]) : undefined
+    const questions = isRepository ? [["ls-files", "-z", "--stage"], untracked] : []
+    const [staged, unlisted] = yield* Effect.forEach(questions, (args) => ask(folder, args), { concurrency: 2 })
     const others =
-      (staged && (yield* ask(folder, untracked))) ??
+      (staged && unlisted) ??
       (yield* git.run(untracked, { workTree: folder, config: { "core.excludesFile": excludesFile } }))
     const files = new Set<string>()
     const nested = new Set<string>()

@@ -15,7 +15,7 @@ import * as Home from "./home.js"
 import * as Location from "./location.js"
 import { frozenIgnores, type Ignores } from "./observe.js"
 import { survey, type Survey } from "./survey.js"
-import * as Trees from "./trees.js"
+import type * as Trees from "./trees.js"
 
 /** Options of `Workspace.snapshot`. */
 export interface Options {
@@ -72,7 +72,7 @@ export const open = (
     yield* attempt("set up a private repository", () => Fs.writeFileSync(excludesFile, location.excludes))
     const listed = yield* Location.list(git, location, excludesFile)
     const found = yield* attempt(`read ${location.root}`, () => survey(location.root, listed, git.home))
-    const [base, ignores, tools] = yield* Effect.all(
+    const [{ tree: base, blobs }, ignores, tools] = yield* Effect.all(
       [
         capture(git, home, location.root, found.files),
         frozenIgnores(git, location.root, found.files, excludesFile),
@@ -87,5 +87,5 @@ export const open = (
     const absent = isPartial ? [...(yield* outsideCheckout(location.root))] : []
     const files = new Set(absent.filter((path) => !lstat(Path.join(location.root, path))))
     const sparse = { files, folders: new Set([...files].flatMap(parents)) }
-    return { ...found, sparse, home, git, location, base, blobs: Trees.listOnce(git, base), ignores, tools }
+    return { ...found, sparse, home, git, location, base, blobs: Effect.succeed(blobs), ignores, tools }
   })

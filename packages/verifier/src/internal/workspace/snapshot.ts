@@ -1,5 +1,6 @@
 /** Snapshots and copies, as callers see them. */
 import { parents } from "@coder/host/Disk"
+import { once } from "@coder/host/Once"
 import * as Sandbox from "@coder/host/Sandbox"
 import { conflict, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
@@ -44,7 +45,10 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
   const fromRoot = (path: string) => Path.posix.join(location.prefix, path)
   const derive = (other: string) => (other === tree ? self : make(origin, slots, other))
 
-  const blobs = tree === origin.base ? origin.blobs : Trees.listOnce(git, tree)
+  const blobs =
+    tree === origin.base
+      ? origin.blobs
+      : once(Effect.flatMap(origin.blobs, (known) => Trees.listingOf(git, tree, { tree: origin.base, blobs: known })))
 
   const edited: Snapshot["edited"] = (files) =>
     Effect.gen(function* () {
@@ -115,13 +119,15 @@ export const make = (origin: Origin, slots: Slots, tree: string): Snapshot => {
   const self: Snapshot = {
     directory: location.directory,
     tree,
-    files: Effect.map(blobs, (known) => {
-      const start = location.prefix === "" ? "" : `${location.prefix}/`
-      return [...known]
-        .filter(([path]) => path.startsWith(start))
-        .map(([path, { bytes, mode }]) => ({ path: path.slice(start.length), bytes, mode }))
-        .sort((a, b) => (a.path < b.path ? -1 : 1))
-    }),
+    files: once(
+      Effect.map(blobs, (known) => {
+        const start = location.prefix === "" ? "" : `${location.prefix}/`
+        return [...known]
+          .filter(([path]) => path.startsWith(start))
+          .map(([path, { bytes, mode }]) => ({ path: path.slice(start.length), bytes, mode }))
+          .sort((a, b) => (a.path < b.path ? -1 : 1))
+      })
+    ),
     read: (paths) =>
       Effect.gen(function* () {
         const known = yield* blobs

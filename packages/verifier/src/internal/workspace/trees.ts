@@ -1,11 +1,11 @@
 /** Builds and reads git trees in the private repository. Paths here are relative to the root. */
 import { remove } from "@coder/host/Disk"
-import { once } from "@coder/host/Once"
 import { conflict, type VerifierError } from "@coder/host/VerifierError"
 import * as Effect from "effect/Effect"
 import { randomUUID } from "node:crypto"
 import * as Path from "node:path"
 import { type Call, fields, type Git, terminated } from "../../Git.js"
+import { differences } from "./diff.js"
 
 export interface Blob {
   readonly mode: string
@@ -46,11 +46,33 @@ const list = (git: Git, tree: string): Effect.Effect<ReadonlyMap<string, Blob>, 
     return blobs
   })
 
-/** The files of a tree, asked of git when first needed. */
-export const listOnce = (git: Git, tree: string): Effect.Effect<ReadonlyMap<string, Blob>, VerifierError> =>
-  once(list(git, tree))
+export type Listing = ReadonlyMap<string, Blob>
 
-/** Small blobs that a copy is about to need. Starting git for them would cost as much as the rest of a reset. */
+/** The files of a tree. Given those of a like one, only the few that differ are asked for. */
+export const listingOf = (
+  git: Git,
+  tree: string,
+  like?: { readonly tree: string; readonly blobs: Listing }
+): Effect.Effect<Listing, VerifierError> =>
+  Effect.gen(function* () {
+    if (like === undefined) return yield* list(git, tree)
+    const changes = yield* differences(git, like.tree, tree)
+    if (changes.length === 0) return like.blobs
+    const contents = yield* read(
+      git,
+      changes.length > RECENT.count / 4 ? [] : changes.flatMap(({ after }) => after?.id ?? [])
+    )
+    const blobs = new Map(like.blobs)
+    for (const { path, after } of changes) {
+      const bytes = after && contents.get(after.id)?.length
+      if (bytes === undefined) return yield* list(git, tree)
+      if (after === null || bytes === null) blobs.delete(path)
+      else blobs.set(path, { ...after, bytes })
+    }
+    return blobs
+  })
+
+/** Small blobs that have just been read, or that a copy is about to need. Starting git for them would cost as much as the rest of a reset. */
 const recent = new WeakMap<Git, Map<string, Buffer>>()
 
 const RECENT = { count: 256, bytesEach: 2 ** 17 }
@@ -74,6 +96,7 @@ export const read = (git: Git, ids: ReadonlyArray<string>): Effect.Effect<Readon
       const start = output.indexOf("\n", offset) + 1
       const end = start + Number(output.toString("latin1", offset, start))
       contents.set(id, output.subarray(start, end))
+      if (unknown.length <= RECENT.count / 4) remember(git, id, output.subarray(start, end))
       offset = end + 1
     }
     return contents

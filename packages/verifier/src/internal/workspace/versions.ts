@@ -6,6 +6,7 @@ import { randomUUID } from "node:crypto"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fields, type Git, terminated } from "../../Git.js"
+import { differences } from "./diff.js"
 import type { Snapshot } from "./handles.js"
 import { askHistory, type Commit, filtered, outsideCheckout } from "./history.js"
 import { backingOf } from "./snapshot.js"
@@ -40,10 +41,12 @@ const storedAlike = (
 
 interface Recording {
   readonly git: Git
-  /** The index that receives the files. */
+  /** The index that receives the files. It starts with those that are present. */
   readonly index: string
   /** The files of the folder as it is now. */
   readonly present: ReadonlyMap<string, Trees.Blob>
+  /** Those of them that no commit has been seen to hold. */
+  readonly foreign: Set<string>
 }
 
 /** Records a commit's files beneath `prefix`. Git checks out those that differ, so line ends are as the user has them. */
@@ -83,10 +86,7 @@ const recordCommit = (into: Recording, { root, id }: Commit, prefix: string): Ef
       const paths = [...wanted].map((path) => child(prefix, path))
       yield* Trees.add(git, paths, { index: into.index, workTree })
     }
-    const kept = files.flatMap(({ path, now }) =>
-      now && !wanted.has(path) ? [Trees.record(child(prefix, path), now)] : []
-    )
-    yield* Trees.enter(git, into.index, kept)
+    for (const { path } of files) into.foreign.delete(child(prefix, path))
     for (const { path, mode, object } of entries) {
       if (mode !== SUBMODULE || lstat(Path.join(root, path, ".git")) === undefined) continue
       yield* recordCommit(into, { root: Path.join(root, path), id: object }, child(prefix, path))
@@ -99,7 +99,19 @@ export const snapshotAt = (current: Snapshot, commit: Commit): Effect.Effect<Sna
     const { origin, blobs, derive } = yield* backingOf(current)
     const { git } = origin
     const present = yield* blobs
-    return derive(yield* Trees.build(git, (index) => recordCommit({ git, index, present }, commit, "")))
+    const foreign = new Set(present.keys())
+    const record = (index: string) =>
+      Effect.gen(function* () {
+        yield* git.run(["read-tree", current.tree], { index })
+        yield* recordCommit({ git, index, present, foreign }, commit, "")
+        if (foreign.size > 0)
+          yield* git.run(["update-index", "--force-remove", "-z", "--stdin"], {
+            index,
+            workTree: git.home,
+            stdin: terminated(foreign)
+          })
+      })
+    return derive(yield* Trees.build(git, record))
   })
 
 /** `snapshot` with these paths as `other` has or lacks them, modes and links included. */
@@ -122,17 +134,12 @@ export const withFilesOf = (
 /** What `changed` has that `base` has not, as bytes that outlast both: index records, an empty one, and a pack of the blobs. */
 export const packChange = (base: Snapshot, changed: Snapshot): Effect.Effect<Uint8Array, VerifierError> =>
   Effect.gen(function* () {
-    const { origin, blobs } = yield* backingOf(base)
-    const [before, after] = [yield* blobs, yield* (yield* backingOf(changed)).blobs]
-    const gone = [...before.keys()].filter((path) => !after.has(path))
-    const written = [...after].filter(
-      ([path, { id, mode }]) => before.get(path)?.id !== id || before.get(path)?.mode !== mode
-    )
-    const records = [
-      ...gone.map((path) => Trees.record(path, Trees.absent(base.tree))),
-      ...written.map(([path, blob]) => Trees.record(path, blob))
-    ]
-    const ids = written.map(([, { id }]) => `${id}\n`).join("")
+    const { origin } = yield* backingOf(base)
+    const changes = yield* differences(origin.git, base.tree, changed.tree)
+    const records = changes
+      .toSorted((a, b) => Number(a.after !== null) - Number(b.after !== null))
+      .map(({ path, after }) => Trees.record(path, after ?? Trees.absent(base.tree)))
+    const ids = changes.map(({ after }) => (after === null ? "" : `${after.id}\n`)).join("")
     const pack = yield* origin.git.run(["pack-objects", "--quiet", "--stdout", "--window=0"], { stdin: ids })
     return Buffer.concat([Buffer.from(`${records.join("\0")}\0\0`), pack])
   })
@@ -143,6 +150,7 @@ export const withPacked = (base: Snapshot, packed: Uint8Array): Effect.Effect<Sn
     const { origin, derive } = yield* backingOf(base)
     const bytes = Buffer.from(packed)
     const end = bytes.indexOf("\0\0")
+    if (end === 0) return base
     yield* origin.git.run(["unpack-objects", "-q"], { stdin: bytes.subarray(end + 2) })
     return derive(yield* Trees.amend(origin.git, base.tree, bytes.toString("utf8", 0, end).split("\0").filter(Boolean)))
   })
