@@ -31,8 +31,10 @@ interface Material {
 
 export const inRepository = (snapshot: Snapshot, task = ""): Effect.Effect<Material, VerifierError> =>
   Effect.zipWith(snapshot.files, neighbours(snapshot), (files, outside) => {
-    const paths = files.filter(({ path, bytes }) => !isSecret(path) && bytes <= MOST_BYTES.code).map(({ path }) => path)
-    const secret = [...files.map(({ path }) => path), ...outside].filter(isSecret)
+    const secret = new Set([...files.map(({ path }) => path), ...outside].filter(isSecret))
+    const paths = files
+      .filter(({ path, bytes }) => !secret.has(path) && bytes <= MOST_BYTES.code)
+      .map(({ path }) => path)
     const above = new Set(outside.map((path) => /^(\.\.\/)*/.exec(path)?.[0] ?? ""))
     return {
       places: [".", ...above, ...secret].map((path) => Path.join(snapshot.directory, path)),
