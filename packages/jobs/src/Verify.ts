@@ -3,6 +3,7 @@ import { keepWarm } from "@coder/host/Launcher"
 import { Sandbox } from "@coder/host/Sandbox"
 import { option } from "@coder/host/Spelling"
 import * as Commits from "@coder/verifier/Commits"
+import * as Memory from "@coder/verifier/Memory"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { withPython } from "@coder/verifier/WithPython"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -79,6 +80,7 @@ const check = (job: typeof Input.Type): Effect.Effect<Result, JobError | Verifie
       programs: Inputs.programs(job),
       kept: true
     })
+    yield* Memory.restOn(yield* Memory.ofFolder(snapshot))
     yield* Effect.flatten(Fiber.join(level))
     const masked = Secrets.masked(yield* Secrets.inRepository(snapshot))
     if (commit !== undefined) {

@@ -3,7 +3,7 @@ import * as Sandbox from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
 import * as Fc from "effect/FastCheck"
 import { execFileSync } from "node:child_process"
-import { readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest"
@@ -90,6 +90,27 @@ describe("an answer", () => {
     await verify(input)
     expect(await verify(input)).toMatchObject({ passed: true, remembered: true })
     writeFileSync(join(site, "rates.py"), "RATE = 2\n")
+    expect((await verify(input)).passed).toBe(false)
+  })
+
+  it("lapses with an edit to a tracked file in a folder that is usually a build's", async () => {
+    const { verify, write } = project({ "pom.xml": "", "target/expected.txt": "right" })
+    const input = { commands: ["grep -q right target/expected.txt"] }
+    expect((await verify(input)).passed).toBe(true)
+    write({ "target/expected.txt": "wrong" })
+    expect((await verify(input)).passed).toBe(false)
+  })
+
+  it("is not kept if a file was removed while the checks ran", async () => {
+    const { verify, write } = project({ "needed.txt": "" })
+    const input = { commands: ["sh -c 'sleep 2; cat needed.txt'"] }
+    const running = verify(input)
+    await vi.waitUntil(
+      () => existsSync(join(cache, "projects")) && execFileSync("find", [cache, "-name", "needed.txt"]).length > 0,
+      { timeout: 60_000 }
+    )
+    write({ "needed.txt": null })
+    expect((await running).passed).toBe(true)
     expect((await verify(input)).passed).toBe(false)
   })
 

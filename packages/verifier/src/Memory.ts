@@ -1,5 +1,4 @@
 /** Results that are kept between commands, each until something that could change it has changed. In doubt, the work is done again. */
-import { orUndefined } from "@coder/host/Disk"
 import * as Environment from "@coder/host/Environment"
 import { Mask } from "@coder/host/Mask"
 import { Sandbox } from "@coder/host/Sandbox"
@@ -7,12 +6,11 @@ import { digest } from "@coder/host/Text"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Fs from "node:fs"
 import * as Path from "node:path"
 import { fileURLToPath } from "node:url"
 import { asset } from "./assets.js"
 import type { Result } from "./Check.js"
-import { ofGit, ofWorld, topOf } from "./internal/memory/sources.js"
+import * as Sources from "./internal/memory/sources.js"
 import { type Source, stampOf, type Stamps } from "./internal/memory/stamp.js"
 import * as Store from "./internal/memory/store.js"
 import type { Snapshot } from "./internal/workspace/handles.js"
@@ -112,12 +110,14 @@ export const keep = (key: unknown, value: unknown, { sources, gist }: Keeping): 
 export const restOn = (sources: ReadonlyArray<Source>): Effect.Effect<void> =>
   inSession((session) => Effect.sync(() => note(session, sources)))
 
-/** All that a job on this folder has rested on: every file of its checkout, and the sources of its runs. */
-export const ofJob = (directory: string): Effect.Effect<ReadonlyArray<Source>> =>
-  Effect.map(Effect.serviceOption(Current), (session) => {
-    const top = topOf(orUndefined(() => Fs.realpathSync(directory)) ?? directory)
-    return [[top, null], ...ofGit(top), ...Option.toArray(session).flatMap(({ sources }) => [...sources.values()])]
-  })
+/** Every file of the folder that a snapshot was taken of. */
+export const ofFolder = (snapshot: Snapshot): Effect.Effect<ReadonlyArray<Source>> =>
+  Effect.map(backingOf(snapshot), ({ origin }) => Sources.ofFolder(origin))
+
+/** All that this job has rested on so far. */
+export const ofJob: Effect.Effect<ReadonlyArray<Source>> = Effect.map(Effect.serviceOption(Current), (session) =>
+  Option.toArray(session).flatMap(({ sources }) => [...sources.values()])
+)
 
 /** With more ignored files than this, a run is taken to use them all. */
 const MOST_WATCHED = 500
@@ -148,8 +148,8 @@ export const ofRun = (snapshot: Snapshot, results: ReadonlyArray<Result>): Effec
     const used = copies.filter((path) => opened.has(path) || copies.length > MOST_WATCHED)
     return [
       ...used.map((path): Source => [Path.join(snapshot.directory, path), 0]),
-      ...(opened.has(head) ? ofGit(origin.location.root) : []),
-      ...ofWorld(origin, (yield* Sandbox).options, results)
+      ...(opened.has(head) ? Sources.ofGit(origin.location.root) : []),
+      ...Sources.ofWorld(origin, (yield* Sandbox).options, results)
     ]
   })
 

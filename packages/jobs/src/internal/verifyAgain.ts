@@ -33,7 +33,7 @@ const keyOf = (job: Job) =>
 const isAboutTheCode = ({ error, commands, review = [] }: VerifyReport): boolean =>
   error === undefined && !commands.some(({ timed_out }) => timed_out) && !review.some(({ kind }) => kind === "withheld")
 
-/** The last answer to this job if nothing has changed since, and otherwise that of `verify`. */
+/** The last answer to this job if nothing has changed since, and otherwise that of `verify`, which must rest on its folder. */
 export const onlyIfChanged =
   (job: Job) =>
   <E, R>(verify: Effect.Effect<VerifyReport, E, R>): Effect.Effect<VerifyReport, E, R> =>
@@ -45,6 +45,6 @@ export const onlyIfChanged =
       const gist =
         report.passed === true ? undefined : JSON.stringify([report.failing, report.review?.map(({ id }) => id)])
       // A pass has moved the checkpoint, and the next job starts from there.
-      yield* Memory.keep(yield* keyOf(job), report, { sources: yield* Memory.ofJob(job.directory), gist })
+      yield* Memory.keep(yield* keyOf(job), report, { sources: yield* Memory.ofJob, gist })
       return report
     }).pipe(Memory.during(job))

@@ -1,12 +1,12 @@
 /** What could change the result of a run, beyond the snapshot itself. */
-import { ancestors, lstat, textIfAny, within } from "@coder/host/Disk"
+import { lstat, parents, textIfAny, within } from "@coder/host/Disk"
 import * as JailPolicy from "@coder/host/JailPolicy"
 import type * as Sandbox from "@coder/host/Sandbox"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import type { Result } from "../reports/result.js"
 import type { Origin } from "../workspace/origin.js"
-import type { Source } from "./stamp.js"
+import { isPassedOver, type Source } from "./stamp.js"
 
 const whole = (path: string): Source => [path, null]
 const itself = (path: string): Source => [path, 0]
@@ -22,9 +22,15 @@ export const ofGit = (root: string): ReadonlyArray<Source> => {
   return [...new Set([own, Path.resolve(own, textIfAny(own, "commondir").trim()), ...settings])].map(whole)
 }
 
-/** The top of the checkout around a folder, or else the folder. It is no less than a snapshot would copy. */
-export const topOf = (directory: string): string =>
-  ancestors(directory).find((folder) => lstat(Path.join(folder, ".git"))) ?? directory
+/** Every file of the user's folder. */
+export const ofFolder = ({ location: { root }, files }: Origin): ReadonlyArray<Source> => {
+  const isUnseen = (path: string): boolean => isPassedOver(Path.dirname(`${root}/${path}`), Path.basename(path))
+  const folders = new Set(
+    [...new Set(files.map((path) => Path.dirname(path)))].flatMap((folder) => [...parents(folder), folder])
+  )
+  const tracked = [...folders].filter(isUnseen)
+  return [whole(root), ...ofGit(root), ...tracked.map((folder) => whole(Path.join(root, folder)))]
+}
 
 /** A package manager rewrites one of these whenever it changes the system. */
 const OF_SYSTEM = [

@@ -9,7 +9,7 @@ export type Source = readonly [path: string, depth: number | null]
 
 export interface Stamp {
   readonly hash: string
-  /** The latest change time among its files. Infinite if there were too many to look at. */
+  /** The latest change time among its files. Infinite if there were too many to look at, or a socket, behind which anything may change. */
   readonly newest: number
 }
 
@@ -19,7 +19,13 @@ export type Stamps = Map<string, Stamp>
 const MOST_ENTRIES = 600_000
 
 /** What git writes as it is used, and what only grows. */
-const IN_DOT_GIT = /\/\.git\/(.*\/)?(objects|logs|lfs|hooks|FETCH_HEAD|ORIG_HEAD|COMMIT_EDITMSG|[^/]+\.lock)$/
+const IN_DOT_GIT = /\/\.git\/(.*\/)?(objects|logs|lfs|hooks|FETCH_HEAD|ORIG_HEAD|COMMIT_EDITMSG|[^/]+\.(lock|ipc))$/
+
+/** What tools write as they run, which no copy holds unless git tracks it. */
+export const isPassedOver = (folder: string, name: string): boolean =>
+  folder.includes("/node_modules")
+    ? isCache(name)
+    : (isCache(name) && name !== ".cache") || isBuilt(`${folder}/${name}`)
 
 const QUIETLY = { throwIfNoEntry: false } as const
 
@@ -27,22 +33,24 @@ const take = ([top, depth]: Source, stamps: Stamps): Stamp => {
   const hash = createHash("sha256")
   let [newest, count] = [0, 0]
   const describe = (info: Fs.Stats | undefined): string => {
-    newest = Math.max(newest, info?.ctimeMs ?? 0)
+    newest = info?.isSocket() ? Infinity : Math.max(newest, info?.ctimeMs ?? 0)
     return `${info?.ino} ${info?.size} ${info?.ctimeMs}`
   }
   const visit = (folder: string, levels: number): void => {
     let listing = `\0${folder}`
+    // Its own time shows that a file was just removed. It is no part of the hash, since making a cache there moves it too.
+    describe(orUndefined(() => Fs.statSync(folder, QUIETLY)))
     for (const entry of entriesIfAny(folder)) {
       const path = `${folder}/${entry.name}`
       if (++count > MOST_ENTRIES) return void (newest = Infinity)
-      if (isCache(entry.name) || (folder.includes("/.git") && IN_DOT_GIT.test(path))) continue
+      if (isPassedOver(folder, entry.name) || (folder.includes("/.git") && IN_DOT_GIT.test(path))) continue
       if (!entry.isDirectory() || levels === 1) {
         listing += `\0${entry.name}\0${describe(orUndefined(() => Fs.lstatSync(path, QUIETLY)))}`
       } else if (folder === top && depth === null && installedFor(path, true)) {
         const inner = stampOf([[path, null]], stamps)
         newest = Math.max(newest, inner.newest)
         listing += inner.hash
-      } else if (!isBuilt(path) || folder.includes("/node_modules/")) {
+      } else {
         visit(path, levels - 1)
       }
     }
