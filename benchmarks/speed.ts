@@ -8,7 +8,7 @@
  *   --project NAME  only this project, or those that start with `NAME-`, as `small` and `module` do (repeatable)
  *   --work NAME     only this work (repeatable). `all` adds the rows that real projects go without, to save time
  *   --rounds N      runs of every row. By default 3, or 1 where a run takes over 1.5 seconds
- *   --commits 3     how many commits of each real project to walk
+ *   --commits 2     how many commits of each real project to walk
  *   --cpu           print CPU time, children included, in place of wall time. It needs Linux's /proc
  *
  * PROJECTS.json lists real projects as { name, language, directory, commands, source, bug: { right, wrong } }. The tests
@@ -42,7 +42,7 @@ const measure = async (scratch: string, signal: AbortSignal): Promise<void> => {
       project: { type: "string", multiple: true, default: [] },
       work: { type: "string", multiple: true, default: [] },
       rounds: { type: "string" },
-      commits: { type: "string", default: "3" },
+      commits: { type: "string", default: "2" },
       cpu: { type: "boolean" }
     }
   })
