@@ -142,7 +142,8 @@ class Selection:
         return None if is_needed or path in self.files or self.is_whole(path) else True
 
     def is_whole(self, path: str) -> bool:
-        return any((path + os.sep).startswith(whole + os.sep) for whole in self.whole)
+        folder = os.path.dirname(path)
+        return path in self.whole or (folder != path and self.is_whole(folder))
 
     # Before pytest 7 this argument had another name, and every file is collected.
     if hasattr(pytest, "version_tuple"):

@@ -13,6 +13,7 @@ import traceback
 import unittest
 from contextlib import contextmanager
 from functools import partial, wraps
+from itertools import accumulate
 from typing import Any, Callable, Iterator
 
 from coder_events import Events, bounded, our_work, project_frames, project_traceback, raised_in, skip_fault
@@ -75,17 +76,21 @@ def place(test: Any) -> dict[str, Any]:
 def prune(suite: Any, wanted: list[dict[str, str]]) -> None:
     """Leaves out the tests that are not wanted, in place, since a parallel suite holds its parts by other names too."""
 
+    ids = {each["id"] for each in wanted if "id" in each}
+    files = {each.get("file") for each in wanted if "id" not in each}
+
     def is_wanted(test: Any) -> bool:
         where = place(test)
-        return stands_for_module(test) or any(
-            f"{where['id']}.".startswith(f"{each['id']}.") if "id" in each else where["file"] == each.get("file")
-            for each in wanted
-        )
+        names = accumulate(where["id"].split("."), "{}.{}".format)
+        return stands_for_module(test) or where["file"] in files or not ids.isdisjoint(names)
 
-    suite._tests[:] = [test for test in suite._tests if not isinstance(test, unittest.TestCase) or is_wanted(test)]
-    for inner in suite:
-        if isinstance(inner, unittest.BaseTestSuite):
-            prune(inner, wanted)
+    def visit(part: Any) -> None:
+        part._tests[:] = [test for test in part._tests if not isinstance(test, unittest.TestCase) or is_wanted(test)]
+        for inner in part:
+            if isinstance(inner, unittest.BaseTestSuite):
+                visit(inner)
+
+    visit(suite)
 
 
 def describe(test: Any, error: Any) -> str:
@@ -114,6 +119,7 @@ class Observer:
         self.root = os.getcwd()
         # Worked out now, because tests replace the file system.
         self.places = {test.id(): place(test) for test in leaves(suite)}
+        self.files = {each["file"] for each in self.places.values()}
         self.waiting = {each["id"]: each for each in self.places.values()}
         self.current: dict[str, Any] | None = None
         self.status = "skipped"
@@ -173,7 +179,7 @@ class Observer:
     def addSkip(self, test: Any, reason: str) -> None:
         error = sys.exc_info()[1]
         origin = raised_in(error) if isinstance(error, unittest.SkipTest) else ""
-        is_own = any(origin == each["file"] for each in self.places.values()) if origin else True
+        is_own = not origin or origin in self.files
         fault = None if is_own else skip_fault(origin, self.root)
         self.outcome(test, "failed" if fault else "skipped", fault or "")
 
