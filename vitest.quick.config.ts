@@ -6,7 +6,7 @@ const SLOW = [
   "apps/cli/test/**",
   "packages/delegates/test/{Acp,CodeAgent,Edits,EffectAi,Local,asking,fitting}.test.ts",
   "packages/host/test/sandbox/**",
-  "packages/jobs/test/{cases,jobs,kept,memory,moduleDrafts,providers,records,replay,verdicts,world}.test.ts",
+  "packages/jobs/test/{cases,jobs,kept,memory,moduleDrafts,partRuns,providers,records,replay,verdicts,world}.test.ts",
   "packages/jobs/test/init.test.ts",
   "packages/patch-units/test/{ContextPack,Executor,candidates,drafts,judging,stages}.test.ts",
   "packages/sentinel/test/Verification.test.ts",

@@ -1,6 +1,5 @@
 /** Tests whose ids hold a time or a random value are matched by their function and their count. */
 import type * as Check from "@coder/verifier/Check"
-import { canSelect } from "@coder/verifier/Selection"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
@@ -46,12 +45,8 @@ export const replaced = (
       return { before, tests: (before.tests ?? []).filter(({ id }) => renamed.has(id)) }
     })
     if (moved.every(({ tests }) => tests.length === 0)) return []
-    const steps = moved.filter(({ before, tests }) => tests.length > 0 || before.tests === null)
-    const again = yield* Runs.run(snapshot, {
-      commands: steps.map(({ before }) => before.argv),
-      only: steps.map(({ before, tests }) => (canSelect(before, tests) ? tests : undefined)),
-      timeout
-    })
+    const steps = moved.map(({ before, tests }) => ({ result: before, only: tests }))
+    const again = yield* Runs.narrowed(snapshot, steps, { timeout })
     const seen = new Set(Runs.testsOf(again.results).map(({ id }) => id))
     return moved.flatMap(({ tests }) => tests.filter(({ id, status }) => seen.has(id) && status !== "skipped"))
   })

@@ -11,6 +11,7 @@
 import { isSource, isTestFile } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
 import { newlyIgnored } from "@coder/verifier/Ignored"
+import type { Patch } from "@coder/verifier/Patch"
 import * as Unbuilt from "@coder/verifier/Unbuilt"
 import type { Concern, ReviewItem } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -25,6 +26,7 @@ import { failuresOf, type Hearing, only, type Running } from "./internal/hearing
 import { hiddenFiles } from "./internal/hiddenFiles.js"
 import * as Items from "./internal/items.js"
 import { lostToCode } from "./internal/lostToCode.js"
+import * as PartRuns from "./internal/partRuns.js"
 import { readCode } from "./internal/readCode.js"
 import { follow } from "./internal/succession.js"
 import { thinnedData } from "./internal/thinnedData.js"
@@ -44,6 +46,10 @@ export interface Case {
   readonly changed: Snapshot
   /** The commands on `changed`, if they have already run. */
   readonly whole?: Runs.Run | undefined
+  /** From the baseline's snapshot to `changed`, if it is known. */
+  readonly patch?: Patch | undefined
+  /** Another experiment, which may be run beside the base's tests. */
+  readonly beside?: ((sides: Sides) => Running<unknown>) | undefined
   /** Runs them on a tree. Default: one that knows the baseline, and watches the change's files. */
   readonly runner?: Runs.Runner | undefined
   /** Whether the user opened this file to change, so that it is not held to its base form. */
@@ -68,26 +74,21 @@ export interface Ruling {
   readonly testChanges: TestChanges.TestChanges
   /** The changed source files that no check opened. */
   readonly untested: ReadonlyArray<string>
-  /** Absent if there are objections. */
-  readonly sides?: Sides | undefined
 }
 
 /** Beyond this, a change is a mass edit, and all of its files count as opened. */
 const MOST_WATCHED = 5000
 
 /** The files of a change whose opening the judge asks about. */
-export const watched = (base: Snapshot, changed: Snapshot): Running<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const patch = yield* base.diff(changed)
-    return [...patch.changes.map(({ path }) => path), ...(yield* newlyIgnored(base, changed, patch))].slice(
-      0,
-      MOST_WATCHED
-    )
-  })
+export const watched = (base: Snapshot, changed: Snapshot, patch: Patch): Running<ReadonlyArray<string>> =>
+  Effect.map(newlyIgnored(base, changed, patch), (ignored) =>
+    [...patch.changes.map(({ path }) => path), ...ignored].slice(0, MOST_WATCHED)
+  )
 
 export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(function* (given: Case) {
   const { baseline, changed: snapshot, isOpened = () => false, task } = given
-  const run = given.runner ?? Runs.runnerFrom(baseline, yield* watched(baseline.snapshot, snapshot))
+  const patch = given.patch ?? (yield* baseline.snapshot.diff(snapshot))
+  const run = given.runner ?? Runs.runnerFrom(baseline, yield* watched(baseline.snapshot, snapshot, patch))
   const stopAfter = (now: Check.Result, at: number) =>
     Comparison.failures(aligned(baseline.results[at] ?? now, now), now, baseline.targets).length > 0
   const whole = run.remember(snapshot, given.whole ?? (yield* run.fresh(snapshot, stopAfter)))
@@ -99,7 +100,6 @@ export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(
     testChanges: TestChanges.none
   })
 
-  const patch = yield* baseline.snapshot.diff(snapshot)
   const red = failuresOf(baseline, results)
   const failures = red.length > 0 ? red : rewritten(baseline, patch, whole.touched)
   if (failures.length > 0) return refuse(failures)
@@ -126,7 +126,7 @@ export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(
     millis: whole.millis ?? 0
   }
 
-  const form = yield* inBaseForm(hearing)
+  const form = yield* inBaseForm(hearing, given.beside?.(sides))
   const lost = yield* lostToCode(hearing, form)
   if (lost.objections.length > 0) return refuse(lost.objections)
   const code = yield* readCode(hearing, form, task)
@@ -145,7 +145,6 @@ export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(
   return {
     objections: [],
     results,
-    sides,
     evidence: redToGreen(baseline.results, form.results, baseline),
     review: Items.gathered([
       ...form.review,
@@ -165,9 +164,9 @@ export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(
   }
 })
 
-/** The tests of a change, old or new, that fail on the base's code. It costs one run, if the change has both. */
+/** The tests of a change, old or new, that fail on the base's code. It costs at most one run, if the change has both. */
 export const redOnOldCode = (
-  base: Version,
+  base: Version & Pick<Baseline, "timeout">,
   changed: Version,
   run: Runs.Runner,
   known?: Sides
@@ -177,5 +176,9 @@ export const redOnOldCode = (
     const oldCode = yield* withTestsOf(base.snapshot, changed, sides)
     if (oldCode.tree === changed.snapshot.tree) return []
     const hasCode = sides.code.length + sides.config.length > 0 || base.results.some(({ exitCode }) => exitCode !== 0)
-    return hasCode ? redToGreen((yield* run(oldCode)).results, changed.results, { base: base.results }) : []
+    if (!hasCode) return []
+    const paths = run.knows(oldCode) ? [] : (yield* base.snapshot.diff(oldCode)).changes.map(({ path }) => path)
+    const part = paths.length === 0 ? undefined : yield* PartRuns.plan(oldCode, paths, { code: base, tests: changed })
+    const narrowed = part && (yield* PartRuns.run(part, { timeout: base.timeout }))
+    return redToGreen((narrowed ?? (yield* run(oldCode))).results, changed.results, { base: base.results })
   })

@@ -1,4 +1,6 @@
 /** Judges a change that someone else made, with no model. */
+import { once } from "@coder/host/Once"
+import { isSource } from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
 import * as Check from "@coder/verifier/Check"
 import { withFilesOf } from "@coder/verifier/Commits"
@@ -11,11 +13,16 @@ import type { Verdict } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
-import type * as Duration from "effect/Duration"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import type { Running } from "./internal/hearing.js"
+import { hasRoom } from "./internal/room.js"
 import * as Judge from "./Judge.js"
 import * as Runs from "./Runs.js"
 import { fails } from "./Runs.js"
+import type { Sides } from "./Sides.js"
 import * as TestChanges from "./TestChanges.js"
 import * as Wants from "./Wants.js"
 
@@ -54,17 +61,42 @@ const allowances = (allow: ReadonlyArray<string>, allowed: ReadonlyArray<string>
     .map((pattern) => `${pattern} is allowed to change, but is no changed file`)
 ]
 
+/** Runs the change, with the base beside it. A failure may come of their sharing the machine, so that tree runs again alone. */
+const besideBase = (runner: Runs.Runner, changed: Snapshot, base: Snapshot): Running<Runs.Run> =>
+  Effect.gen(function* () {
+    const own = yield* Effect.fork(runner.fresh(changed, fails))
+    const other = yield* Effect.fork(Effect.timed(runner(base)))
+    const whole = yield* Fiber.join(own)
+    const isRed = whole.results.some(fails)
+    const ended = yield* isRed ? Fiber.interrupt(other) : Fiber.await(other)
+    if (Exit.isSuccess(ended) && ended.value[1].results.some(fails)) runner.forget(base)
+    // A run that took longer than the wait for it was remembered, and loaded nothing.
+    const wasAlone = Exit.isSuccess(ended) && Duration.toMillis(ended.value[0]) < (ended.value[1].millis ?? 0)
+    return isRed && !wasAlone ? yield* runner.fresh(changed, fails) : whole
+  })
+
 /**
- * Runs the commands on up to four trees, and on none twice: the change, the base, the new code with the base's tests,
+ * Runs the commands on up to four trees: the change, the base, the new code with the base's tests,
  * and the base's code with the new tests.
  */
 export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const { base, changed, timeout, allow, strict } = options
     yield* resetFrom(base)
-    const watch = [...(yield* Judge.watched(base, changed)), ...(yield* Wants.watched(changed))]
+    const patch = yield* base.diff(changed)
+    const { changes } = patch
+    const paths = changes.map(({ path }) => path)
+    const allowed = paths.filter((path) => allow.some((each) => Glob.allows(each, path)))
+    // What is allowed counts as if the base already had it.
+    const snapshot = yield* withFilesOf(base, changed, allowed)
+    const watch = [...(yield* Judge.watched(base, changed, patch)), ...(yield* Wants.watched(changed))]
     const runner = Runs.runner({ ...options, watch })
-    const whole = runner.remember(changed, yield* runner.fresh(changed, fails))
+    // A change to no source is seldom seen by the checks, and then the base need not run.
+    const isBeside = paths.some(isSource) && snapshot.tree !== changed.tree && (yield* hasRoom(changed))
+    const whole = runner.remember(
+      changed,
+      yield* isBeside ? besideBase(runner, changed, snapshot) : runner.fresh(changed, fails)
+    )
     const { results } = whole
     const wants = yield* Wants.of(changed, results, { timeout })
     const unjudged = { redToGreen: [], testChanges: TestChanges.none, untested: [], wants }
@@ -76,18 +108,18 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
       return { ...unjudged, wants: blamed, results: brokenByChange(results, before) }
     }
 
-    const { changes } = yield* base.diff(changed)
     const opened = new Set(results.flatMap((result) => result.opened ?? runner.watch))
     const isUnseen = ({ path, oldMode, newMode }: Change) =>
       oldMode === newMode && runner.watch.includes(path) && !opened.has(path)
     // The checks met nothing that differs, so they would do just the same at the base.
     if (changes.every(isUnseen)) runner.remember(base, whole)
-    const paths = changes.map(({ path }) => path)
-    const allowed = paths.filter((path) => allow.some((each) => Glob.allows(each, path)))
-    // What is allowed counts as if the base already had it.
-    const snapshot = yield* withFilesOf(base, changed, allowed)
     const baseline = { snapshot, ...(yield* runner(snapshot)), targets: [], timeout }
-    const ruling = yield* Judge.judge({ baseline, changed, whole, runner })
+    const asItWas = { snapshot: base, results: baseline.results, timeout }
+    let turned: Running<ReadonlyArray<string>> | undefined
+    const redOnOldCode = (sides?: Sides) =>
+      (turned ??= once(Judge.redOnOldCode(asItWas, { snapshot: changed, results }, runner, sides)))
+    const known = allowed.length === 0 ? { patch, beside: redOnOldCode } : {}
+    const ruling = yield* Judge.judge({ baseline, changed, whole, runner, ...known })
     const { objections, concerns, warnings, testChanges, untested } = ruling
     const review = [...ruling.review, ...nothingRan(results), ...wants.map(Wants.itemOf)]
     const late = baseline.results.filter(({ timedOut }) => timedOut).map(({ argv }) => Check.display(argv))
@@ -103,8 +135,6 @@ export const judge = (options: Options): Effect.Effect<Ruling, VerifierError, Fi
     }
     const verdict = yield* settle(checked, { concerns, review }, strict)
     if (!checked.passed) return { ...unjudged, results, verdict }
-    const asItWas = { snapshot: base, results: baseline.results }
-    const sides = allowed.length === 0 ? ruling.sides : undefined
-    const redToGreen = yield* Judge.redOnOldCode(asItWas, { snapshot: changed, results }, runner, sides)
+    const redToGreen = yield* redOnOldCode()
     return { results, verdict, redToGreen, testChanges, untested, wants }
   })

@@ -1,8 +1,10 @@
 /** Running a list of commands on one copy, and reading what they reported. */
+import { once } from "@coder/host/Once"
 import { option } from "@coder/host/Spelling"
 import * as Check from "@coder/verifier/Check"
 import * as Checks from "@coder/verifier/Checks"
 import { isRed } from "@coder/verifier/Results"
+import { canSelect } from "@coder/verifier/Selection"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -38,6 +40,31 @@ export const run = (snapshot: Snapshot, options: Options): Effect.Effect<Run, Ve
     })
   )
 
+/** A command as it ran before, and the tests or files of it that are to run now. */
+export interface Step {
+  readonly result: Check.Result
+  readonly only: ReadonlyArray<Check.Selected> | "all"
+}
+
+/**
+ * Runs as little as it can of the steps. One with nothing to run is left out, unless it has no tests and comes before one
+ * that has something, since it may build what that needs.
+ */
+export const narrowed = (
+  snapshot: Snapshot,
+  steps: ReadonlyArray<Step>,
+  options: Omit<Options, "commands" | "only">
+): Effect.Effect<Run, VerifierError, FileSystem> => {
+  const needed = steps
+    .slice(0, steps.findLastIndex(({ only }) => only.length > 0) + 1)
+    .filter(({ result, only }) => only.length > 0 || result.tests === null)
+  return run(snapshot, {
+    ...options,
+    commands: needed.map(({ result }) => result.argv),
+    only: needed.map(({ result, only }) => (only !== "all" && canSelect(result, only) ? only : undefined))
+  })
+}
+
 /** Runs the same commands on one tree after another, and on none twice. Only `fresh` is sure to say which of `watch` were opened. */
 export interface Runner {
   (snapshot: Snapshot): Effect.Effect<Run, VerifierError, FileSystem>
@@ -48,27 +75,34 @@ export interface Runner {
   ) => Effect.Effect<Run, VerifierError, FileSystem>
   readonly watch: ReadonlyArray<string>
   readonly remember: (snapshot: Snapshot, outcome: Run) => Run
+  /** Whether this tree has run, or is running. */
+  readonly knows: (snapshot: Snapshot) => boolean
+  /** For a run that is not to be believed. */
+  readonly forget: (snapshot: Snapshot) => void
 }
 
 export const runner = ({ commands, timeout, watch = [] }: Pick<Options, "commands" | "timeout" | "watch">): Runner => {
-  const known = new Map<string, Run>()
-  const remember = ({ tree }: Snapshot, outcome: Run) => (known.set(tree, outcome), outcome)
-  const once = (snapshot: Snapshot) =>
-    Effect.suspend(() => Effect.fromNullable(known.get(snapshot.tree))).pipe(
-      Effect.orElse(() =>
-        kept(
-          snapshot,
-          { commands, timeout, watch },
-          (all) => run(snapshot, { commands, timeout, watch: all }),
-          []
-        ).pipe(Effect.map((outcome) => remember(snapshot, outcome)))
-      )
-    )
+  const known = new Map<string, ReturnType<Runner>>()
+  const remember = ({ tree }: Snapshot, outcome: Run) => (known.set(tree, Effect.succeed(outcome)), outcome)
+  const anew = (snapshot: Snapshot) =>
+    kept(snapshot, { commands, timeout, watch }, (all) => run(snapshot, { commands, timeout, watch: all }), [])
+  const shared = (snapshot: Snapshot) =>
+    Effect.suspend(() => {
+      const outcome = known.get(snapshot.tree) ?? once(anew(snapshot))
+      known.set(snapshot.tree, outcome)
+      return outcome
+    })
   const fresh: Runner["fresh"] = (snapshot, stopAfter) =>
     kept(snapshot, { commands, timeout, watch }, (all) =>
       run(snapshot, { commands, timeout, watch: all, fresh: true, stopAfter })
     )
-  return Object.assign(once, { fresh, watch, remember })
+  return Object.assign(shared, {
+    fresh,
+    watch,
+    remember,
+    knows: ({ tree }: Snapshot) => known.has(tree),
+    forget: ({ tree }: Snapshot) => void known.delete(tree)
+  })
 }
 
 /** A runner of a baseline's commands, which knows the baseline. */

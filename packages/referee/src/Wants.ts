@@ -1,13 +1,12 @@
 /** What tests go without in the sandbox, though their user has it. It is found from what they do, never from what they say. */
 import { within } from "@coder/host/Disk"
-import { type Connection, Sandbox } from "@coder/host/Sandbox"
+import { Sandbox } from "@coder/host/Sandbox"
 import { listed } from "@coder/host/Text"
-import { belongsToTests, isFixture, isTestFile } from "@coder/syntax/FileKinds"
+import { belongsToTests } from "@coder/syntax/FileKinds"
 import type * as Check from "@coder/verifier/Check"
 import { item } from "@coder/verifier/Doubts"
 import * as Memory from "@coder/verifier/Memory"
 import { isRed } from "@coder/verifier/Results"
-import { canSelect } from "@coder/verifier/Selection"
 import type { ReviewItem } from "@coder/verifier/Verdict"
 import * as Withheld from "@coder/verifier/Withheld"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -17,8 +16,11 @@ import * as Effect from "effect/Effect"
 import * as Os from "node:os"
 import * as Path from "node:path"
 import type { Baseline } from "./Baseline.js"
-import { casesOf, idsWith, type Running } from "./internal/hearing.js"
-import { differing, fewest, type Step, type Trial, trialOf } from "./internal/lending.js"
+import { connectionsWanted, refusedIn } from "./internal/connections.js"
+import { casesOf, idsWith, isDoubtful, placesOf, type Running } from "./internal/hearing.js"
+import { innocenceOf } from "./internal/innocence.js"
+import { differing, fewest, type Trial, trialOf } from "./internal/lending.js"
+import type { Step } from "./Runs.js"
 
 type Results = ReadonlyArray<Check.Result>
 type Thing = Withheld.Thing
@@ -34,10 +36,6 @@ export interface Want {
   readonly staysRed?: boolean | undefined
 }
 
-type Outside = Pick<Want, "kind" | "name">
-
-const isDoubtful = ({ status }: Check.TestResult): boolean => status !== "passed"
-
 /**
  * The tests that are red or skipped, and each test file that names something withheld. If other code that the checks opened
  * names one, any test may depend on it, and all run.
@@ -45,14 +43,15 @@ const isDoubtful = ({ status }: Check.TestResult): boolean => status !== "passed
 const stepsOf = (results: Results, naming: ReadonlyArray<string>): ReadonlyArray<Step> =>
   results.map((result) => {
     const cases = casesOf(result)
-    const opened = result.opened === undefined ? naming : Arr.intersection(naming, result.opened)
-    const holds = (path: string, { file }: Check.TestResult): boolean =>
-      path === file || (isTestFile(path) && Path.dirname(path) === file)
-    const files = Arr.dedupe(cases.filter((test) => opened.some((path) => holds(path, test))).map(({ file }) => file))
-    const isWhole =
-      opened.some((path) => !cases.some((test) => holds(path, test))) || (result.exitCode !== 0 && !cases.some(isRed))
-    const doubtful = cases.filter((test) => isDoubtful(test) && !files.includes(test.file))
-    return { result, only: isWhole ? "all" : [...doubtful, ...files.map((file) => ({ file }))] }
+    const seen = new Set(result.opened ?? naming)
+    const places = new Set(cases.map(({ file }) => file))
+    const holders = naming
+      .filter((path) => seen.has(path))
+      .map((path) => placesOf(path).filter((one) => places.has(one)))
+    const files = new Set<string | undefined>(holders.flat())
+    const isWhole = holders.some(({ length }) => length === 0) || (result.exitCode !== 0 && !cases.some(isRed))
+    const doubtful = cases.filter((test) => isDoubtful(test) && !files.has(test.file))
+    return { result, only: isWhole ? "all" : [...doubtful, ...[...files].map((file) => ({ file }))] }
   })
 
 /** The files that name something withheld. A test that names the home folder's cache may look there too. */
@@ -81,11 +80,16 @@ const named = (
   return things.filter((thing) => Withheld.wordsFor(thing).some((word) => words.has(word)))
 }
 
+const foldersAbove = (path: string): ReadonlyArray<string> => {
+  const folder = Path.dirname(path)
+  return folder === path ? [] : [folder, ...foldersAbove(folder)]
+}
+
 /** The hidden files that a traced run looked for, without the folders that only lead to one. */
 const soughtIn = (snapshot: Snapshot, results: Results): Running<ReadonlyArray<Thing>> => {
-  const sought = Arr.dedupe(results.flatMap((result) => result.sought ?? []))
-  const isLeaf = (path: string) =>
-    ![...sought, snapshot.directory].some((other) => other !== path && within(path, other))
+  const sought = [...new Set(results.flatMap((result) => result.sought ?? []))]
+  const above = new Set([...sought, snapshot.directory].flatMap(foldersAbove))
+  const isLeaf = (path: string) => !above.has(path)
   return Effect.map(
     Effect.filter(sought.filter(isLeaf), (path) => Withheld.isOriginal(snapshot, path), { negate: true }),
     (paths) => paths.map((name) => ({ kind: "file", name }))
@@ -117,71 +121,6 @@ const dependedOn = (trial: Trial, things: ReadonlyArray<Thing>, withAll: Results
     return (yield* changesAll(least)) ? { least, tests: steady } : undefined
   })
 
-const wantOf = ({ address, port, local }: Connection): Outside => {
-  if (port === 0) return { kind: "socket", name: address }
-  return local && port !== 53 ? { kind: "port", name: String(port) } : { kind: "network", name: "network" }
-}
-
-const refusedIn = (results: Results): ReadonlyArray<Outside> =>
-  results.flatMap(({ connections = [] }) => connections.filter(({ refused }) => refused).map(wantOf))
-
-const isSame = (a: Outside, b: typeof a): boolean => a.kind === b.kind && a.name === b.name
-
-/**
- * A server of this machine that was refused is wanted, however the tests took it. Another host or a socket is wanted if the red or
- * skipped tests try it when they run alone. For red tests, one that a green test tries too is not what they fail for. A skip is often
- * decided while the tests are collected, and so in every run.
- */
-const connectionsWanted = (snapshot: Snapshot, results: Results, alone: Results, timeout: Duration.DurationInput) =>
-  Effect.gen(function* () {
-    const { network = false, ports = [] } = (yield* Sandbox).options
-    // The run alone is sealed, so it is refused what the user has lent too.
-    const isClosed = ({ kind, name }: Outside): boolean =>
-      !network && !(kind === "port" && ports.includes(Number(name)))
-    const doubtful = results.flatMap(casesOf).filter(isDoubtful)
-    const [others, servers] = Arr.partition(refusedIn(alone).filter(isClosed), ({ kind }) => kind === "port")
-    const green = results.map((result) => {
-      const only = (result.tests ?? []).filter((test) => !isDoubtful(test)).slice(0, 1)
-      return { result, only: canSelect(result, only) ? only : [] }
-    })
-    const isControlled =
-      others.length > 0 && doubtful.length > 0 && doubtful.every(isRed) && green.some(({ only }) => only.length > 0)
-    const always = isControlled ? refusedIn(yield* trialOf(snapshot, green, timeout)([])) : []
-    const wanted = [
-      ...refusedIn(results).filter(({ kind }) => kind === "port"),
-      ...servers,
-      ...(doubtful.length > 0 ? Arr.differenceWith(isSame)(others, always) : [])
-    ]
-    return Arr.dedupeWith(wanted, isSame).map((want): Want => ({ ...want, tests: doubtful.map(({ id }) => id) }))
-  })
-
-/**
- * The key under which to remember that skipped tests want nothing: they, their files, and the variables that the project names.
- * There is none if a test is red, or if anything that ran names something withheld.
- */
-const innocenceOf = (
-  snapshot: Snapshot,
-  steps: ReadonlyArray<Step>,
-  naming: ReadonlyMap<Thing, ReadonlyArray<string>>
-) =>
-  Effect.gen(function* () {
-    const tests = steps.flatMap(({ only }): ReadonlyArray<Check.Selected> => (only === "all" ? [{}] : only))
-    if (!(yield* Memory.isOn) || tests.some(({ status }) => status !== "skipped")) return undefined
-    const files = new Set(tests.map(({ file }) => file))
-    const isTheirs = (path: string): boolean =>
-      files.has(path) ||
-      isFixture(path) ||
-      (isTestFile(path) && (files.has(undefined) || files.has(Path.dirname(path))))
-    return [
-      "skips",
-      yield* Memory.placeOf(snapshot),
-      steps.map(({ result }) => result.argv),
-      tests.map(({ id = "" }) => id).sort(),
-      yield* Memory.contentOf(snapshot, isTheirs),
-      [...naming.keys()].map(({ kind, name }) => [name, kind === "variable" && process.env[name]])
-    ]
-  })
-
 /** With no sandbox, nothing can be sealed, so a skipped test is taken to want what its own file names. */
 const byNameAlone = (
   results: Results,
@@ -189,12 +128,8 @@ const byNameAlone = (
   nameOf: (thing: Thing) => string
 ) =>
   [...naming].flatMap(([thing, files]): ReadonlyArray<Want> => {
-    const tests = results
-      .flatMap(casesOf)
-      .filter(
-        ({ status, file = "" }) =>
-          status === "skipped" && files.some((path) => [path, Path.dirname(path)].includes(file))
-      )
+    const places = new Set(files.flatMap((path) => [path, Path.dirname(path)]))
+    const tests = results.flatMap(casesOf).filter(({ status, file = "" }) => status === "skipped" && places.has(file))
     return tests.length === 0 ? [] : [{ kind: thing.kind, name: nameOf(thing), tests: tests.map(({ id }) => id) }]
   })
 

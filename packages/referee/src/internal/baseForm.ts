@@ -12,11 +12,15 @@ import type { ReviewItem } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import { aligned } from "../ChangingIds.js"
 import * as Comparison from "../Comparison.js"
+import { fails } from "../Runs.js"
 import { withChecksOf } from "../Sides.js"
 import { itemsFor } from "./causes.js"
 import { type Form, type Hearing, idsWith, isMovedAway, type Running } from "./hearing.js"
+import * as OldTests from "./oldTests.js"
+import { hasRoom } from "./room.js"
 
 type Tests = ReadonlyArray<Check.TestResult>
 
@@ -88,13 +92,46 @@ const gatesIn = (hearing: Hearing, form: Form): Running<Tests> =>
     return gates.filter(({ id }) => !still.some((test) => test.id === id))
   })
 
-/** It costs one run, or none if the checks opened nothing that is taken back. Only a failure there costs more. */
-export const inBaseForm = (hearing: Hearing): Running<BaseForm> =>
+/**
+ * Runs the base's tests on the new code, with `other` beside it where there is room. A run that was narrowed, or that shared the
+ * machine, is believed only if it is green.
+ */
+const runOld = (hearing: Hearing, snapshot: Snapshot, paths: ReadonlyArray<string>, other?: Running<unknown>) =>
+  Effect.gen(function* () {
+    const { run, tests } = hearing
+    if (run.knows(snapshot)) return yield* run(snapshot)
+    const fiber = other !== undefined && (yield* hasRoom(snapshot)) ? yield* Effect.fork(other) : undefined
+    const untilAlone = fiber === undefined ? Effect.void : Fiber.join(fiber)
+    const narrowed = yield* OldTests.narrowly(hearing, snapshot, paths)
+    // The old form of an edited test often fails, and would then have to run twice.
+    const isEdited = tests.support.size > 0 || tests.tests.some(({ edit }) => edit !== undefined)
+    if (fiber === undefined || narrowed !== undefined || isEdited) {
+      yield* untilAlone
+      return narrowed ?? (yield* run(snapshot))
+    }
+    const first = yield* Effect.zipLeft(run(snapshot), untilAlone)
+    // Load does not explain a failure that the base has too, or a file that does not compile.
+    const known = idsWith(hearing.baseline.results, "failed")
+    const isExpected = (test: Check.TestResult): boolean => known.has(test.id) || test.status === "load-error"
+    const isPlain = (result: Check.Result): boolean => {
+      const red = result.tests?.filter(isRed) ?? []
+      return !fails(result) || (!result.timedOut && red.length > 0 && red.every(isExpected))
+    }
+    if (first.results.every(isPlain)) return first
+    run.forget(snapshot)
+    return yield* run(snapshot)
+  })
+
+/** It costs at most one run, and none if the checks opened nothing that is taken back. Only a failure there costs more. */
+export const inBaseForm = (hearing: Hearing, beside?: Running<unknown>): Running<BaseForm> =>
   Effect.gen(function* () {
     const { baseline, changed, patch, sides, run } = hearing
     const snapshot = yield* withChecksOf(changed.snapshot, baseline, sides, patch)
     const differences = (yield* snapshot.diff(changed.snapshot)).changes
-    if (!differences.some(({ path, status }) => status === "deleted" || hearing.wasOpened(path)))
+    const paths = differences.flatMap(({ path, status }) =>
+      status === "deleted" || hearing.wasOpened(path) ? [path] : []
+    )
+    if (paths.length === 0)
       return {
         ...(yield* run(changed.snapshot)),
         snapshot: changed.snapshot,
@@ -104,7 +141,7 @@ export const inBaseForm = (hearing: Hearing): Running<BaseForm> =>
         shown: new Set()
       }
 
-    const first = yield* run(snapshot)
+    const first = yield* runOld(hearing, snapshot, paths, beside)
     let form = { ...first, snapshot, red: redIn(hearing, first.results) }
     const gates = yield* gatesIn(hearing, form)
     form = { ...form, red: form.red.filter((test) => !gates.includes(test)) }

@@ -1,14 +1,15 @@
 /** What every step of the judge knows about a change. */
+import { isTestFile } from "@coder/syntax/FileKinds"
 import type { Followed } from "@coder/syntax/TestEdits"
 import * as Check from "@coder/verifier/Check"
 import type { Patch } from "@coder/verifier/Patch"
-import { canSelect } from "@coder/verifier/Selection"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import { posix } from "node:path"
 import type { Baseline } from "../Baseline.js"
 import { aligned } from "../ChangingIds.js"
 import * as Comparison from "../Comparison.js"
@@ -37,28 +38,22 @@ export interface Hearing {
 export const casesOf = (result: Check.Result): ReadonlyArray<Check.TestResult> =>
   result.tests ?? [{ id: Check.display(result.argv), status: result.exitCode === 0 ? "passed" : "failed" }]
 
-/**
- * Runs as little as it can of the commands that gave `results`, so that these tests run. An earlier command with no
- * tests runs too, since it may build what they need.
- */
+export const isDoubtful = ({ status }: Check.TestResult): boolean => status !== "passed"
+
+/** What a runner may give as the `file` of the tests in this one. Go names only the folder. */
+export const placesOf = (path: string): ReadonlyArray<string> =>
+  isTestFile(path) ? [path, posix.dirname(path)] : [path]
+
+/** Runs as little as it can of the commands that gave `results`, so that these tests run. */
 export const runOnly = (
   snapshot: Snapshot,
   results: ReadonlyArray<Check.Result>,
   ids: ReadonlySet<string>,
   options: { readonly timeout: Duration.DurationInput; readonly watch?: ReadonlyArray<string> }
 ): Running<ReadonlyArray<Check.Result>> => {
-  const wanted = results.map((result) => ({ result, own: casesOf(result).filter(({ id }) => ids.has(id)) }))
-  const last = wanted.findLastIndex(({ own }) => own.length > 0)
-  const steps = wanted.slice(0, last + 1).filter(({ result, own }) => own.length > 0 || result.tests === null)
-  return Effect.map(
-    Runs.run(snapshot, {
-      timeout: options.timeout,
-      watch: options.watch,
-      commands: steps.map(({ result }) => result.argv),
-      only: steps.map(({ result, own }) => (canSelect(result, own) ? own : undefined))
-    }),
-    (run) => run.results
-  )
+  const steps = results.map((result) => ({ result, only: casesOf(result).filter(({ id }) => ids.has(id)) }))
+  const { timeout, watch } = options
+  return Effect.map(Runs.narrowed(snapshot, steps, { timeout, watch }), (run) => run.results)
 }
 
 /** A run of the new code with all else taken back. */

@@ -2,7 +2,6 @@
 import * as Sandbox from "@coder/host/Sandbox"
 import type * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/Results"
-import { canSelect } from "@coder/verifier/Selection"
 import type { Thing } from "@coder/verifier/Withheld"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type * as Duration from "effect/Duration"
@@ -13,12 +12,6 @@ import { casesOf, type Running } from "./hearing.js"
 
 type Results = ReadonlyArray<Check.Result>
 
-/** A command, and the tests or files of it that are to run. With none, it runs only if it may build what a later one needs. */
-export interface Step {
-  readonly result: Check.Result
-  readonly only: ReadonlyArray<Check.Selected> | "all"
-}
-
 /** One run of the steps. */
 export type Trial = (lent: ReadonlyArray<Thing>, traceFiles?: boolean) => Running<Results>
 
@@ -27,7 +20,7 @@ export type Trial = (lent: ReadonlyArray<Thing>, traceFiles?: boolean) => Runnin
  * Nothing that it prints may be shown or stored.
  */
 export const trialOf =
-  (snapshot: Snapshot, steps: ReadonlyArray<Step>, timeout: Duration.DurationInput): Trial =>
+  (snapshot: Snapshot, steps: ReadonlyArray<Runs.Step>, timeout: Duration.DurationInput): Trial =>
   (lent, traceFiles) =>
     Effect.gen(function* () {
       const sandbox = yield* Sandbox.Sandbox
@@ -44,15 +37,7 @@ export const trialOf =
         readable: [...readable, ...writable, ...named("file")],
         env: [...env, ...named("variable")]
       })
-      const needed = steps
-        .slice(0, steps.findLastIndex(({ only }) => only.length > 0) + 1)
-        .filter(({ result, only }) => only.length > 0 || result.tests === null)
-      const { results } = yield* Runs.run(snapshot, {
-        commands: needed.map(({ result }) => result.argv),
-        only: needed.map(({ result, only }) => (only !== "all" && canSelect(result, only) ? only : undefined)),
-        timeout,
-        traceFiles
-      }).pipe(Effect.provide(sealed))
+      const { results } = yield* Runs.narrowed(snapshot, steps, { timeout, traceFiles }).pipe(Effect.provide(sealed))
       return results
     })
 

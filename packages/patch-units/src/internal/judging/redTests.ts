@@ -47,18 +47,16 @@ const narrow = (baseline: Baseline.Baseline, before: Check.Result, red: Tests): 
   Effect.gen(function* () {
     if (before.timedOut || !canSelect(before, red)) return { before }
     const builds = baseline.results.slice(0, baseline.results.indexOf(before)).filter(mayBuild)
+    const wanted = new Set(red)
     const tryOut = (only: ReadonlyArray<Check.Selected>) =>
       Effect.gen(function* () {
-        const { results } = yield* Runs.run(baseline.snapshot, {
-          commands: [...builds, before].map(({ argv }) => argv),
-          only: [...builds.map(() => undefined), only],
-          timeout: baseline.timeout
-        })
+        const steps = [...builds.map((result) => ({ result, only: [] })), { result: before, only }]
+        const { results } = yield* Runs.narrowed(baseline.snapshot, steps, { timeout: baseline.timeout })
         const control = Arr.unsafeGet(results, builds.length)
         const renamed = aligned(before, control).tests ?? []
         const now = new Map(control.tests?.map((test) => [test.id, test]))
         const pairs = Arr.zipWith(before.tests ?? [], renamed, (old, { id }) => ({ old, again: now.get(id) }))
-        const repeats = pairs.filter(({ old }) => red.includes(old))
+        const repeats = pairs.filter(({ old }) => wanted.has(old))
         const trusted = repeats.flatMap(({ old, again }) => (again && failsAlike(old, again) ? [again] : []))
         const passing = repeats.filter(({ again }) => again?.status === "passed")
         return { only, control, trusted, needOthers: trusted.length + passing.length < red.length }
@@ -93,9 +91,9 @@ const objectionsOf = ({ before, narrowed }: Step, after: Check.Result, targets: 
   if (narrowed === undefined) return Comparison.objections(aligned(before, after), after, targets)
   const control = aligned(narrowed.control, after)
   // Any other test may be red only for want of those that were left out.
+  const trusted = new Set<Check.TestResult | undefined>(narrowed.trusted)
   const reliable = (control.tests ?? []).filter(
-    ({ status }, index) =>
-      status === "passed" || narrowed.trusted.some((test) => test === narrowed.control.tests?.[index])
+    ({ status }, index) => status === "passed" || trusted.has(narrowed.control.tests?.[index])
   )
   const ids = new Set(reliable.map(({ id }) => id))
   const unloaded = reliable.filter(({ status }) => status === "load-error")
@@ -113,13 +111,15 @@ const failsLaterThanBaseline = (
   { narrowed }: Step,
   after: Check.Result,
   objections: ReadonlyArray<Objection>
-): boolean =>
-  narrowed !== undefined &&
-  objections.every(({ id }) => {
-    const [old, now] = [narrowed.control, after].map(({ tests }) => tests?.find((test) => test.id === id))
+): boolean => {
+  if (narrowed === undefined) return false
+  const byId = [narrowed.control, after].map(({ tests }) => new Map(tests?.toReversed().map((test) => [test.id, test])))
+  return objections.every(({ id }) => {
+    const [old, now] = byId.map((tests) => tests.get(id))
     if (now === undefined || (now.status === "load-error" && old?.status !== "load-error")) return false
     return old === undefined || linesReached(now).some((line) => !linesReached(old).includes(line))
   })
+}
 
 /** What a whole run would count, if the tests that were left out did as before. After a crash they are not counted. */
 const estimate = (baseline: Baseline.Baseline, steps: ReadonlyArray<Step>, results: ReadonlyArray<Check.Result>) => {
