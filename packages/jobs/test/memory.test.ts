@@ -59,6 +59,15 @@ describe("an answer", () => {
     expect(runOf(await verify())).toBe(runOf(first))
   })
 
+  it("is kept though a test's name holds a password of the project's own", async () => {
+    const { verify, write } = project({
+      "b.test.js": 'require("node:test")("http://me:s3cr3t-pw9@example.test", () => {})\n'
+    })
+    const first = await verify()
+    write({ "notes.log": "more" })
+    expect(runOf(await verify())).toBe(runOf(first))
+  })
+
   it("that is red is believed only once it has come twice", async () => {
     const { verify } = project({ "source.js": "module.exports = 1\n" })
     const answers = [await verify(), await verify(), await verify()]

@@ -181,6 +181,17 @@ describe("what is withheld", () => {
     expect(result).toMatchObject({ passed: null, review: [{ kind: "withheld" }] })
   })
 
+  it("is not a variable that only makes a failure say more", async () => {
+    const { verify } = prepared({
+      base: {
+        "test_a.py":
+          "import os\n\ndef test_a():\n    assert False, 'wrong' + ' in detail' * len(os.environ.get('SHOP_TRACE', ''))\n"
+      },
+      env: { SHOP_TRACE: "1" }
+    })
+    expect(await verify({ commands: [PYTEST] })).toMatchObject({ passed: false, warnings: [] })
+  })
+
   it("is not blamed for a plain skip, or for a test that is red with it too", async () => {
     const row = rowOf("needs-dotenv-1")
     const skips = prepared({

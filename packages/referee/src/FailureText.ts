@@ -34,3 +34,10 @@ export const failsNoWorse = (red: TestResult, again: TestResult): boolean => {
   const words = (test: TestResult): string => essence(test).replace(/(:|line )\d+|^[>\s]*\d+ ?\|.*/gm, "")
   return again.status === red.status && (place(again) === place(red) || words(again) === words(red))
 }
+
+/** Whether two runs fail on the same line with the same kind of error, whatever more one of them prints, such as a backtrace. */
+export const failsInSamePlace = (red: TestResult, again: TestResult): boolean => {
+  const place = (test: TestResult): string =>
+    [linesReached(test)[0], /\b\w*(Error|Exception)(?=: )|^E +assert\b/m.exec(test.message ?? "")?.[0]].join()
+  return again.status === red.status && place(again) === place(red)
+}

@@ -1,6 +1,6 @@
 /** Results that are kept between commands, each until something that could change it has changed. In doubt, the work is done again. */
 import * as Environment from "@coder/host/Environment"
-import { Mask } from "@coder/host/Mask"
+import { GONE, Mask, type Service } from "@coder/host/Mask"
 import { Sandbox } from "@coder/host/Sandbox"
 import { digest } from "@coder/host/Text"
 import * as Context from "effect/Context"
@@ -83,6 +83,12 @@ export const recall = <A>(key: unknown): Effect.Effect<A | undefined> =>
     })
   )
 
+/** What the code itself holds, such as the password in a test's URL, is in the kept copies already. */
+const holdsSecret = (mask: Service, value: unknown): Effect.Effect<boolean> => {
+  const gone = (data: unknown): number => JSON.stringify(data).split(GONE).length
+  return Effect.map(mask.store(value), (stored) => stored !== value && gone(stored) > gone(value))
+}
+
 /** Options of {@link keep}. */
 export interface Keeping {
   readonly sources: ReadonlyArray<Source>
@@ -97,7 +103,7 @@ export const keep = (key: unknown, value: unknown, { sources, gist }: Keeping): 
       note(session, sources)
       if ((yield* Effect.orElseSucceed((yield* Sandbox).isolation, () => "process")) === "process") return
       const mask = yield* Effect.serviceOption(Mask)
-      if (Option.isSome(mask) && (yield* mask.value.redact(value)) !== value) return
+      if (Option.isSome(mask) && (yield* holdsSecret(mask.value, value))) return
       const { hash, newest } = stampOf(sources, session.stamps)
       if (newest >= session.started) return
       const name = yield* nameOf(key, session)

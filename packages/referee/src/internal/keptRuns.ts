@@ -52,7 +52,7 @@ export const kept = <A extends Run, R>(
     const watch = [...options.watch, ...(yield* Memory.watched(snapshot))]
     const outcome = yield* run(watch)
     const sources = yield* Memory.ofRun(snapshot, outcome.results)
-    const lean = { ...outcome, results: outcome.results.map(({ loaded: _, ...result }) => result) }
+    const lean = { ...outcome, results: outcome.results.map((result) => ({ ...result, loaded: undefined })) }
     yield* isSteady(outcome, options)
       ? Memory.keep(key, { run: lean, watch } satisfies Kept<Run>, { sources })
       : Memory.restOn(sources)

@@ -6,7 +6,7 @@ import type { Thing } from "@coder/verifier/Withheld"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import { failsAlike } from "../FailureText.js"
+import { failsInSamePlace } from "../FailureText.js"
 import * as Runs from "../Runs.js"
 import { casesOf, type Running } from "./hearing.js"
 
@@ -62,7 +62,7 @@ export const differing = (without: Results, lent: Results): ReadonlyArray<Check.
     const old = before.get(test.id)
     if (test.status === "skipped") return false
     if (old === undefined) return !test.wholeRun && !(hasTests && isOnlyExitCode(test.id))
-    return old.status !== test.status || (isRed(test) && !failsAlike(old, test))
+    return old.status !== test.status || (isRed(test) && !failsInSamePlace(old, test))
   })
 }
 
