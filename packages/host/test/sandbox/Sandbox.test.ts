@@ -204,7 +204,8 @@ describe.each(["namespaces", "landlock"] as const)("at %s", (isolation) => {
           truncateOutside: false
         }
         const seen = { code: 7, ...allowed, ...denied }
-        expect(JSON.parse(result.stdout.toString())).toEqual({ runs: [seen, seen], killed: -9 })
+        const woken = "it used more than 256 MB of memory"
+        expect(JSON.parse(result.stdout.toString())).toEqual({ runs: [seen, seen], killed: -9, woken })
         expect(Fs.readFileSync(canary, "utf8")).toBe("canary")
       })
     )

@@ -63,6 +63,12 @@ def candidate() -> int:
     return 7
 
 
+def hoard() -> None:
+    held = b"x" * (policy["limits"]["memoryBytes"] + (32 << 20))
+    time.sleep(20)
+    del held
+
+
 try:
     runs = []
     for _ in range(2):
@@ -70,6 +76,8 @@ try:
         runs.append({"code": ending.code, **json.loads(os.read(reader, 4096) if ending.code == 7 else "{}")})
     sleeper = jail.spawn(policy, lambda: time.sleep(120))
     sleeper.kill()
-    print(json.dumps({"runs": runs, "killed": sleeper.wait().code}))
+    hoarder = jail.spawn(policy, hoard, cap_heap=False, idle=True)
+    hoarder.wake()
+    print(json.dumps({"runs": runs, "killed": sleeper.wait().code, "woken": hoarder.wait().stopped}))
 finally:
     neighbour.kill()

@@ -50,6 +50,11 @@ class Child:
         """For `select`: readable once `wait` will not block. `wait` closes it."""
         return self._line.fileno()
 
+    def wake(self) -> None:
+        """Starts the watch on an `idle` child's limits. Call it before giving the child anything untrusted."""
+        with contextlib.suppress(OSError):
+            self._line.send(b".")
+
     def kill(self) -> None:
         """Has the whole tree killed, without waiting. Harmless once it has ended."""
         with contextlib.suppress(OSError):
@@ -59,8 +64,10 @@ class Child:
         """Blocks until the child and all its descendants are gone. Raises JailError if it could not be confined."""
         if self._report is None:
             received = b""
-            while received.count(0) < 2 and (chunk := self._line.recv(1 << 16)):
-                received += chunk
+            # The line is reset if the supervisor ended without reading a `wake`.
+            with contextlib.suppress(ConnectionResetError):
+                while received.count(0) < 2 and (chunk := self._line.recv(1 << 16)):
+                    received += chunk
             report, _, seen = received.rstrip(b"\0").partition(b"\0")
             self._report = os.fsdecode(report) or "-9 its supervisor was killed"
             with contextlib.suppress(ValueError):
@@ -103,6 +110,7 @@ def spawn(
     stdout: int | None = None,
     stderr: int | None = None,
     cap_heap: bool = True,
+    idle: bool = False,
 ) -> Child:
     """Forks a confined child that runs `main` in the policy's folder, and returns at once.
 
@@ -112,13 +120,15 @@ def spawn(
 
     With `cap_heap`, an allocation past the memory limit fails at once, as a MemoryError. Turn it off for other
     runtimes, which map far more than they use. The tree's resident memory is limited either way.
+
+    An `idle` child waits for its work in trusted code, and costs nothing meanwhile: it is not measured until `wake`.
     """
     _reap_supervisors()
     outpost = None
     if policy["level"] == "namespaces" and policy["ports"]:
         pid, outpost = relay.fork_outpost()
         _exiting.append(pid)
-    supervisor = Supervisor(policy, main, keep, cap_heap, outpost)
+    supervisor = Supervisor(policy, main, keep, cap_heap, outpost, idle)
     ours, theirs = socket.socketpair()
     with theirs, outpost or contextlib.nullcontext():
         try:

@@ -166,10 +166,13 @@ def enter(policy: Policy, uid: int, gid: int) -> View:
     os.chdir("/")
     writable: list[str] = []
     for source in sources:
-        if source.writable or not f"{source.real}/".startswith(prefixes) or beneath(source.real, writable):
-            mounts.bind(source.descriptor, source.real, source.writable)
         if source.writable:
+            mounts.bind(source.descriptor, source.real, writable=True)
             writable.append(source.real)
+        elif not f"{source.real}/".startswith(prefixes) or beneath(source.real, writable):
+            mounts.bind(source.descriptor, source.real, writable=False)
+            # What lies beneath it is now shown too, and needs no mount of its own.
+            prefixes += (f"{source.real}/",)
     for source in sorted(sources, key=lambda source: len(source.path)):
         if source.path != source.real and not os.path.exists(source.path):
             mounts.link(source.real, os.path.realpath(source.path))

@@ -22,6 +22,7 @@ from .relay import Relay
 from .view import View
 
 _CHECK_SECONDS = 0.02
+_IDLE_SECONDS = 3600
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -52,6 +53,7 @@ class Supervisor:
         keep: Sequence[int],
         cap_heap: bool,
         outpost: socket.socket | None,
+        idle: bool,
     ) -> None:
         self._policy = policy
         self._main = main
@@ -62,11 +64,14 @@ class Supervisor:
         self._outpost = outpost
         self._broker: Broker | None = None
         self._stopping = False
+        self._idle = idle
+        self._next_check = 0.0
 
     def run(self, line: int, stdout: int | None, stderr: int | None) -> NoReturn:
-        """The end of input on `line` means stop. The report goes back on it: a number or `error`, a space, a reason.
+        """A byte on `line` ends the child's idle time, and the end of input means stop.
 
-        Then come a null byte, any notes of the witness's as JSON, and another null byte.
+        The report goes back on it: a number or `error`, a space, a reason. Then come a null byte, any notes of the
+        witness's as JSON, and another null byte.
         """
         try:
             try:
@@ -162,8 +167,13 @@ class Supervisor:
             else:
                 processes.kill_group(pid)
 
-    def _hear_stop(self, line: int) -> Task[None]:
-        yield Wait(line, select.POLLIN)
+    def _hear_caller(self, line: int) -> Task[None]:
+        with contextlib.suppress(OSError):
+            yield Wait(line, select.POLLIN)
+            while os.read(line, 1):
+                self._idle = False
+                self._next_check = time.monotonic() + _CHECK_SECONDS
+                yield Wait(line, select.POLLIN)
         self._stopping = True
 
     def _hear_signals(self) -> Task[None]:
@@ -180,7 +190,7 @@ class Supervisor:
 
     def _watch(self, pid: int, line: int, from_child: socket.socket, loop: Loop) -> str:
         loop.start(self._hear_signals())
-        loop.start(self._hear_stop(line))
+        loop.start(self._hear_caller(line))
         while True:
             message, listener = kernel.receive_descriptor(from_child)
             if listener is not None and self._broker is not None:
@@ -191,24 +201,25 @@ class Supervisor:
                 break
 
         tree = processes.Tree()
-        next_check = time.monotonic() + _CHECK_SECONDS
+        self._next_check = time.monotonic() + (_IDLE_SECONDS if self._idle else _CHECK_SECONDS)
         status = None
         while not self._stopping:
             ended: dict[int, int] = {}
             alive = processes.reap(ended)
             status = ended.get(pid) if status is None else status
             now = time.monotonic()
-            if alive and (now >= next_check or pid in ended):
+            if alive and (now >= self._next_check or pid in ended):
                 spent = time.process_time()
                 excess = tree.excess(self._policy["limits"])
                 if excess is not None:
                     return f"{-signal.SIGKILL} {excess}"
                 # A large tree is checked less often, so that watching it takes a tenth of a core at most.
-                next_check = now + max(_CHECK_SECONDS, 10 * (time.process_time() - spent))
+                pause = max(_IDLE_SECONDS if self._idle else _CHECK_SECONDS, 10 * (time.process_time() - spent))
+                self._next_check = now + pause
             # A service may leave a daemon to do its work.
             if status is not None and not (status == 0 and alive and self._policy["serves"]):
                 return _describe(status)
-            loop.turn(next_check - now)
+            loop.turn(self._next_check - now)
         return f"{-signal.SIGKILL} "
 
 

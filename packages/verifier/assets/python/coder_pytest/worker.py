@@ -46,7 +46,9 @@ class _Task:
         signal, self._signal = os.pipe()
         self.running = False
         try:
-            self.child = jail.spawn(policy, lambda: _wait_then_run(signal, started, warm), [signal], theirs, theirs)
+            self.child = jail.spawn(
+                policy, lambda: _wait_then_run(signal, started, warm), [signal], theirs, theirs, idle=True
+            )
         except jail.JailError:
             self._close()
             raise
@@ -60,6 +62,7 @@ class _Task:
 
     def run(self) -> None:
         self.running = True
+        self.child.wake()
         with contextlib.suppress(BrokenPipeError):
             os.write(self._signal, b".")
 
