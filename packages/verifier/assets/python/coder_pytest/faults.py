@@ -11,7 +11,17 @@ import unittest
 from itertools import takewhile
 
 from .job import Job
-from .outline import FUNCTIONS, Function, Outline, called_name, ends_in_failure, names_bound, names_read, own_nodes
+from .outline import (
+    FUNCTIONS,
+    Function,
+    Outline,
+    called_name,
+    ends_in_failure,
+    names_bound,
+    names_read,
+    own_nodes,
+    statements_in,
+)
 
 _MAY_CHECK = re.compile(r"assert|raise|warns|fail|expect|check|verify|should|testmod|deprecated_call", re.IGNORECASE)
 
@@ -103,7 +113,7 @@ def _only_prints_failure(block: ast.Try) -> bool:
 
 def may_check(outline: Outline) -> bool:
     """False only when nothing in the file could make a wrong result fail."""
-    tries = [node for node in ast.walk(outline.tree) if isinstance(node, ast.Try) and _only_prints_failure(node)]
+    tries = [node for node in statements_in(outline.tree) if isinstance(node, ast.Try) and _only_prints_failure(node)]
     caught = {id(node) for each in tries for node in own_nodes(each.body)}
     for node in ast.walk(outline.tree):
         if id(node) in caught:

@@ -24,8 +24,9 @@ _LEAVES = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop)
 
 
 def _at(new: _Node, old: Any) -> _Node:
-    for field in ("lineno", "col_offset", "end_lineno", "end_col_offset"):
-        setattr(new, field, getattr(old, field))
+    placed: Any = new
+    placed.lineno, placed.col_offset = old.lineno, old.col_offset
+    placed.end_lineno, placed.end_col_offset = old.end_lineno, old.end_col_offset
     return new
 
 

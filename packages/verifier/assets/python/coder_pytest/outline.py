@@ -30,6 +30,14 @@ def own_nodes(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
             stack.extend(ast.iter_child_nodes(node))
 
 
+def statements_in(node: ast.AST) -> Iterator[ast.AST]:
+    """The node and the blocks and statements beneath it. Most of a tree is expressions, and none holds a statement."""
+    yield node
+    for inner in ast.iter_child_nodes(node):
+        if not isinstance(inner, ast.expr):
+            yield from statements_in(inner)
+
+
 def names_read(nodes: Iterable[ast.AST]) -> set[str]:
     return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
 

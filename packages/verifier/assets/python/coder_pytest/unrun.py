@@ -21,7 +21,7 @@ def _reused_name(scope: list[ast.stmt]) -> str | None:
                     "name. Rename one of them."
                 )
             earlier[node.name] = node
-        else:
+        elif earlier:
             # A statement that uses the first one has run it, or kept it under another name.
             for name in names_read(ast.walk(node)):
                 earlier.pop(name, None)
