@@ -1,6 +1,7 @@
 /** A warm worker, which keeps one confined child ready so that no candidate waits for a sandbox to be built. */
 import { lstat, temporaryFolder } from "@coder/host/Disk"
 import * as Policy from "@coder/host/JailPolicy"
+import { lazy } from "@coder/host/Lazy"
 import type * as Sandbox from "@coder/host/Sandbox"
 import * as Trusted from "@coder/host/Trusted"
 import { runnerError, type VerifierError } from "@coder/host/VerifierError"
@@ -45,6 +46,20 @@ const toProcess = ({ folder, child }: Forked, meanwhile: Effect.Effect<void>): P
     })
 })
 
+const BUSY_FOR_MS = 1000
+const cores = lazy(availableParallelism)
+
+/** Of all workers together, since they share the cores. */
+const load = { inUse: 0, busyUntil: 0 }
+
+/** A batch leaves short gaps between its processes, and those are no idle time. */
+const count = (change: 1 | -1): void => {
+  if (Math.max(load.inUse, load.inUse + change) >= cores()) load.busyUntil = performance.now() + BUSY_FOR_MS
+  load.inUse += change
+}
+
+const hasIdleCore = (): boolean => load.inUse < cores() && performance.now() >= load.busyUntil
+
 /** Starts a worker that lasts for the scope. None if it does not come up: a cold run will then say why. */
 export const start = (
   python: Interpreter,
@@ -60,15 +75,13 @@ export const start = (
     const ready = yield* Effect.timeoutOption(connection.ready, "60 seconds")
     if (!Option.getOrElse(ready, () => false)) return Option.none()
 
-    const cores = availableParallelism()
-    let inUse = 0
     const fork: Effect.Effect<Forked, VerifierError> = Effect.gen(function* () {
       const scope = yield* Scope.make()
       const folder = yield* Scope.extend(temporaryFolder("pytest"), scope)
       // Warming up adds work, so it pays only on a core that would be idle.
       const child = yield* connection.fork(
         { ...policy, cwd: folder, writable: [...policy.writable, folder] },
-        inUse < cores
+        hasIdleCore()
       )
       return { folder, child, discard: Effect.zipRight(child.stop, Scope.close(scope, Exit.void)) }
     })
@@ -89,8 +102,8 @@ export const start = (
     })
     const next = Effect.uninterruptible(Effect.ignore(Effect.when(replenish, () => !closed)))
     const launch: Launch = Effect.acquireRelease(
-      Effect.tap(take, () => inUse++),
-      ({ discard }) => Effect.andThen(discard, () => inUse--)
+      Effect.tap(take, () => count(1)),
+      ({ discard }) => Effect.andThen(discard, () => count(-1))
     ).pipe(Effect.map((forked) => toProcess(forked, next)))
     return Option.some({ isAlive: connection.isAlive, launch })
   })
