@@ -45,7 +45,9 @@ export const moduleVerifier = (module: Module, options: Options): Verifier<strin
   const tests = withoutBom(options.tests)
   const level = Effect.flatMap(Sandbox, (sandbox) => sandbox.isolation)
   // The level comes first, since preparing may download a runner.
-  const prepared = once(Effect.flatMap(level, () => prepare({ ...options, tests })))
+  const prepared = once(
+    Effect.flatMap(module.checksSandbox ? Effect.void : level, () => prepare({ ...options, tests }))
+  )
   const review = moduleReviewer(module, { ...options, tests })
 
   const verify = (candidate: string): ScopedStep<Verdict> =>

@@ -101,6 +101,8 @@ export interface Module {
   readonly version?: Effect.Effect<string, VerifierError>
   /** Sets up the runner, and fails with `tests-broken` if the tests could judge no candidate. */
   readonly prepare: (options: Options) => ScopedStep<Runner>
+  /** Whether `prepare` itself installs nothing until the sandbox has a level, and so may start while that is chosen. */
+  readonly checksSandbox?: boolean
   /** Equal text for candidates that these tests cannot tell apart. */
   readonly fingerprint?: (tests: string, candidate: string) => string
 }

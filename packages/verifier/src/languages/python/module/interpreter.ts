@@ -112,10 +112,9 @@ const cachedPytest = (facts: Facts): Effect.Effect<string, VerifierError> => {
   return Effect.map(Host.cached(`pytest-${identity}`, build), (folder) => Path.join(folder, "site"))
 }
 
-/** The interpreter to run the tests with. */
-export const resolve = (choice: Choice): Effect.Effect<Interpreter, VerifierError> =>
+/** The interpreter to run the tests with. This may install a pytest for it. */
+export const resolve = (facts: Facts): Effect.Effect<Interpreter, VerifierError> =>
   Effect.gen(function* () {
-    const facts = yield* describe(choice)
     const cached = hasPytest(facts) ? [] : [yield* cachedPytest(facts)]
     const users = (yield* setting("PYTHONPATH")).split(Path.delimiter).filter((path) => path !== "")
     const path = [...cached, ...users.map((each) => Path.resolve(each))]

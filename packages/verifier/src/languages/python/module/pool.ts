@@ -20,17 +20,26 @@ type Using<A, R = never> = Effect.Effect<A, VerifierError, FileSystem | R>
 const makeSupervisor = Effect.gen(function* () {
   const current = yield* ScopedRef.make((): Option.Option<Worker.Worker> | undefined => undefined)
   const lock = yield* Effect.makeSemaphore(1)
-  return (python: Interpreter.Interpreter, sandbox: Sandbox.Service) =>
-    Effect.gen(function* () {
-      const known = yield* current
-      if (known !== undefined && !Option.exists(known, (worker) => !worker.isAlive())) return known
+  const currentOr = (start: Effect.Effect<Option.Option<Worker.Worker>, VerifierError>) =>
+    Effect.flatMap(current, (known) =>
+      known === undefined || Option.exists(known, (worker) => !worker.isAlive()) ? start : Effect.succeed(known)
+    )
+  return (python: Interpreter.Interpreter, sandbox: Sandbox.Service) => {
+    const start = Effect.gen(function* () {
       yield* ScopedRef.set(current, Effect.interruptible(Worker.start(python, sandbox)))
       return (yield* current) ?? Option.none()
-    }).pipe(lock.withPermits(1))
+    })
+    return currentOr(lock.withPermits(1)(currentOr(start)))
+  }
 })
 
-/** Its first use starts processes, as finding an interpreter does, so the two are done together. */
-const isolation = Effect.flatMap(Sandbox.Sandbox, (sandbox) => sandbox.isolation)
+/** Choosing a level starts processes, as asking an interpreter does, so the two overlap. Nothing is installed without one. */
+const find = (choice: Interpreter.Choice): Using<Interpreter.Interpreter> =>
+  Effect.gen(function* () {
+    const isolation = (yield* Sandbox.Sandbox).isolation
+    const facts = yield* Effect.zipRight(isolation, Effect.exit(Interpreter.describe(choice)), { concurrent: true })
+    return yield* Effect.flatMap(facts, Interpreter.resolve)
+  })
 
 export interface Pool {
   readonly interpreter: (choice: Interpreter.Choice) => Using<Interpreter.Interpreter>
@@ -44,8 +53,7 @@ export const make = (idleTimeToLive?: Duration.DurationInput): Effect.Effect<Poo
     const interpreters = new Map<string, Using<Interpreter.Interpreter>>()
     const interpreter = (choice: Interpreter.Choice): Using<Interpreter.Interpreter> =>
       Effect.flatMap(Interpreter.key(choice), (key) => {
-        const resolve =
-          interpreters.get(key) ?? once(Effect.zipLeft(Interpreter.resolve(choice), isolation, { concurrent: true }))
+        const resolve = interpreters.get(key) ?? once(find(choice))
         interpreters.set(key, resolve)
         return resolve
       })

@@ -43,7 +43,8 @@ export const runJob = (tests: Tests, launch: Launch, job: Job, seconds: number):
     const report = eventReport({ tidy: (text) => tidy(text, folder) })
     const output: Array<string> = []
     const exit = yield* run(Duration.seconds(seconds), (line) => {
-      if (!report.line(line) && output.length < MAX_OUTPUT_LINES) output.push(tidy(line.slice(0, 500), folder))
+      const isOutput = line !== "" && !report.line(line)
+      if (isOutput && output.length < MAX_OUTPUT_LINES) output.push(tidy(line.slice(0, 500), folder))
     })
     if (!report.ready() && !exit.timedOut) {
       const said = output.slice(-12).join("\n") || (exit.stopped ?? `exit code ${exit.exitCode}`)

@@ -1,7 +1,9 @@
 /** Python, under pytest. Each process has a folder of its own, and keeps the limit for one test from inside. */
 import { lazy } from "@coder/host/Lazy"
+import { once } from "@coder/host/Once"
 import { syntax } from "@coder/syntax/Python"
 import { descendants } from "@coder/syntax/Syntax"
+import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
@@ -114,17 +116,21 @@ const run = (tests: Tests, launch: Launch, cases: Cases, candidate: string): Ste
 /** An operator on the view of a dict gives a set too. */
 const HASHING = /\b((frozen)?set|hash)\b(?!\[)|\.(keys|items)\(\)\s*[-&|^]|[-&|^]\s*[\w.]+\.(keys|items)\(/
 
+/** Most sources show neither of these, and so need no parsing. Braces that are empty or open with `"key":` are a dict. */
+const MAY_HASH = /(set|hash)\b|\.(keys|items)\(/
+const MAY_BE_SET = /\{(?!\s*(\}|('[^'\\\n]*'|"[^"\\\n]*")\s*:))/
+
 /** Whether the source makes a set or asks for a hash, whose order or value depends on the seed. */
 const usesHashes = (source: string): boolean =>
-  HASHING.test(syntax.masked(source)) ||
-  (source.includes("{") && descendants(syntax.parse(source)).some(({ name }) => name.startsWith("Set")))
+  (MAY_HASH.test(source) && HASHING.test(syntax.masked(source))) ||
+  (MAY_BE_SET.test(source) && descendants(syntax.parse(source)).some(({ name }) => name.startsWith("Set")))
 
 export const prepare = (options: Options): ScopedStep<Runner> =>
   Effect.gen(function* () {
     const tests = yield* readTests(options)
     // This pool outlives the scope at hand. It needs no closing, since a worker goes with the last scope that holds it.
-    const own = yield* Effect.flatMap(Scope.make(), (scope) => Scope.extend(Pool.make(), scope))
-    const pool = Effect.map(Pool.Shared, (shared) => shared ?? own)
+    const own = once(Effect.flatMap(Scope.make(), (scope) => Scope.extend(Pool.make(), scope)))
+    const pool = Effect.flatMap(Pool.Shared, (shared) => (shared === undefined ? own : Effect.succeed(shared)))
     const python = yield* (yield* pool).interpreter(options)
     // Python takes its hash seed as it starts, so each seed has a worker of its own.
     const seeded = (seed: number) => ({ ...python, env: { ...python.env, PYTHONHASHSEED: String(seed) } })
@@ -139,10 +145,13 @@ export const prepare = (options: Options): ScopedStep<Runner> =>
       },
       keepWarm: Effect.asVoid(launcher(0)),
       reruns: (candidate) => rerunsFor(candidate, isUnordered(candidate)),
-      run: (candidate, round = 0) => {
-        const seed = round > 0 && isUnordered(candidate) ? round % (FOR_ORDER + 1) : 0
-        return Effect.flatMap(launcher(seed), (launch) => run(tests, launch, cases, candidate))
-      }
+      run: (candidate, round = 0) =>
+        Effect.gen(function* () {
+          const seed = round > 0 && isUnordered(candidate) ? round % (FOR_ORDER + 1) : 0
+          // Starting a worker takes far longer than a run, so those of the later rounds start beside the first.
+          if (seed === 1) yield* Effect.forEach(Arr.range(1, FOR_ORDER), launcher, { concurrency: "unbounded" })
+          return yield* run(tests, yield* launcher(seed), cases, candidate)
+        })
     }
   })
 
@@ -158,5 +167,6 @@ export const module: Module = {
   sign: /^([ \t]*>>> |from [\w.]+ import |import [\w.]+( as \w+)?(, [\w.]+)*[ \t]*(#.*)?\r?$|(async )?def \w+\(|class \w+.*:\s*$|assert )/m,
   solution: (suite) => ({ name: importedName(suite), file: `${importedName(suite)}.py` }),
   prepare,
+  checksSandbox: true,
   fingerprint
 }
