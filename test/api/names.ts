@@ -5,6 +5,7 @@ export const DOCUMENTED: Record<string, Record<string, ReadonlyArray<string>>> =
     Fix: ["run", "Input", "Result"],
     Verify: ["run", "Input", "Result"],
     Evaluate: ["run", "reference", "Input", "Result"],
+    Init: ["run"],
     Delegate: ["open"],
     Records: ["layer", "list", "read"],
     JobError: ["JobError"]
@@ -26,6 +27,7 @@ export const DOCUMENTED: Record<string, Record<string, ReadonlyArray<string>>> =
     Workspace: ["snapshot"],
     Check: ["run"],
     Host: [],
+    World: ["layer"],
     Verifier: ["VerifierError"],
     Verdict: [],
     Suite: [],

@@ -1,4 +1,4 @@
-"""Lists the modules that an interpreter loaded, and where it looked for them, so that a change to one can be noticed."""
+"""Lists the modules that an interpreter loaded, and where it looked, so that a change to one can be noticed."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 
 
 def record(reports: str) -> None:
-    # Tests replace modules and functions, and leave odd things in sys.modules. Asking a lazy module for its file would load it.
+    # Tests leave odd things in sys.modules. Asking a lazy module for its file would load it.
     with contextlib.suppress(Exception):
         modules = [each for each in list(sys.modules.values()) if issubclass(type(each), type(sys))]
         files = [object.__getattribute__(each, "__dict__").get("__file__") for each in modules]
