@@ -5,34 +5,44 @@ const FEE = "def fee(n):\n    return n * RATE\n\nRATE = 3\n"
 const OWN = "import fees\n\ndef test_zero():\n    assert fees.fee(0) == 0\n"
 const OTHER = "import fees\n\ndef test_four():\n    assert fees.fee(4) == 12\n"
 const BASE = { "fees.py": FEE, "test_a.py": OWN, "test_b.py": OTHER }
-const TAX = { "fees.py": `${FEE}\ndef tax(n):\n    return n // 10\n` }
-const TEST_TAX = "\ndef test_tax():\n    assert fees.tax(50) == 5\n"
 
-const judged = (base: Files, change: Files) => {
+const judged = (base: Files, change: Files, command = "pytest -q") => {
   const repository = committed(base)
   repository.write(change)
-  return repository.verify({ commands: ["pytest -q"] })
+  return repository.verify({ commands: [command] })
 }
 
 describe("experiments on the changed test files alone", () => {
+  const HEAD =
+    'const test = require("node:test")\nconst { equal } = require("node:assert")\nconst fees = require("./fees.js")\n'
+  const ZERO = 'test("zero", () => {\n  equal(fees.fee(0), 0)\n})\n'
+  const TAX = 'test("tax", () => {\n  equal(fees.tax(50), 5)\n})\n'
+  const SOURCE = "exports.fee = (n) => n * 3\n"
   /** It is red in any run that has new code with old tests, or old code with new tests. */
   const UNMIXED =
-    'def test_unmixed():\n    assert ("tax" in open("fees.py").read()) == ("tax" in open("test" + "_a.py").read())\n'
+    'test("unmixed", () => equal("tax" in fees, require("node:fs").readFileSync("a" + ".test.js").includes("tax")))\n'
 
   it.each([
-    ["after", OWN + TEST_TAX],
-    ["before", OWN.replace("\ndef", `${TEST_TAX}\ndef`)]
+    ["after", ZERO + TAX],
+    ["before", TAX + ZERO]
   ])("leave the other files out, for a test that is added %s the old one", async (_, own) => {
-    expect(await judged({ ...BASE, "test_c.py": UNMIXED }, { ...TAX, "test_a.py": own })).toMatchObject({
+    const base = { "fees.js": SOURCE, "a.test.js": HEAD + ZERO, "c.test.js": HEAD + UNMIXED }
+    const change = { "fees.js": `${SOURCE}exports.tax = (n) => n / 10\n`, "a.test.js": HEAD + own }
+    expect(await judged(base, change, "node --test")).toMatchObject({
       passed: true,
-      red_to_green: ["test_a.py::test_tax"],
-      test_changes: { added: ["test_a.py::test_tax"], removed: [] }
+      red_to_green: ["a.test.js > tax"],
+      test_changes: { added: ["a.test.js > tax"], removed: [] }
     })
   })
 
   it.each([
     ["an assignment", "test_a.py", `${OWN}\ndef test_rate():\n    fees.RATE = 3\n`],
     ["a call", "test_a.py", `${OWN}\ndef test_rate():\n    vars(fees).update(RATE=3)\n`],
+    [
+      "a call whose result is used",
+      "test_a.py",
+      `${OWN}\ndef test_rate():\n    assert vars(fees).update(RATE=3) is None\n`
+    ],
     ["a new file", "test_0.py", "import fees\n\nfees.RATE = 3\n\ndef test_one():\n    assert fees.fee(1) == 3\n"]
   ])("run whole if %s may hide another file's failure", async (_, path, text) => {
     const { passed } = await judged(BASE, { "fees.py": FEE.replace("3", "4"), [path]: text })

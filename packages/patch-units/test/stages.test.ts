@@ -124,7 +124,7 @@ describe("warnings", () => {
     const files = { ...CALC, "pytest.ini": "[pytest]\nnorecursedirs = more\n" }
     const test = "def test_new(): pass\n"
     const result = await fix(files, [{ "calc.py": RIGHT, "more/test_unseen.py": test, "test_seen.py": test }])
-    expect(result.wholeRuns).toBe(2)
+    expect(result.wholeRuns).toBe(3)
     expect(result.verdict.warnings).toEqual([
       expect.stringContaining("more/test_unseen.py is new, but was not collected")
     ])

@@ -11,6 +11,9 @@ import * as PartRuns from "./partRuns.js"
 /** These start a process for each package or target, which is also the least that they select. */
 const APART = ["go", "cargo"]
 
+/** These load the code anew for each file. In the others, any call in a changed test could set state that hides another file's failure. */
+const RELOADING = [...APART, "nextest", "jest", "vitest", "node:test"]
+
 /** Whether the edits to the tests may leave something behind that other tests then meet. */
 const mayLeak = ({ tests }: Hearing): boolean =>
   tests.support.size > 0 || effectsOf(tests.files.old) !== effectsOf(tests.files.now)
@@ -50,7 +53,8 @@ export const narrowly = (
     if (changed.results.some(Runs.fails) || paths.some((path) => !read.has(path) || sides.steering.includes(path)))
       return undefined
     const leaks = mayLeak(hearing)
-    if (leaks && changed.results.some(({ runner }) => runner !== null && !APART.includes(runner))) return undefined
+    const safe = leaks ? APART : RELOADING
+    if (changed.results.some(({ runner }) => runner !== null && !safe.includes(runner))) return undefined
     const plan = yield* PartRuns.plan(snapshot, paths, { code: changed, tests: baseline })
     if (plan === undefined) return undefined
     const whole = yield* run(changed.snapshot)
