@@ -1,25 +1,25 @@
 /** The folders that hold copies. One that is given back is reset for the next candidate, which beats writing it anew. */
-import { attempt, child, lstat, parents, remove } from "@coder/host/Disk"
+import { attempt, child, remove } from "@coder/host/Disk"
 import { once } from "@coder/host/Once"
 import { Sandbox } from "@coder/host/Sandbox"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import * as Fs from "node:fs"
 import * as Path from "node:path"
-import type { Site, Tools } from "../../languages/project.js"
+import type { Site } from "../../languages/project.js"
 import type { VerifierError } from "../../Verifier.js"
 import { relocated } from "../builds/relocated.js"
-import { checkOut, placeBuilds, type Seed, type Slot } from "./checkOut.js"
+import { checkOut, placeBuilds, type Slot } from "./checkOut.js"
 import { inPlace } from "./dependencies.js"
 import { differences } from "./diff.js"
 import * as DotGit from "./dotGit.js"
 import * as KeptCopies from "./keptCopies.js"
-import { content, folder, type Folder, mirror, place } from "./layout.js"
+import { content, folder, place } from "./layout.js"
 import type { Origin } from "./origin.js"
-import * as Prebuilt from "./prebuilt.js"
 import { repositories, type Repository } from "./repositories.js"
 import { Restorer } from "./restorer.js"
 import { run } from "./run.js"
+import * as Seeds from "./seeds.js"
 import { scratchOf } from "./unshare.js"
 
 export interface Lease {
@@ -85,19 +85,19 @@ const MOST_KEPT = 3
 
 export const make = (origin: Origin): Effect.Effect<Slots, never, Scope.Scope> =>
   Effect.gen(function* () {
-    const { git, home, tools } = origin
+    const { git, home } = origin
     const idle: Array<Slot> = []
     /** The copies in which a command of this job has run, other than to build dependencies. */
     const used = new Set<Slot>()
-    const firstPlans = new Map<Slot, () => void>()
+    /** For each copy that is kept, what records it for the next job. */
+    const leavers = new Map<Slot, () => void>()
     let [created, leased] = [0, 0]
-    let seed: Seed = { cache: folder(), buildFolders: new Map() }
-    let prebuilts: ReadonlyArray<Prebuilt.Prebuilt> = []
+    const seeds = Seeds.make(origin)
 
     const found = once(repositories(origin))
 
     const discard = (slot: Slot) =>
-      Effect.ignore(attempt("remove a copy", () => (firstPlans.delete(slot), remove(slot.home))))
+      Effect.ignore(attempt("remove a copy", () => (leavers.delete(slot), remove(slot.home))))
 
     const open = (mounted: boolean, lent: ReadonlyArray<Repository>) =>
       Effect.gen(function* () {
@@ -107,9 +107,14 @@ export const make = (origin: Origin): Effect.Effect<Slots, never, Scope.Scope> =
         if (!isKept) return slot
         const blobs = yield* origin.blobs
         const planOf = () =>
-          KeptCopies.planOf(placeBuilds(origin, slot, seed), seed.cache, blobs, Path.join(home.path, "built-"))
+          KeptCopies.planOf(
+            placeBuilds(origin, slot, seeds.current()),
+            seeds.current().cache,
+            blobs,
+            Path.join(home.path, "built-")
+          )
         const first = planOf()
-        firstPlans.set(slot, () => KeptCopies.leave(origin, slot, first, planOf()))
+        leavers.set(slot, () => KeptCopies.leave(origin, slot, first, planOf()))
         const indexed = left === undefined ? origin.base : KeptCopies.takeUp(origin, slot, left, first)
         if (indexed !== origin.base)
           yield* git.run(["read-tree", "--reset", origin.base], { workTree: slot.top, index: slot.index })
@@ -125,7 +130,7 @@ export const make = (origin: Origin): Effect.Effect<Slots, never, Scope.Scope> =
         const [recycled] = position === -1 ? [] : idle.splice(position, 1)
         const filled = (slot: Slot) =>
           Effect.as(
-            Effect.onError(checkOut(origin, slot, tree, seed), () => discard(slot)),
+            Effect.onError(checkOut(origin, slot, tree, seeds.current()), () => discard(slot)),
             slot
           )
         const another = Effect.flatMap(open(mounted, lent), filled)
@@ -133,70 +138,22 @@ export const make = (origin: Origin): Effect.Effect<Slots, never, Scope.Scope> =
         return yield* Effect.orElse(recycled === undefined ? another : filled(recycled), () => another)
       })
 
-    const plant = (): void => {
-      for (const { how, layout } of prebuilts) {
-        if (layout === undefined) continue
-        seed = how.isInTree
-          ? { ...seed, buildFolders: new Map([...seed.buildFolders, [how.path, layout]]) }
-          : { ...seed, cache: folder([...seed.cache.children, [how.path, layout]]) }
-      }
-    }
-
     const prepare = (mounted: boolean, checks: ReadonlyArray<ReadonlyArray<string>>) =>
-      Effect.gen(function* () {
-        const caches = yield* Effect.all(tools.flatMap(({ cache }) => (cache === undefined ? [] : [cache])))
-        seed = { ...seed, cache: folder(caches.flatMap(({ children }) => [...children])) }
-        prebuilts = yield* Prebuilt.find(origin, checks)
-        plant()
-        for (const prebuilt of checks.length === 0 ? [] : prebuilts.filter(Prebuilt.isDue)) {
-          if (prebuilt.built === undefined)
-            yield* Effect.logInfo("Building the project's dependencies, which are then kept.")
+      seeds.prepare(checks, (commands, after) =>
+        Effect.gen(function* () {
           const slot = yield* acquire(origin.base, mounted, false)
-          for (const argv of prebuilt.commands)
-            yield* run(origin, slot, yield* Sandbox, argv, { timeout: BUILD_TIMEOUT })
-          yield* Prebuilt.adopt(prebuilt, slot)
-          plant()
+          for (const argv of commands) yield* run(origin, slot, yield* Sandbox, argv, { timeout: BUILD_TIMEOUT })
+          yield* after(slot)
           idle.push(slot)
-        }
-      })
+        })
+      )
     let prepared: Effect.Effect<void, VerifierError> | undefined
-
-    /** What no prebuilt serves is kept for this job alone, from a run of the user's own code. */
-    const keepCaches = (slot: Slot) =>
-      attempt("keep the build caches", () => {
-        const keep = (from: string, name: string): Folder => {
-          const to = Path.join(git.home, name)
-          Fs.renameSync(from, to)
-          return mirror(to)
-        }
-        const isReal = (path: string) => lstat(Path.join(slot.top, path))?.isDirectory()
-        const built = tools
-          .flatMap(({ buildFolder }) => buildFolder?.path ?? [])
-          .filter((path) => [...parents(path), path].every(isReal))
-          .map((path, index) => [path, keep(Path.join(slot.top, path), `warm-build-${index}`)] as const)
-        const cache = keep(slot.cache, "warm-cache")
-        Fs.mkdirSync(slot.cache)
-        seed = { cache, buildFolders: new Map(built) }
-      })
-
-    const afterFirstRun = (slot: Slot) =>
-      Effect.gen(function* () {
-        for (const prebuilt of prebuilts) {
-          const seeded = seed.cache.children.get(prebuilt.how.path)
-          yield* attempt("read a build", () =>
-            Prebuilt.review(prebuilt, slot, seeded?.kind === "folder" ? seeded : undefined)
-          )
-        }
-        const isServed = ({ prebuild }: Tools) =>
-          prebuilts.some(({ how, built }) => how === prebuild && built && !built.isBehind)
-        if (!tools.filter(({ cache, buildFolder }) => cache ?? buildFolder).every(isServed)) yield* keepCaches(slot)
-      })
 
     yield* Effect.addFinalizer(() =>
       Effect.ignore(
         attempt("keep the copies", () => {
-          for (const leave of firstPlans.values()) leave()
-          for (const prebuilt of prebuilts) Prebuilt.leave(origin, prebuilt, firstPlans.size)
+          for (const leave of leavers.values()) leave()
+          seeds.leave(leavers.size)
         })
       )
     )
@@ -210,7 +167,7 @@ export const make = (origin: Origin): Effect.Effect<Slots, never, Scope.Scope> =
           used.add(lease.slot)
           yield* Effect.addFinalizer(() =>
             Effect.gen(function* () {
-              if (lease.pristine && lease.used) yield* Effect.ignore(afterFirstRun(lease.slot))
+              if (lease.pristine && lease.used) yield* Effect.ignore(seeds.afterFirstRun(lease.slot))
               idle.push(lease.slot)
             })
           )
