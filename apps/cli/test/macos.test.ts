@@ -1,5 +1,5 @@
 /** Runs the command with Node reporting another platform. That shows which way coder goes there, not that it works. */
-import { existsSync } from "node:fs"
+import { existsSync, readdirSync } from "node:fs"
 import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import { describe, expect, it } from "vitest"
@@ -46,7 +46,8 @@ describe("with no sandbox", () => {
     const cache = join(machine.dir, "cache")
     const run = await home.coder([command, ...model.flags, ...args], { env: { CODER_CACHE_DIR: cache } })
     expect([run.code, run.stderr, model.requests]).toEqual([2, expect.stringMatching(REFUSAL), []])
-    expect(existsSync(cache)).toBe(false)
+    // Only the library of the sandbox that it tried.
+    expect(readdirSync(cache).filter((name) => !name.includes("sandbox-runtime"))).toEqual([])
   })
 
   it("refuses in check, verify, the hook and the MCP server", async () => {

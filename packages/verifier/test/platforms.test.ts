@@ -77,7 +77,7 @@ it.each<[NodeJS.Platform, string]>([
   for (const chosen of ["VIRTUAL_ENV", "CONDA_PREFIX"]) vi.stubEnv(chosen, "")
   const dependencies = [{ path: ".venv", source: Path.join(root, ".venv") }]
   const tools = await Effect.runPromise(
-    project.open({ root, directory: root, prefix: "", files: [], dependencies, shared: dependencies })
+    project.open({ root, directory: root, prefix: "", files: [], programs: [], dependencies, shared: dependencies })
   )
   expect(tools.programs?.before).toEqual([Path.join(root, ".venv", name)])
 })

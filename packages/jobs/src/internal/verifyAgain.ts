@@ -38,13 +38,17 @@ export const onlyIfChanged =
   (job: Job) =>
   <E, R>(verify: Effect.Effect<VerifyReport, E, R>): Effect.Effect<VerifyReport, E, R> =>
     Effect.gen(function* () {
-      const known = yield* Memory.recall<VerifyReport>(yield* keyOf(job))
+      const before = yield* keyOf(job)
+      const known = yield* Memory.recall<VerifyReport>(before)
       if (known !== undefined) return { ...known, remembered: true }
       const report = yield* verify
       if (!isAboutTheCode(report)) return report
       const gist =
         report.passed === true ? undefined : JSON.stringify([report.failing, report.review?.map(({ id }) => id)])
-      // A pass has moved the checkpoint, and the next job starts from there.
-      yield* Memory.keep(yield* keyOf(job), report, { sources: yield* Memory.ofJob, gist })
+      // A pass moves the checkpoint, and the next job starts from there. What was said of the change is not to be said again.
+      const after = yield* keyOf(job)
+      const hasRemarks = [report.concerns, report.accepted].some((all = []) => all.length > 0)
+      if (hasRemarks && JSON.stringify(after) !== JSON.stringify(before)) return report
+      yield* Memory.keep(after, report, { sources: yield* Memory.ofJob, gist })
       return report
     }).pipe(Memory.during(job))
