@@ -37,8 +37,11 @@ export const measureProject = (
     const trials = {
       hook: { prepare: edit, perform: () => stop(true) },
       "hook-unchanged": {
-        // This stop is free if it follows the one above.
-        prepare: () => hook("Stop", commands, place),
+        // This stop is free if it follows the one above. `fix` leaves its bug in the folder.
+        prepare: () => {
+          if (!Fs.readFileSync(path, "utf8").startsWith(original)) edit()
+          return hook("Stop", commands, place)
+        },
         perform: () => stop(false)
       },
       verify: { prepare: edit, perform: () => verify() },
