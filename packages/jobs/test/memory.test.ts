@@ -68,6 +68,17 @@ describe("an answer", () => {
     expect(runOf(await verify())).toBe(runOf(first))
   })
 
+  it("that was green is not given again once a fresh run has failed", async () => {
+    const tools = committed({ "bin/data/flag": "yes" })
+    vi.stubEnv("PATH", `${process.env["PATH"]}:${join(tools.directory, "bin")}`)
+    const { verify } = project()
+    const commands = [["grep", "-q", "yes", join(tools.directory, "bin/data/flag")]]
+    expect((await verify({ commands })).passed).toBe(true)
+    tools.write({ "bin/data/flag": "no" })
+    expect((await verify({ commands, fresh: true })).passed).toBe(false)
+    expect((await verify({ commands })).passed).toBe(false)
+  })
+
   it("that is red is believed only once it has come twice", async () => {
     const { verify } = project({ "source.js": "module.exports = 1\n" })
     const answers = [await verify(), await verify(), await verify()]

@@ -112,6 +112,10 @@ export const keep = (key: unknown, value: unknown, { sources, gist }: Keeping): 
     })
   )
 
+/** Drops what was kept under this key, as when a fresh run has come out otherwise. */
+export const forget = (key: unknown): Effect.Effect<void> =>
+  inSession((session) => Effect.flatMap(nameOf(key, session), Store.remove))
+
 /** Says that the job's answer rests on these, though they come from a run that is not kept. */
 export const restOn = (sources: ReadonlyArray<Source>): Effect.Effect<void> =>
   inSession((session) => Effect.sync(() => note(session, sources)))

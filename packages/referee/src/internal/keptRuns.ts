@@ -55,6 +55,6 @@ export const kept = <A extends Run, R>(
     const lean = { ...outcome, results: outcome.results.map((result) => ({ ...result, loaded: undefined })) }
     yield* isSteady(outcome, options)
       ? Memory.keep(key, { run: lean, watch } satisfies Kept<Run>, { sources })
-      : Memory.restOn(sources)
+      : Effect.zipRight(Memory.forget(key), Memory.restOn(sources))
     return outcome
   })

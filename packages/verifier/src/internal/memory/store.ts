@@ -52,3 +52,6 @@ export const write = (name: string, entry: Entry): Effect.Effect<void> =>
       prune(path)
     })
   )
+
+export const remove = (name: string): Effect.Effect<void> =>
+  Effect.map(folder, (path) => orUndefined(() => Fs.unlinkSync(Path.join(path, name))))
