@@ -45,20 +45,33 @@ export const budget = (settings: Settings): Layer.Layer<Budget.Budget> =>
 /** The fusion delegates, in the order that they are tried. */
 export const stronger = ({ fusion = [] }: Delegates): ReadonlyArray<Delegate> => [fusion].flat()
 
-const rungs = <C, R>(settings: Settings, proposers: ReadonlyArray<Proposer<C, R>>): ReadonlyArray<Rung.Rung<C, R>> => {
-  const fusion = proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: settings.fusionK }))
-  return settings.strategy === "adaptive"
-    ? [Rung.greedy, Rung.adaptive({ keep: fusion.length * settings.fusionK }), ...fusion, Rung.adaptive()]
-    : [Rung.greedy, Rung.bestOfK({ k: settings.k }), Rung.treeSearch({ depth: settings.treeDepth }), ...fusion]
+const rungs = <C, R>(
+  settings: Settings,
+  proposers: ReadonlyArray<Proposer<C, R>>,
+  { baseline }: Rung.Change
+): ReadonlyArray<Rung.Rung<C, R>> => {
+  const { strategy, k, treeDepth: depth, fusionK } = settings
+  const fusion = proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: fusionK }))
+  if (strategy === "adaptive") {
+    const keep = fusion.length * fusionK
+    return [Rung.greedy, Rung.adaptive({ keep, baseline }), ...fusion, Rung.adaptive({ baseline })]
+  }
+  // A depth of 0 asks for drafts alone.
+  const drafts = Rung.bestOfK({ k, baseline: depth === 0 ? undefined : baseline })
+  return [Rung.greedy, drafts, Rung.treeSearch({ depth, baseline }), ...fusion]
 }
 
 /** For a run that goes on: repairs of the best attempts, the fusion delegates and a fresh draft, round after round. */
-const further = <C, R>(settings: Settings, proposers: ReadonlyArray<Proposer<C, R>>): Rung.Rung<C, R> => ({
+const further = <C, R>(
+  settings: Settings,
+  proposers: ReadonlyArray<Proposer<C, R>>,
+  { baseline }: Rung.Change
+): Rung.Rung<C, R> => ({
   name: "best-of-k",
   run: (search) =>
     Effect.gen(function* () {
       const round: ReadonlyArray<Rung.Rung<C, R>> = [
-        Rung.treeSearch({ depth: settings.treeDepth }),
+        Rung.treeSearch({ depth: settings.treeDepth, baseline }),
         ...proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: settings.fusionK })),
         Rung.bestOfK({ k: 2 })
       ]
@@ -86,7 +99,7 @@ export const mostGenerations = (settings: Settings, delegates: Delegates): numbe
     ? settings.budget
     : Math.min(settings.budget, budgetFor(settings, stronger(delegates).length))
 
-export interface Problem<C, RP, RV> {
+export interface Problem<C, RP, RV> extends Rung.Change {
   readonly task: string
   /** How a delegate proposes this kind of candidate. */
   readonly proposer: (delegate: Delegate) => Proposer<C, RP>
@@ -131,10 +144,12 @@ export const search = <C extends Candidate, RP, RV>(
     const proposerOf = (delegate: Delegate) => underCap(delegate, problem.proposer(delegate))
     const fusion = yield* Effect.forEach(stronger(delegates), proposerOf)
     const main = yield* proposerOf(delegates.model)
+    // A change has a long prompt. In turn, each generation hears how the last failed, and none is paid for beside a pass.
+    const concurrency = problem.baseline === undefined ? settings.concurrency : 1
     const result = yield* solve<C, RP, RV>("code", ({ proposing, goOn }) => {
       const richer = fusion.map(proposing)
-      const all = [...rungs(settings, richer), ...(goOn ? [further(settings, richer)] : [])]
-      return { ...problem, proposer: proposing(main), rungs: all, concurrency: settings.concurrency }
+      const all = [...rungs(settings, richer, problem), ...(goOn ? [further(settings, richer, problem)] : [])]
+      return { ...problem, proposer: proposing(main), rungs: all, concurrency }
     })
     const climbed = settings.strategy === "ladder" && result.gensSpent >= budgetFor(settings, fusion.length)
     if (result.passed !== false || result.error !== undefined || !climbed) return result

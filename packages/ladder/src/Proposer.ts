@@ -21,6 +21,8 @@ export interface Request<out C> {
   readonly references: ReadonlyArray<Judged<C>>
   /** What a fresh draft may learn from: where an earlier attempt failed, without the candidate that it might copy. */
   readonly failures?: ReadonlyArray<Failure> | undefined
+  /** Every different candidate that has been judged so far, oldest first. One still under way is not among them. */
+  readonly tried?: ReadonlyArray<Judged<C>> | undefined
   /** Why this proposer's replies since its last candidate were unusable, newest last. */
   readonly rejected?: ReadonlyArray<string> | undefined
 }

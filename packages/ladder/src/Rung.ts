@@ -1,7 +1,10 @@
 /** The steps of a ladder. A rung runs only when everything before it has failed. */
+import type { Failure } from "@coder/verifier/Verdict"
 import * as Effect from "effect/Effect"
+import type { Attempt } from "./Attempt.js"
 import { Budget } from "./Budget.js"
-import { distinct, mostPromising, nearMiss, underWay } from "./internal/ranking.js"
+import { nearMiss } from "./internal/nearMiss.js"
+import { distinct, mostPromising, underWay } from "./internal/ranking.js"
 import type { Proposer } from "./Proposer.js"
 import type { Search } from "./Search.js"
 
@@ -21,8 +24,17 @@ export interface Generic {
   readonly run: <C>(search: Search<C>) => Effect.Effect<unknown, never, Budget>
 }
 
+/** For a search that changes a project. */
+export interface Change {
+  /** What failed before any change. An attempt that mends some of it, or gets further, is a near miss. */
+  readonly baseline?: ReadonlyArray<Failure> | undefined
+}
+
 /** How many failed attempts the richer proposer is shown. */
 const FUSION_REFERENCES = 3
+
+const repairs = (attempts: ReadonlyArray<Attempt<unknown>>): number =>
+  attempts.filter((attempt) => attempt.parent !== null).length
 
 const generationsLeft = Effect.flatMap(Budget, (budget) => Effect.map(budget.remaining, (left) => left.generations))
 
@@ -31,16 +43,23 @@ export const greedy: Generic = { name: "greedy", run: (search) => search.expand(
 
 /**
  * `k - 1` varied drafts at once. The greedy draft counts as one of the `k`. Where an attempt has mended some of a
- * linter's findings, repairs of it take their place.
+ * linter's findings, repairs of it take their place. With a `baseline`, drafts go one at a time, and a repair of a near
+ * miss takes a draft's place too.
  */
-export const bestOfK = ({ k }: { readonly k: number }): Generic => ({
+export const bestOfK = ({ k, baseline }: { readonly k: number } & Change): Generic => ({
   name: "best-of-k",
   run: (search) =>
     Effect.gen(function* () {
       for (let round = 1; round < k; round++) {
-        const parent = underWay(yield* search.attempts)
-        if (parent === undefined) return yield* search.expand({ count: k - round, note: `solved by best-of-${k}` })
-        const made = yield* search.expand({ rung: "tree-search", parent, note: `solved by refine@${round}` })
+        const attempts = yield* search.attempts
+        const parent = underWay(attempts) ?? (baseline && nearMiss(attempts, baseline))
+        const drafts = { note: `solved by best-of-${k}` }
+        if (parent === undefined && baseline === undefined) return yield* search.expand({ ...drafts, count: k - round })
+        const made = yield* search.expand(
+          parent === undefined
+            ? drafts
+            : { rung: "tree-search", parent, note: `solved by refine@${repairs(attempts) + 1}` }
+        )
         if (made.length === 0) break
       }
       return []
@@ -49,15 +68,20 @@ export const bestOfK = ({ k }: { readonly k: number }): Generic => ({
 
 /**
  * Up to `depth` repairs, each of the most promising attempt so far. A branch whose repair passes no more tests, or
- * repeats a candidate, gives way to another. With no candidate to repair, it drafts one.
+ * repeats a candidate, gives way to another. With no candidate to repair, it drafts one. With a `baseline`, a near
+ * miss goes first.
  */
-export const treeSearch = ({ depth }: { readonly depth: number }): Generic => ({
+export const treeSearch = ({ depth, baseline }: { readonly depth: number } & Change): Generic => ({
   name: "tree-search",
   run: (search) =>
     Effect.gen(function* () {
       for (let round = 1; round <= depth; round++) {
-        const parent = mostPromising(yield* search.attempts)
-        const made = yield* search.expand({ parent, note: `solved by refine@${round}` })
+        const attempts = yield* search.attempts
+        const parent = (baseline && nearMiss(attempts, baseline)) ?? mostPromising(attempts)
+        const made = yield* search.expand({
+          parent,
+          note: `solved by refine@${baseline === undefined ? round : repairs(attempts) + 1}`
+        })
         if (made.length === 0) return
       }
     })
@@ -84,19 +108,18 @@ export const fusion = <C, R = never>(options: {
  *
  * @example [Rung.greedy, Rung.adaptive({ keep: 2 }), Rung.fusion({ proposer: rich, k: 2 }), Rung.adaptive()]
  */
-export const adaptive = ({ keep = 0 }: { readonly keep?: number | undefined } = {}): Generic => ({
+export const adaptive = ({ keep = 0, baseline }: { readonly keep?: number | undefined } & Change = {}): Generic => ({
   name: "adaptive",
   run: (search) =>
     Effect.gen(function* () {
       while ((yield* generationsLeft) > keep) {
         const attempts = yield* search.attempts
-        const parent = underWay(attempts) ?? nearMiss(attempts)
-        const repairs = attempts.filter((attempt) => attempt.parent !== null).length
+        const parent = underWay(attempts) ?? nearMiss(attempts, baseline)
         const failures = distinct(attempts)[0]?.verdict.failures
         const made = yield* search.expand(
           parent === undefined
-            ? { rung: "best-of-k", note: `solved by best-of-${attempts.length - repairs + 1}`, failures }
-            : { rung: "tree-search", note: `solved by refine@${repairs + 1}`, parent }
+            ? { rung: "best-of-k", note: `solved by best-of-${attempts.length - repairs(attempts) + 1}`, failures }
+            : { rung: "tree-search", note: `solved by refine@${repairs(attempts) + 1}`, parent }
         )
         if (made.length === 0) return
       }

@@ -40,7 +40,7 @@ const searchUnit = (
     const briefing = yield* ContextPack.briefing({ unit, baseline, executed, maxBytes })
     const proposer = (delegate: Delegate) =>
       patchProposer(job, delegate, { snapshot, briefing, maxBytes, verifier, timeout })
-    return yield* search({ task: unit.goal, proposer, verifier }, job.search, delegates)
+    return yield* search({ task: unit.goal, proposer, verifier, baseline: briefing.failures }, job.search, delegates)
   })
 
 /** The executor's `apply`: one search for each unit. `drafts` count towards its spending. */

@@ -10,7 +10,7 @@ import type { Proposer, Request } from "../Proposer.js"
 import type { Expansion, Search } from "../Search.js"
 import * as Journal from "./journal.js"
 import { ProposerError } from "./proposerError.js"
-import { rank } from "./ranking.js"
+import { distinct, rank } from "./ranking.js"
 import { type Judge, servicesOf, statusOf } from "./verdicts.js"
 
 export interface Options<C, R> {
@@ -65,7 +65,8 @@ export const make = <C, R>(options: Options<C, R>): Effect.Effect<Expander<C>, n
         yield* Ref.update(journal, Arr.append({ attempt, proposer, question, note }))
         const variation = Journal.timesAsked(before, proposer, question)
         const rejected = Journal.rejections(before, proposer)
-        return { task: options.task, id, rung, variation, parent, references, failures, rejected }
+        const tried = distinct(Journal.attempts(before)).toSorted((a, b) => a.id - b.id)
+        return { task: options.task, id, rung, variation, parent, references, failures, tried, rejected }
       }).pipe(admission.withPermits(1))
 
     const generate = <R2>(proposer: Proposer<C, R2>, request: Request<C>) =>

@@ -62,13 +62,3 @@ export const underWay = <C>(attempts: ReadonlyArray<Attempt<C>>): Judged<C> | un
   const { before = 0, after = 0 } = best?.verdict.findings ?? {}
   return after < before && attempts.filter(({ parent }) => parent === best?.id).length < MOST_TRIES ? best : undefined
 }
-
-/** The newest attempt, if it is the best so far and close enough that a repair is likelier to pass than a new draft. */
-export const nearMiss = <C>(attempts: ReadonlyArray<Attempt<C>>): Judged<C> | undefined => {
-  const [best] = distinct(attempts)
-  if (best === undefined || attempts.some((attempt) => attempt.id > best.id)) return undefined
-  const { passed, failed } = best.verdict.tests
-  // A crash names its own line and cause, whatever it does to the count.
-  const crashed = best.verdict.failures.every((failure) => failure.kind === "load" || failure.kind === "error")
-  return crashed || failed <= Math.max(1, passed) ? best : undefined
-}

@@ -4,6 +4,7 @@ import type { Briefing } from "@coder/patch-units/Briefing"
 import type { Patch } from "@coder/verifier/Patch"
 import { briefingSection, patchFeedbackSection } from "../prompts/briefing.js"
 import { rejectedSection, sections, taskSection } from "../prompts/sections.js"
+import { triedSection } from "../prompts/tried.js"
 import { approach } from "../prompts/variation.js"
 
 /** The opening message for a change to a repository, within `tokens`. `resumed`: the parent's patch is in the copy. */
@@ -11,6 +12,7 @@ export const assignment = (briefing: Briefing, request: Request<Patch>, resumed:
   sections(
     request.task.trim() === briefing.unit.goal.trim() ? "" : taskSection(request.task, tokens * 0.2),
     briefingSection(briefing, tokens * 0.55),
+    triedSection(request, tokens / 10),
     patchFeedbackSection(request, tokens * 0.25),
     rejectedSection(request.rejected, tokens / 20),
     resumed

@@ -9,6 +9,7 @@ import { OFFER } from "../contradiction.js"
 import type { Answer } from "../lookup/answers.js"
 import { fitBriefing, isWritable, patchFeedbackSection } from "./briefing.js"
 import { oneLine, rejectedSection, sections, taskSection } from "./sections.js"
+import { triedSection } from "./tried.js"
 import { approach } from "./variation.js"
 
 /** How often one generation may ask for more code. */
@@ -53,9 +54,11 @@ export const inherited = ({ parent }: Request<Patch>): Patch | undefined =>
   parent?.verdict.failures.some(({ refused }) => refused === true) === true ? undefined : parent?.candidate
 
 const startingPoint = (request: Request<Patch>): string => {
-  const { parent, references } = request
+  const { parent, references, tried = [] } = request
   if (parent === undefined) {
-    return references.length === 0 ? "" : "None of those attempts is applied. Start from the files as shown above."
+    return references.length + tried.length === 0
+      ? ""
+      : "None of those attempts is applied. Start from the files as shown above."
   }
   if (inherited(request) === undefined) {
     return "The last attempt broke the rules and was discarded. Start from the files as shown above."
@@ -102,6 +105,7 @@ export const editsPrompt = (
   const asked = answers.length === 0 ? "" : sections("# Asked for earlier", ...answers)
   const feedback = (files: ReadonlyArray<File>) =>
     sections(
+      triedSection(request, room / 10),
       patchFeedbackSection(request, Math.min(room * 0.3, (room - estimateTokens(task + asked)) * 0.4), files),
       rejectedSection(request.rejected, Math.min(600, room / 10))
     )
