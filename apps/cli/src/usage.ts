@@ -95,7 +95,7 @@ export const fix = withShared(
     .option("--no-shell", "with --agent, leave out the shell tool")
     .option("--max-turns <n>", "with --agent, the most calls to the model in one run (default: 30)", count(1))
     .option("--goal <text>", "with --agent, an objective that tests cannot express, for a model to judge", word)
-    .option("--context-kb <n>", "how much of the repository the model is shown (default: 80)", count(1))
+    .option("--context-kb <n>", "how much code the model is shown (default: by need, up to 80)", count(1))
     .addOption(accept())
     .addOption(resume())
     .addOption(noRecord())

@@ -23,6 +23,8 @@ export interface Briefing {
   readonly failures: ReadonlyArray<Failure & { readonly file?: string | undefined }>
   /** What the failing tests ran, for building a later pack. */
   readonly executed?: ReadonlyArray<Executed> | undefined
+  /** Whether a later pack uses all its room, as this one did. */
+  readonly fill?: boolean | undefined
   /** Asks for tests that fail until the goal is reached, in place of the change itself. */
   readonly draftTests?: boolean | undefined
 }

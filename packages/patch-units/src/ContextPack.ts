@@ -13,6 +13,7 @@ import type { Briefing, File } from "./Briefing.js"
 import * as Corpus from "./internal/context/corpus.js"
 import { pack } from "./internal/context/packing.js"
 import { rank } from "./internal/context/ranking.js"
+import { neededBytes } from "./internal/context/sizing.js"
 import * as Tracing from "./internal/context/tracing.js"
 import type { PatchUnit } from "./PatchUnit.js"
 import { isForbidden } from "./Visibility.js"
@@ -27,8 +28,10 @@ export interface Options {
   readonly unit?: PatchUnit | undefined
   /** What the failing tests ran, from {@link trace}. */
   readonly executed?: ReadonlyArray<Executed> | undefined
-  /** For all the files' text and the outline together. Default: 80,000. */
+  /** The most for all the files' text and the outline together. Default: 80,000. */
   readonly maxBytes?: number | undefined
+  /** Use all of `maxBytes`, even where the failures or the unit's own files call for less. */
+  readonly fill?: boolean | undefined
 }
 
 /** Files, the likeliest first. */
@@ -45,10 +48,17 @@ const MAX_FAILURES = 200
 const MAX_TASK_LENGTH = 20_000
 /** Ranking says little about a handful of small files, so they are all shown. */
 const SMALL_PROJECT_BYTES = 24_000
+/** For the files of a unit that has a pack of its own. */
+const UNIT_BYTES = 24_000
+
+/** Whether the unit says what it is about: it has a pack of its own, and may not change whole trees of files. */
+const isNarrow = ({ context_pack, allowed_files }: PatchUnit): boolean =>
+  (context_pack?.files.length ?? 0) > 0 && !allowed_files.some((pattern) => Glob.normalize(pattern).includes("**"))
 
 /**
  * Ranks definitions by the task's words, the failures' tracebacks, and what the failing tests use and ran, then fills
- * the budget with the best. Ignored, binary and secret files are never in a pack.
+ * the budget with the best. Where failures locate the fault, it takes only the room that the likely places need. A unit
+ * with a pack of its own is shown those files and the failing tests. Ignored, binary and secret files are never in a pack.
  */
 export const build = (options: Options): Effect.Effect<ContextPack, VerifierError> =>
   Effect.gen(function* () {
@@ -71,14 +81,25 @@ export const build = (options: Options): Effect.Effect<ContextPack, VerifierErro
     const ranking = rank(corpus, { task, failures, pinned, executed: options.executed ?? [] })
     const isSmall =
       ranking.main.reduce((sum, path) => sum + (corpus.texts.get(path)?.length ?? 0), 0) <= SMALL_PROJECT_BYTES
-    const others = isSmall || ranking.pieces.length === 0 ? ranking.main : []
-    const { files, outline, omitted } = pack(corpus, ranking, others, maxBytes)
+    const own = [...new Set(pinned.map(({ path }) => path))].filter((path) => corpus.texts.has(path))
+    const isOwnOnly = unit !== undefined && own.length > 0 && isNarrow(unit)
+    const isSized = options.fill !== true && ranking.isLocated
+    const pieces = ranking.pieces.filter(({ span, isAside }) =>
+      isOwnOnly ? own.includes(span.path) : !(isSized && isAside)
+    )
+    const least = isOwnOnly ? UNIT_BYTES : isSmall ? 1.5 * SMALL_PROJECT_BYTES : 0
+    const needed = isSized ? neededBytes({ ...ranking, pieces }, corpus) : isOwnOnly ? 0 : maxBytes
+    const { files, outline, omitted } = pack(corpus, ranking, {
+      pieces,
+      others: isOwnOnly ? own : isSmall || pieces.length === 0 ? ranking.main : [],
+      maxBytes: options.fill === true ? maxBytes : Math.min(maxBytes, Math.max(least, needed))
+    })
     return { files, omitted: [...corpus.unread, ...omitted], ...(outline !== "" && { outline }) }
   }).pipe(Effect.withSpan("ContextPack.build"))
 
 /**
  * Runs up to ten red tests again, alone and in the sandbox, and gives the lines that they ran. It runs nothing where all
- * the source fits in a pack, where the runner cannot leave the other tests out, or in a language that cannot be traced.
+ * the source is shown anyway, where the runner cannot leave the other tests out, or in a language that cannot be traced.
  */
 export const trace = (options: {
   readonly baseline: Baseline.Baseline
@@ -88,7 +109,8 @@ export const trace = (options: {
     const { baseline, maxBytes = MAX_BYTES } = options
     const files = yield* baseline.snapshot.files
     const sources = files.filter(({ path }) => FileKinds.isSource(path) && !FileKinds.belongsToTests(path))
-    return sources.reduce((sum, { bytes }) => sum + bytes, 0) <= maxBytes ? [] : yield* Tracing.trace(baseline)
+    const fits = sources.reduce((sum, { bytes }) => sum + bytes, 0) <= Math.min(maxBytes, SMALL_PROJECT_BYTES)
+    return fits ? [] : yield* Tracing.trace(baseline)
   }).pipe(Effect.withSpan("ContextPack.trace"))
 
 const listed = (paths: ReadonlyArray<string>): string =>
@@ -101,9 +123,11 @@ export const briefing = (options: {
   /** What the failing tests ran, from {@link trace}. */
   readonly executed?: ReadonlyArray<Executed> | undefined
   readonly maxBytes?: number | undefined
+  /** See {@link Options.fill}. */
+  readonly fill?: boolean | undefined
 }): Effect.Effect<Briefing, VerifierError> =>
   Effect.gen(function* () {
-    const { unit, baseline, executed, maxBytes } = options
+    const { unit, baseline, executed, maxBytes, fill } = options
     const failures = Baseline.failures(baseline)
     // A fatal finding looks like a test that did not load, whose file is shown even if it is forbidden.
     const findings = baseline.results.flatMap(({ findings = [] }) =>
@@ -117,10 +141,11 @@ export const briefing = (options: {
       failures: located,
       unit,
       executed,
-      maxBytes
+      maxBytes,
+      fill
     })
     const cut = files.filter((file) => file.truncated).map((file) => file.path)
     if (cut.length > 0) yield* Effect.logInfo(`Shown to the model in excerpts: ${listed(cut)}`)
     if (omitted.length > 0) yield* Effect.logInfo(`No room to show the model: ${listed(omitted)}`)
-    return { unit, files, outline, failures: located, executed }
+    return { unit, files, outline, failures: located, executed, fill }
   })

@@ -20,6 +20,8 @@ const pack = (files: Record<string, string>, options: Partial<ContextPack.Option
 
 const failure = (id: string, file: string, message = "") => [{ id, file, kind: "assertion", message }]
 const paths = ({ files }: ContextPack.ContextPack) => files.map((file) => file.path)
+const bytesOf = ({ files, outline = "" }: ContextPack.ContextPack) =>
+  Buffer.byteLength(files.map(({ content }) => content).join("") + outline)
 
 describe("ContextPack", () => {
   it.each([
@@ -138,8 +140,6 @@ describe("definitions", () => {
   const large = (middle: string) => `import os\n\n${filler("a", 1500)}${middle}\n${filler("b", 1500)}`
   const contentOf = ({ files }: ContextPack.ContextPack, path: string) =>
     files.find((file) => file.path === path)?.content
-  const bytesOf = ({ files, outline = "" }: ContextPack.ContextPack) =>
-    Buffer.byteLength(files.map(({ content }) => content).join("") + outline)
 
   it("finds a method by the parts of its name, late in a long task, and numbers the gaps truly", async () => {
     const text = large(
@@ -271,6 +271,44 @@ describe("definitions", () => {
     )
     expect(found.map(paths)).toEqual([["a.py"], ["b.py"], ["a.py"]])
     expect(found[2]).toEqual(found[0])
+  })
+})
+
+describe("a pack's size", () => {
+  const task = "Settle each value"
+  const files = {
+    "README.md": "To settle a value, call settle.\n",
+    "till.py": `${filler("a", 1500)}def settle(value):\n    return totl(value)\n`
+  }
+  const failures = failure("till.py: F821", "till.py", "till.py:4502:12: F821 Undefined name `totl` in settle")
+
+  it("is small, and without docs, where a failure says where the fault is", async () => {
+    const found = await pack(files, { task, failures })
+    expect(found.files[0]?.content).toContain("return totl(value)")
+    expect(paths(found)).not.toContain("README.md")
+    expect(bytesOf(found)).toBeLessThan(20_000)
+  })
+
+  it.each([
+    ["there is no failure", {}],
+    ["a failure names no place", { failures: [{ id: "make", kind: "error", message: "exit 2" }] }],
+    ["the user chose it", { failures, fill: true }]
+  ])("is the whole budget where %s", async (_, options) => {
+    expect(bytesOf(await pack(files, { task, maxBytes: 60_000, ...options }))).toBeGreaterThan(50_000)
+  })
+
+  it("holds only a narrow unit's own files and its red tests", async () => {
+    const context_pack = { files: [{ path: "README.md", reason: "the manual" }] }
+    const tested = { ...files, "test_till.py": "import till\n\ndef test_it():\n    assert till.settle(1)\n" }
+    const shown = async (allowed_files: Array<string>, options = {}) =>
+      paths(await pack(tested, { task, unit: unit({ allowed_files, context_pack }), ...options }))
+    expect(await shown(["README.md", "docs/*"])).toEqual(["README.md"])
+    expect(await shown(["till.py"], { failures: failure("test_till.py::test_it", "test_till.py") })).toEqual([
+      "test_till.py",
+      "till.py",
+      "README.md"
+    ])
+    expect(await shown(["**"])).toContain("till.py")
   })
 })
 

@@ -37,7 +37,8 @@ const searchUnit = (
     yield* Effect.logInfo(`${job.plan === undefined ? "Baseline" : `Unit ${unit.patch_id}`}: ${standing}.`)
     const maxBytes = contextBytes(job, delegates)
     const executed = yield* ContextPack.trace({ baseline, maxBytes })
-    const briefing = yield* ContextPack.briefing({ unit, baseline, executed, maxBytes })
+    const fill = job.contextBytes !== undefined
+    const briefing = yield* ContextPack.briefing({ unit, baseline, executed, maxBytes, fill })
     const proposer = (delegate: Delegate) =>
       patchProposer(job, delegate, { snapshot, briefing, maxBytes, verifier, timeout })
     return yield* search({ task: unit.goal, proposer, verifier, baseline: briefing.failures }, job.search, delegates)

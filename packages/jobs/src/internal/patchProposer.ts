@@ -9,10 +9,13 @@ import type { Input } from "./fixInput.js"
 
 type Job = typeof Input.Type
 
-/** Half of a model's window, at about three bytes a token, leaves room for the failures and the reply. */
+/**
+ * The most that a pack may take. Half of a model's window, at about three bytes a token, leaves room for the failures
+ * and the reply. A large window is no reason to pay for more than the usual.
+ */
 export const contextBytes = (job: Job, { model }: Delegates): number | undefined => {
   const tokens = isModel(model) ? model.contextTokens : undefined
-  return job.contextBytes ?? (tokens === undefined ? undefined : Math.min(tokens * 1.5, 200_000))
+  return job.contextBytes ?? (tokens === undefined ? undefined : Math.min(tokens * 1.5, 80_000))
 }
 
 export const patchProposer = (

@@ -50,8 +50,15 @@ const outlineOf = (spans: ReadonlyArray<Span & { readonly name?: string }>, maxB
   return [...rows].map(([path, row]) => `${path}: ${inOrder(row).join(", ")}`).join("\n")
 }
 
-/** `others` are files to add, whole, if room is left. */
-export const pack = (corpus: Corpus, ranking: Ranking, others: ReadonlyArray<string>, maxBytes: number): Packed => {
+interface Options {
+  /** The pieces that may be shown. The rest of the ranking is only outlined. */
+  readonly pieces: Ranking["pieces"]
+  /** Files to add, whole, if room is left. */
+  readonly others: ReadonlyArray<string>
+  readonly maxBytes: number
+}
+
+export const pack = (corpus: Corpus, ranking: Ranking, { pieces, others, maxBytes }: Options): Packed => {
   const shown = new Map<string, { readonly excerpt: Excerpt.Excerpt; readonly reason: string }>()
   const outlineBytes = Math.floor(maxBytes * SHARE.outline)
   let room = maxBytes - outlineBytes
@@ -83,10 +90,10 @@ export const pack = (corpus: Corpus, ranking: Ranking, others: ReadonlyArray<str
   }
 
   for (const scene of ranking.scenes.slice(0, 1)) showScene(scene)
-  for (const piece of ranking.pieces.slice(0, LEADING_PIECES)) show(piece)
+  for (const piece of pieces.slice(0, LEADING_PIECES)) show(piece)
   for (const scene of ranking.scenes.slice(1)) showScene(scene)
   let misses = 0
-  for (const piece of ranking.pieces) {
+  for (const piece of pieces) {
     const isOpen = shown.size < MAX_FILES || shown.has(piece.span.path)
     if (isOpen && show(piece) === undefined && ++misses > MAX_MISSES) break
   }

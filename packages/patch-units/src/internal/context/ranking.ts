@@ -15,13 +15,23 @@ export interface Choice {
   readonly reason: () => string
 }
 
+export interface Ranked extends Choice {
+  readonly span: Piece
+  /** Log odds, up to a constant. */
+  readonly score: number
+  /** It lies in docs, data or others' code, which neither the job nor a failure names. */
+  readonly isAside: boolean
+}
+
 export interface Ranking {
   /** The project's own source files, without tests, docs and the like. */
   readonly main: ReadonlyArray<string>
   /** The failing tests' own lines and the lines of findings, in the order of the failures. */
   readonly scenes: ReadonlyArray<Choice>
+  /** Whether a failure leads to a place in the project. A time-out or a bare exit code does not. */
+  readonly isLocated: boolean
   /** The pieces with any sign of relevance, the likeliest first. */
-  readonly pieces: ReadonlyArray<Choice & { readonly span: Piece }>
+  readonly pieces: ReadonlyArray<Ranked>
 }
 
 interface Options {
@@ -76,10 +86,11 @@ export const rank = (corpus: Corpus, options: Options): Ranking => {
   const { task, failures, executed } = options
   const imports = Imports.make(corpus)
   const documents = [...corpus.documents.values()]
+  const asides = new Set(documents.filter(isAside).map(({ path }) => path))
   const priors = new Map(
-    documents.map((document) => [
-      document.path,
-      (FileKinds.belongsToTests(document.path) ? PRIOR.test : 0) + (isAside(document) ? PRIOR.aside : 0)
+    documents.map(({ path }) => [
+      path,
+      (FileKinds.belongsToTests(path) ? PRIOR.test : 0) + (asides.has(path) ? PRIOR.aside : 0)
     ])
   )
   const ground = { corpus, imports, isMain: (path: string) => priors.get(path) === 0 }
@@ -136,8 +147,18 @@ export const rank = (corpus: Corpus, options: Options): Ranking => {
         span,
         reason: () => (FileKinds.belongsToTests(span.path) ? "holds a failing test" : "named in a failure")
       })),
+    isLocated: scenes.some(({ code, frames }) => code.length > 0 || frames.some(({ line }) => line !== undefined)),
     pieces: scored
       .filter(({ score }) => score >= least)
-      .map(({ piece }) => ({ span: piece, reason: () => reasonFor(piece) }))
+      .map(({ piece, score }) => ({
+        span: piece,
+        score,
+        isAside:
+          asides.has(piece.path) &&
+          !named.has(piece.path) &&
+          signals.frames.file.strength(piece) + signals.tests.data.strength(piece) + signals.ran.any.strength(piece) ===
+            0,
+        reason: () => reasonFor(piece)
+      }))
   }
 }
