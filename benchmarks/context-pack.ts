@@ -1,71 +1,87 @@
 /**
- * How often a context pack shows every line that a real fix changed, with three on each side, beside BM25 windows.
+ * How often a context pack shows the lines that a real fix changed, with three on each side, and how long the prompt is.
  *
  *   npm run bench -- benchmarks/context-pack.ts SWE-BENCH.json CLONES [ENVIRONMENTS]
  *
- * CLONES holds clones named as on GitHub (`sympy`, `flask`); rows of other projects are skipped. ENVIRONMENTS holds a
- * virtual environment with pytest for some of them, under the same names. With it, the rows' red tests are run too.
+ * CLONES holds clones named as on GitHub (`sympy`, `echo`, `SWE-gen-Go`); tasks of other projects are skipped.
+ * ENVIRONMENTS holds a virtual environment with pytest for some of SWE-bench's projects, under the same names. With it,
+ * their rows' red tests are run too.
  */
 import * as ContextPack from "@coder/patch-units/ContextPack"
+import * as Planner from "@coder/patch-units/Planner"
 import * as Workspace from "@coder/verifier/Workspace"
 import * as NodeContext from "@effect/platform-node/NodeContext"
 import { groupBy } from "effect/Array"
 import * as Effect from "effect/Effect"
-import { checkOut, type Instance, instances, neededLines, stored } from "./context-pack/data.js"
+import { sumAll } from "effect/Number"
+import { checkOut, type Instance, instances, stored, type Task } from "./context-pack/data.js"
+import { type Hunk, hunksOf, shows } from "./context-pack/hunks.js"
+import { firstPromptTokens } from "./context-pack/prompt.js"
 import { type Red, red } from "./context-pack/red.js"
+import * as SweGen from "./context-pack/swe-gen.js"
 import { fill, isSearched, rankWindows } from "./context-pack/windows.js"
+import { median } from "./median.js"
 
-const BUDGETS = [80_000, 24_000]
 /** The red tests are run for at most about this many rows of a project, evenly spaced. */
 const RED_ROWS = 26
+const BASELINE_BYTES = 80_000
 
 interface Score {
   readonly method: string
-  readonly maxBytes: number
-  readonly isHeldOut: boolean
-  readonly isShown: boolean
+  readonly task: Task
+  /** For each place of the fix. */
+  readonly shown: ReadonlyArray<boolean>
+  readonly tokens?: number
 }
 
-/** Reads the pack as a model would, by the numbers at its gaps. */
-const shows = ({ files }: ContextPack.ContextPack, path: string, line: number): boolean => {
-  const content = files.find((file) => file.path === path)?.content
-  const gaps = Array.from(content?.matchAll(/^\[\.\.\. lines (\d+)-(\d+) left out/gm) ?? [])
-  return content !== undefined && !gaps.some(([, from, to]) => Number(from) <= line && line <= Number(to))
-}
-
-const score = (instance: Instance, found?: Red) =>
+const score = (task: Task, found?: Red & { readonly tests: string }) =>
   Effect.gen(function* () {
-    const { problem_statement: task, isHeldOut } = instance
-    const snapshot = stored(instance, found ? instance.test_patch : "")
-    const needed = neededLines(instance.patch)
-    const searched = yield* snapshot.read((yield* snapshot.files).map(({ path }) => path).filter(isSearched))
-    const windows = rankWindows(searched, [task, ...(found?.failures ?? []).map(({ message }) => message)].join("\n"))
-    const given = found ? "red tests" : "issue alone"
+    const { problem_statement: text, language } = task
+    const { failures = [], executed, tests } = found ?? {}
+    const snapshot = stored(task, tests)
+    const hunks = hunksOf(task.patch)
+    const given = `${language}, ${found ? "red tests" : "issue alone"}`
+    const unit = Planner.single({ task: text, commands: [["pytest", "-q"]] })
+    const ways = found
+      ? { coder: { executed }, "no trace": {}, "all 80 kB": { executed, fill: true } }
+      : { coder: {}, "24 kB": { maxBytes: 24_000 } }
     const scores: Array<Score> = []
-    const note = (method: string, maxBytes: number, has: (path: string, line: number) => boolean) =>
-      scores.push({
-        method: `${given}: ${method}`,
-        maxBytes,
-        isHeldOut,
-        isShown: needed.every((place) => has(...place))
-      })
-    for (const maxBytes of BUDGETS) {
-      const kept = fill(windows, maxBytes)
-      note("BM25", maxBytes, (path, line) =>
-        kept.some((each) => each.path === path && each.first <= line && line <= each.last)
-      )
-      for (const executed of found ? [undefined, found.executed] : [undefined]) {
-        const pack = yield* ContextPack.build({ snapshot, task, failures: found?.failures, executed, maxBytes })
-        note(found && !executed ? "coder, no trace" : "coder", maxBytes, (path, line) => shows(pack, path, line))
-      }
+    for (const [way, options] of Object.entries(ways)) {
+      const pack = yield* ContextPack.build({ snapshot, task: text, failures, ...options })
+      const tokens = yield* firstPromptTokens(snapshot, { ...pack, unit, failures })
+      scores.push({ method: `${given}: ${way}`, task, shown: hunks.map((hunk) => shows(pack, hunk)), tokens })
     }
-    console.error(instance.instance_id, given, scores.map(({ isShown }) => Number(isShown)).join(""))
+    if (language === "Python") {
+      const searched = yield* snapshot.read((yield* snapshot.files).map(({ path }) => path).filter(isSearched))
+      const query = [text, ...failures.map(({ message }) => message)].join("\n")
+      const kept = fill(rankWindows(searched, query), BASELINE_BYTES)
+      const has = ({ path, lines }: Hunk) =>
+        lines.every((line) => kept.some((each) => each.path === path && each.first <= line && line <= each.last))
+      scores.push({ method: `${given}: BM25`, task, shown: hunks.map(has) })
+    }
+    console.error(task.instance_id, given, ...scores.map(({ shown }) => shown.map(Number).join("")))
     return scores
   })
 
-const share = (scores: ReadonlyArray<Score>): string => {
-  const shown = scores.filter(({ isShown }) => isShown).length
-  return `${shown}/${scores.length} (${Math.round((100 * shown) / scores.length)}%)`
+const summary = (scores: ReadonlyArray<Score>) => {
+  const places = scores.flatMap(({ shown }) => shown)
+  const tokens = scores.flatMap((one) => one.tokens ?? [])
+  const shares = scores.map(({ shown }) => shown.filter(Boolean).length / shown.length)
+  return {
+    "all shown": `${shares.filter((share) => share === 1).length}/${scores.length}`,
+    places: `${places.filter(Boolean).length}/${places.length}`,
+    "mean share": `${Math.round((100 * sumAll(shares)) / scores.length)}%`,
+    ...(tokens.length > 0 && {
+      "median tokens": median(tokens),
+      "mean tokens": Math.round(sumAll(tokens) / tokens.length)
+    })
+  }
+}
+
+const report = (title: string, scores: ReadonlyArray<Score>): void => {
+  console.log(title)
+  const groups = Object.entries(groupBy(scores, ({ method }) => method))
+  console.table(Object.fromEntries(groups.map(([method, group]) => [method, summary(group)])))
 }
 
 /** On a real snapshot. The time that git takes to hand over the files is in the wall time only. */
@@ -90,24 +106,23 @@ const main = (file: string, clones: string, environments: string | undefined) =>
   Effect.gen(function* () {
     const projects = Object.values(groupBy(instances(file, clones), ({ project }) => project))
     const newest = projects.toSorted((a, b) => b.length - a.length)[0]?.at(-1)
-    if (newest === undefined) return console.error(`${clones} holds no clone of a project in ${file}.`)
-    yield* time(newest)
+    if (newest !== undefined) yield* time(newest)
     const scores: Array<Score> = []
     for (const rows of projects) {
       for (const [index, instance] of rows.entries()) {
         scores.push(...(yield* score(instance)))
         if (environments === undefined || index % Math.ceil(rows.length / RED_ROWS) !== 0) continue
         const found = yield* red(instance, environments)
-        if (found !== undefined) scores.push(...(yield* score(instance, found)))
+        if (found !== undefined) scores.push(...(yield* score(instance, { ...found, tests: instance.test_patch })))
       }
     }
-    const groups = Object.entries(groupBy(scores, ({ method, maxBytes }) => `${maxBytes / 1000} kB, ${method}`))
-    const columns = (group: ReadonlyArray<Score>) => ({
-      all: share(group),
-      "tuned on": share(group.filter(({ isHeldOut }) => !isHeldOut)),
-      "held out": share(group.filter(({ isHeldOut }) => isHeldOut))
-    })
-    console.table(Object.fromEntries(groups.map(([name, group]) => [name, columns(group)])))
+    for (const task of SweGen.tasks(clones)) scores.push(...(yield* score(task)))
+    if (scores.length === 0) return console.error(`${clones} holds no clone of a project with tasks.`)
+    report("All", scores)
+    report(
+      "Held out",
+      scores.filter(({ task }) => task.isHeldOut)
+    )
   })
 
 const [file, clones, environments] = process.argv.slice(2)

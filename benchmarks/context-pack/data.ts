@@ -1,6 +1,7 @@
 /** Rows of SWE-bench Lite, and their repositories as they were. */
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { execFileSync } from "node:child_process"
 import * as Fs from "node:fs"
@@ -18,20 +19,26 @@ const Row = Schema.Struct({
   FAIL_TO_PASS: Schema.parseJson(Schema.Array(Schema.String))
 })
 
-export type Instance = typeof Row.Type & {
+/** An issue and its real fix. */
+export interface Task extends Pick<typeof Row.Type, "instance_id" | "base_commit" | "problem_statement" | "patch"> {
+  readonly language: string
   readonly project: string
   readonly clone: string
-  /** Every second row of a project, by date, was held out when the ranking's weights were chosen. */
+  /** A diff that turns the base commit into the code to be fixed. */
+  readonly setUp?: string
+  /** Whether it was left out when the ranking was tuned. */
   readonly isHeldOut: boolean
 }
 
-/** The rows whose repository has a clone in `clones`, by project and date. */
+export type Instance = typeof Row.Type & Task
+
+/** The rows whose repository has a clone in `clones`, by project and date. Every second one is held out. */
 export const instances = (file: string, clones: string): ReadonlyArray<Instance> =>
   Schema.decodeUnknownSync(Schema.parseJson(Schema.Array(Row)))(Fs.readFileSync(file, "utf8"))
     .map((row) => ({ ...row, project: Path.basename(row.repo), clone: Path.resolve(clones, Path.basename(row.repo)) }))
     .filter(({ clone }) => Fs.existsSync(clone))
     .toSorted((a, b) => `${a.project} ${a.created_at}`.localeCompare(`${b.project} ${b.created_at}`))
-    .map((row, index) => ({ ...row, isHeldOut: index % 2 === 1 }))
+    .map((row, index) => ({ ...row, language: "Python", isHeldOut: index % 2 === 1 }))
 
 export const scratch = Fs.mkdtempSync(Path.join(Os.tmpdir(), "coder-benchmark-"))
 process.on("exit", () => Fs.rmSync(scratch, { recursive: true }))
@@ -40,17 +47,21 @@ process.on("exit", () => Fs.rmSync(scratch, { recursive: true }))
 export const git = (clone: string, args: ReadonlyArray<string>, input = ""): Buffer =>
   execFileSync("git", ["-C", clone, ...args], {
     input,
+    stdio: "pipe",
     maxBuffer: 2 ** 30,
     env: { ...process.env, GIT_INDEX_FILE: Path.join(scratch, "index") }
   })
 
-const stage = ({ clone, base_commit }: Instance, diff: string): void => {
+const stage = ({ clone, base_commit, setUp = "" }: Task, diff: string): void => {
   git(clone, ["read-tree", base_commit])
-  if (diff !== "") git(clone, ["apply", "--cached", "--whitespace=nowarn"], diff)
+  for (const each of [setUp, diff]) if (each !== "") git(clone, ["apply", "--cached", "--whitespace=nowarn"], each)
 }
 
+/** Whether the clone has the task's commit, and the fix applies there. */
+export const applies = (task: Task): boolean => Either.isRight(Either.try(() => stage(task, task.patch)))
+
 /** Writes the base commit, with a diff applied, to a folder that lasts until the next call. */
-export const checkOut = (instance: Instance, diff = ""): string => {
+export const checkOut = (instance: Task, diff = ""): string => {
   const folder = Path.join(scratch, instance.project)
   Fs.rmSync(folder, { recursive: true, force: true })
   Fs.mkdirSync(folder)
@@ -76,7 +87,7 @@ const load = (clone: string, ids: ReadonlyArray<string>): void => {
 const unused = () => Effect.dieMessage("A pack only reads.")
 
 /** The same content, read from the clone's objects. Recording 130 real snapshots would take most of the run. */
-export const stored = (instance: Instance, diff = ""): Snapshot => {
+export const stored = (instance: Task, diff = ""): Snapshot => {
   stage(instance, diff)
   const entries = git(instance.clone, ["ls-files", "--stage", "-z"])
     .toString()
@@ -100,16 +111,3 @@ export const stored = (instance: Instance, diff = ""): Snapshot => {
     writeBack: unused
   }
 }
-
-/** The lines of the old files that a diff's hunks hold: those changed, and three on each side. Counted from 1. */
-export const neededLines = (diff: string): ReadonlyArray<readonly [path: string, line: number]> =>
-  diff
-    .split(/^--- a\//m)
-    .flatMap((section) =>
-      Array.from(section.matchAll(/^@@ -(\d+)(?:,(\d+))?/gm)).flatMap(([, start, count = "1"]) =>
-        Array.from(
-          { length: Number(count) },
-          (_, index) => [section.split("\n")[0] ?? "", Number(start) + index] as const
-        )
-      )
-    )
