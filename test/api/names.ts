@@ -35,6 +35,7 @@ export const DOCUMENTED: Record<string, Record<string, ReadonlyArray<string>>> =
   },
   delegates: {
     Model: [],
+    Anthropic: ["model"],
     OpenAi: ["model"],
     Local: ["model"],
     Scripted: ["model"],

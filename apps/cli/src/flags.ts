@@ -66,7 +66,7 @@ export const withShared = <Args extends Array<unknown>, Own extends Record<strin
     .option("-k <n>", "drafts before any repair (default: 3)", count(1))
     .option("--tree-depth <n>", "repairs (default: 2)", count(0))
     .option("--fusion-k <n>", "generations from each fusion delegate (default: 2)", count(0))
-    .option("--concurrency <n>", "generations at once (default: 4)", count(1))
+    .option("--concurrency <n>", "generations at once; fix makes one at a time (default: 4)", count(1))
     .optionsGroup("Tests:")
     .option(
       "--test-timeout <seconds>",

@@ -82,6 +82,16 @@ describe("trust", () => {
     expect((await draft()).code).toBe(2)
   })
 
+  it("is needed for type: anthropic, whose key doctor then checks", async () => {
+    const { url } = await model()
+    const entry = `{ name: c, type: anthropic, url: "${url}", model: m, api_key_env: MY_KEY }`
+    const home = project({ "coder.yaml": `delegates:\n  - ${entry}\n` })
+    const env = { MY_KEY: "sk-env" }
+    expect((await home.coder(DRAFT, { env })).stderr).toContain("coder trust")
+    expect((await home.coder(["trust"])).stdout).toContain("MY_KEY")
+    expect((await home.coder(["doctor"], { env })).stdout).toContain(`${url} serves m`)
+  })
+
   it.each([
     "sandbox:\n  network: true\n",
     "sandbox:\n  writable: [..]\n",

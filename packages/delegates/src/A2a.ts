@@ -12,7 +12,7 @@ import * as Schema from "effect/Schema"
 import { randomUUID } from "node:crypto"
 import { rejected, unavailable, unusable } from "./internal/errors.js"
 import { patientFetch, rootCause } from "./internal/network.js"
-import { BadAnswer, maybe, MOST_BYTES, textOf } from "./internal/openai/wire.js"
+import { BadAnswer, maybe, MOST_BYTES, textOf } from "./internal/endpoint/wire.js"
 import { CAP_OTHERWISE, forfeit } from "./internal/uncounted.js"
 import type { Message, Model, Status } from "./Model.js"
 

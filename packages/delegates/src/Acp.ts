@@ -56,7 +56,7 @@ export const proposer = ({ agent, snapshot, briefing }: Options): Proposer<Patch
       const from = resumable(briefing.unit, request)
       const start = from === undefined ? snapshot : yield* snapshot.patched(from.diff)
       const copy = yield* start.copy({ fresh: true })
-      const prompt = sections(assignment(briefing, request, from !== undefined, PROMPT_TOKENS), INSTRUCTIONS)
+      const prompt = sections(...assignment(briefing, request, from !== undefined, PROMPT_TOKENS), INSTRUCTIONS)
       const mask = yield* Mask.forSending(prompt)
       const turn = yield* Turn.take(agent, copy.directory, yield* mask.hide(prompt))
       const left = yield* copy.snapshot

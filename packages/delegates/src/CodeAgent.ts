@@ -6,7 +6,7 @@ import type { Patch } from "@coder/verifier/Patch"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import { assignment } from "./internal/agent/assignment.js"
+import { type Assignment, assignment } from "./internal/agent/assignment.js"
 import { dispatch } from "./internal/agent/dispatch.js"
 import * as Loop from "./internal/agent/loop.js"
 import type { Job, Options } from "./internal/agent/options.js"
@@ -14,6 +14,7 @@ import * as AgentSession from "./internal/agent/session.js"
 import { resumable } from "./internal/agent/start.js"
 import { contradiction, OFFER } from "./internal/contradiction.js"
 import { asUnavailable, unusable } from "./internal/errors.js"
+import { sections, userMessages } from "./internal/prompts/sections.js"
 import { temperature } from "./internal/prompts/variation.js"
 import * as Tool from "./Tool.js"
 
@@ -52,20 +53,23 @@ export interface CodeAgent {
 const work = (
   options: Options,
   job: Omit<Job, "task">,
-  task: (room: number) => string
+  task: (room: number) => Assignment
 ): ReturnType<CodeAgent["run"]> => {
   const { model, guardrails = [], maxTurns = 30, maxRepeats = 3 } = options
   const tools = (options.tools ?? Tool.defaults).filter(({ name }) => options.shell !== false || name !== "shell")
   return Effect.gen(function* () {
     const session = yield* AgentSession.open({ ...options, ...job, judge: options.judge ?? model })
-    const goal = options.goal === undefined ? "" : `\n\n# A reviewer will also require\n${options.goal}`
+    const goal = options.goal === undefined ? "" : `# A reviewer will also require\n${options.goal}`
     const { error, ...ending } = yield* Loop.run({
       model,
       temperature: job.temperature ?? model.temperature,
-      opening: (room) => [
-        { role: "system", content: options.systemPrompt ?? systemPrompt },
-        { role: "user", content: task(room) + goal }
-      ],
+      opening: (room) => {
+        const [shared, own] = task(room)
+        return [
+          { role: "system", content: options.systemPrompt ?? systemPrompt },
+          ...userMessages([shared, sections(own, goal)], "")
+        ]
+      },
       tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
       execute: dispatch(tools, guardrails, session.context),
       decide: session.decide,
@@ -87,7 +91,7 @@ const work = (
  *
  * @example CodeAgent.make({ model, shell: false }).run({ task, snapshot, unit })
  */
-export const make = (options: Options): CodeAgent => ({ run: (job) => work(options, job, () => job.task) })
+export const make = (options: Options): CodeAgent => ({ run: (job) => work(options, job, () => [job.task, ""]) })
 
 /** Options of {@link proposer}. */
 export interface ProposerOptions extends Options, Pick<Job, "snapshot" | "verifier"> {

@@ -9,7 +9,7 @@ import { answerRoom, converse } from "./internal/conversation.js"
 import { asUnavailable } from "./internal/errors.js"
 import { answer } from "./internal/lookup/answers.js"
 import { distinct, type Query } from "./internal/lookup/queries.js"
-import { editsPrompt, inherited, spareRoom } from "./internal/prompts/edits.js"
+import { editsPrompt, inherited, type Prompt, sizeOf } from "./internal/prompts/edits.js"
 import { promptRoom } from "./internal/prompts/fit.js"
 import { temperature } from "./internal/prompts/variation.js"
 import { refreshed, shifted } from "./internal/repair.js"
@@ -25,7 +25,7 @@ export interface Options {
   readonly maxBytes?: number | undefined
 }
 
-const isShownWhole = ({ files }: Briefing, query: Query): boolean =>
+const isShownWhole = ({ files }: Prompt, query: Query): boolean =>
   query.kind === "READ" && files.some(({ path, truncated }) => path === query.path && !truncated)
 
 /**
@@ -48,13 +48,15 @@ export const proposer = ({ model, snapshot, briefing, maxBytes }: Options): Prop
         const failures = request.parent?.verdict.failures ?? []
         const current = earlier && parent ? yield* refreshed(briefing, parent, earlier, failures, maxBytes) : briefing
 
+        const briefings = { first: briefing, current }
+        const bare = editsPrompt(briefings, request, [], room)
         const parents = (request.parent && asked.get(request.parent.id)) ?? []
         const wanted = distinct([...parents, ...[...asked.values()].reverse().flat()])
-          .filter((query) => !isShownWhole(current, query))
+          .filter((query) => !isShownWhole(bare, query))
           .map((query) => (earlier === undefined ? query : shifted(query, earlier)))
         // The pack makes way for what a repair's parent needed, and for a model that ran out of rounds.
         const isNeeded = parents.length > 0 || (request.rejected ?? []).length > 0
-        const tokens = Math.max(isNeeded ? answerRoom(room) : 0, spareRoom(current, request, room))
+        const tokens = Math.max(isNeeded ? answerRoom(room) : 0, room - sizeOf(bare.messages))
         const recalled = yield* answer({ snapshot: parent ?? snapshot, unit }, wanted, Math.min(tokens, room / 2))
         asked.set(request.id, parents)
 
@@ -65,7 +67,7 @@ export const proposer = ({ model, snapshot, briefing, maxBytes }: Options): Prop
           unit,
           base: snapshot,
           parent,
-          prompt: (tokens) => editsPrompt(current, request, recalled, tokens),
+          prompt: (tokens) => editsPrompt(briefings, request, recalled, tokens),
           recalled,
           onAsk: (queries) => Effect.sync(() => asked.set(request.id, [...queries, ...(asked.get(request.id) ?? [])]))
         })

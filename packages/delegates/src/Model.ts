@@ -15,16 +15,21 @@ export interface ToolCall {
   readonly opaque?: Opaque | undefined
 }
 
+interface Cacheable {
+  /** Later calls will repeat the conversation up to the end of this message, so a provider should cache that much. */
+  readonly cache?: boolean | undefined
+}
+
 /** One turn of a conversation. */
 export type Message =
-  | { readonly role: "system" | "user"; readonly content: string }
+  | ({ readonly role: "system" | "user"; readonly content: string } & Cacheable)
   | {
       readonly role: "assistant"
       readonly content: string
       readonly toolCalls?: ReadonlyArray<ToolCall> | undefined
       readonly opaque?: Opaque | undefined
     }
-  | { readonly role: "tool"; readonly content: string; readonly toolCallId: string }
+  | ({ readonly role: "tool"; readonly content: string; readonly toolCallId: string } & Cacheable)
 
 /** A tool as a model sees it. */
 export interface ToolSpec {
@@ -81,6 +86,8 @@ export interface Model extends Settings {
   readonly name: string
   /** Retries what is transient. Interruption aborts the call. */
   readonly complete: (request: Request) => Effect.Effect<Reply, ProposerError>
+  /** Whether it heeds a message's `cache`. If not, it never gets two user messages in a row: they are joined. */
+  readonly takesBreakpoints?: boolean | undefined
   /** The most calls that it can usefully serve at once. */
   readonly concurrency?: number | undefined
   /** The size of its context window, where known. Prompts are cut to fit. */

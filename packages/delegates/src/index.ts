@@ -1,4 +1,5 @@
 export * as Acp from "./Acp.js"
+export * as Anthropic from "./Anthropic.js"
 export * as CodeAgent from "./CodeAgent.js"
 export * as Edits from "./Edits.js"
 export * as Local from "./Local.js"

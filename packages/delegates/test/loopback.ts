@@ -61,3 +61,45 @@ export const json =
 export const failure = (status: number, message: string, headers: object = {}) =>
   json(status, { error: { message } }, headers)
 export const fine = stream(delta({ content: "o" }), delta({ content: "k" }, "stop"), usage(5), "[DONE]")
+
+type Block = Record<string, unknown>
+
+/** The events that fill one block of Anthropic's, after its empty start. */
+const filling = ({ text, thinking, signature, input }: Block): ReadonlyArray<object> => {
+  const halves = (whole: string) => [whole.slice(0, 3), whole.slice(3)]
+  if (typeof text === "string") return halves(text).map((piece) => ({ type: "text_delta", text: piece }))
+  if (typeof thinking === "string") {
+    const pieces = halves(thinking).map((piece) => ({ type: "thinking_delta", thinking: piece }))
+    return [...pieces, { type: "signature_delta", signature }]
+  }
+  if (input === undefined) return []
+  return halves(JSON.stringify(input)).map((partial_json) => ({ type: "input_json_delta", partial_json }))
+}
+
+const EMPTY: Record<string, Block> = {
+  text: { text: "" },
+  thinking: { thinking: "", signature: "" },
+  tool_use: { input: {} }
+}
+
+/** A reply of Anthropic's Messages API, streamed or whole as the request asks. */
+export const message =
+  (content: ReadonlyArray<Block>, counts: Record<string, number>, stop_reason = "end_turn"): Handler =>
+  (response, request) => {
+    if (request.body["stream"] !== true) return json(200, { content, stop_reason, usage: counts })(response, request)
+    stream(
+      { type: "message_start", message: { content: [], stop_reason: null, usage: { ...counts, output_tokens: 1 } } },
+      { type: "ping" },
+      ...content.flatMap((block, index) => [
+        { type: "content_block_start", index, content_block: { ...block, ...EMPTY[String(block["type"])] } },
+        ...filling(block).map((piece) => ({ type: "content_block_delta", index, delta: piece })),
+        { type: "content_block_stop", index }
+      ]),
+      {
+        type: "message_delta",
+        delta: { stop_reason },
+        usage: { input_tokens: null, output_tokens: counts["output_tokens"] }
+      },
+      { type: "message_stop" }
+    )(response, request)
+  }

@@ -2,12 +2,12 @@
 import { a2a } from "./internal/delegates/a2a.js"
 import { acp } from "./internal/delegates/acp.js"
 import type { DelegateType } from "./internal/delegates/definition.js"
+import { anthropic, openai } from "./internal/delegates/endpoints.js"
 import { local } from "./internal/delegates/local.js"
-import { openai } from "./internal/delegates/openai.js"
 
 export { isModel } from "./internal/agent.js"
 
-export const TYPES = { openai, acp, local, a2a }
+export const TYPES = { openai, acp, local, a2a, anthropic }
 
 type Configs = { readonly [Name in keyof typeof TYPES]: (typeof TYPES)[Name]["schema"]["Type"] }
 

@@ -7,9 +7,9 @@ import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
 import { join } from "node:path"
-import { delta, failure, type Handler, json, serve, stream } from "../../delegates/test/loopback.js"
+import { delta, failure, type Handler, json, message, serve, stream } from "../../delegates/test/loopback.js"
 import { Delegate, Fix, Solve } from "../src/index.js"
-import { type Body, type Provider, PROVIDERS, REASONING, type Turn } from "./providers.js"
+import { type Body, type Provider, PROVIDERS, REASONING, THINKING, type Turn } from "./providers.js"
 
 /** It makes every first prompt too long for a small window. */
 const BULK = Array.from({ length: 700 }, (_, at) => `# answer, note ${at} of the many\n`).join("")
@@ -24,9 +24,11 @@ const AGENT: ReadonlyArray<Turn> = [
 const think = (body: Body): Turn | undefined => {
   const history = body.messages ?? body.input ?? []
   if (body["tools"] !== undefined) {
-    return AGENT[history.filter((one) => one["role"] === "tool" || one["type"] === "function_call_output").length]
+    return AGENT[
+      JSON.stringify(history).match(/"role":"tool"|"type":"(function_call_output|tool_result)"/g)?.length ?? 0
+    ]
   }
-  const isFix = JSON.stringify(history).includes("SEARCH")
+  const isFix = JSON.stringify(body).includes("SEARCH")
   return { text: isFix ? "answer.txt\n```\n42\n```" : "```python\ndef add(a, b):\n    return a + b\n```" }
 }
 
@@ -46,6 +48,11 @@ const asResponse = ({ text, call }: Turn): Handler => {
   )
 }
 
+const asMessage = (provider: Provider, { text, call }: Turn): Handler => {
+  const block = call ? { type: "tool_use", id: `c_${call.name}`, ...call } : { type: "text", text }
+  return message([THINKING, block], { output_tokens: 100, ...provider.usage }, call ? "tool_use" : "end_turn")
+}
+
 const asChat = (provider: Provider, body: Body, turn: Turn): Handler => {
   const { text, call } = turn
   const wired = call && { name: call.name, arguments: JSON.stringify(call.input) }
@@ -60,7 +67,7 @@ const mock = (provider: Provider) => {
   const asked: Array<string> = []
   const count = { calls: 0, refusals: 0, longest: 0 }
   const choose = (url: string, body: Body): Handler => {
-    if (!/completions|responses/.test(url)) {
+    if (!/completions|responses|messages/.test(url)) {
       const page = provider.pages?.(asked)[url]
       asked.push(url)
       return page === undefined ? failure(404, "Not Found") : json(200, page)
@@ -73,6 +80,7 @@ const mock = (provider: Provider) => {
       return json(400, refusal)
     }
     count.longest = Math.max(count.longest, tokens)
+    if (url.endsWith("messages")) return asMessage(provider, turn)
     return url.endsWith("responses") ? asResponse(turn) : asChat(provider, body, turn)
   }
   const handler: Handler = (response, request) => choose(request.url ?? "", request.body)(response, request)
@@ -90,7 +98,13 @@ layer(Layer.merge(NodeContext.layer, Logger.minimumLogLevel(LogLevel.Warning)), 
       const { count, handler } = mock(provider)
       const { origin } = yield* serve(handler)
       const price = { input: 1, cached: 0.1, output: 10 }
-      const model = yield* Delegate.open({ name: "m", type: "openai", url: `${origin}/v1`, model: "m", price })
+      const model = yield* Delegate.open({
+        name: "m",
+        type: provider.type ?? "openai",
+        url: `${origin}/v1`,
+        model: "m",
+        price
+      })
       const search = { budget: 1, maxCostUsd: 50 }
       const job = { directory, task: "Make answer.txt hold 42, as notes.py says", commands: ["sh check.sh"], search }
       const costUsd = provider.costUsd ?? 0.006

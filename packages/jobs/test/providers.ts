@@ -16,6 +16,8 @@ export interface Turn {
 export interface Provider {
   readonly name: string
   readonly source: string
+  /** Of the delegate. Default: `openai`. */
+  readonly type?: "anthropic"
   /** Its context window, where that is too small for the jobs' first prompts. */
   readonly window?: number
   /** Its answers outside `/v1/chat/completions`, given the paths asked for so far. */
@@ -42,6 +44,7 @@ const unsupported = (body: Body, ...names: Array<string>) => {
 
 const SIGNED = { extra_content: { google: { thought_signature: "c2ln" } } }
 const THOUGHT = { type: "reasoning.text", index: 0 }
+export const THINKING = { type: "thinking", thinking: "I see", signature: "c2ln" }
 export const REASONING = { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "gAAA" }
 
 export const PROVIDERS: ReadonlyArray<Provider> = [
@@ -70,6 +73,22 @@ export const PROVIDERS: ReadonlyArray<Provider> = [
   },
   {
     name: "Anthropic",
+    source: "https://platform.claude.com/docs/en/build-with-claude/thinking",
+    type: "anthropic",
+    window: 4000,
+    pages: () => ({ "/v1/models?limit=1000": { data: [{ id: "m", max_input_tokens: 4000 }] } }),
+    refuse: (body) => {
+      const isSigned = ({ content }: Json) => JSON.stringify(content).startsWith(`[${JSON.stringify(THINKING)}`)
+      if (body["max_tokens"] === undefined) return error("max_tokens: Field required")
+      if (body["temperature"] !== undefined) return error("`temperature` is deprecated for this model.")
+      return !said(body).every(isSigned) && error("A final `assistant` message must start with a thinking block.")
+    },
+    refusals: 1,
+    usage: { input_tokens: 1000, cache_read_input_tokens: 3000, cache_creation_input_tokens: 1000 },
+    costUsd: 0.00355
+  },
+  {
+    name: "Anthropic's compatible layer",
     source: "https://platform.claude.com/docs/en/api/openai-sdk",
     window: 4000,
     refuse: (_, tokens) => tokens > 4000 && error(`prompt is too long: ${tokens} tokens > 4000 maximum`),

@@ -42,8 +42,10 @@ const kept = (config: Delegate.Config, file: ConfigFile | undefined, ambientUrl:
       flags: { delegate: name, model: model && (model.startsWith("hf:") ? model : Path.resolve(model)) }
     }
   }
-  if (config.type !== "openai") return { ...base, flags: { delegate: name } }
+  if (config.type !== "openai" && config.type !== "anthropic") return { ...base, flags: { delegate: name } }
   const flags = { model: config.model, apiKeyEnv: config.api_key === undefined ? config.api_key_env : undefined }
+  // Only a config file can declare one.
+  if (config.type === "anthropic") return { ...base, flags: { ...flags, delegate: name } }
   if (forGenerating(file)?.config.delegates?.some((entry) => entry["name"] === name && entry["url"] === config.url))
     return { ...base, flags: { ...flags, delegate: name } }
   // A query or a login may hold a key. And OPENAI_API_KEY belongs to OPENAI_BASE_URL, so it must not go here once that has moved.

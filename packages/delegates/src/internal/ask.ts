@@ -9,6 +9,7 @@ import * as Scope from "effect/Scope"
 import { Interceptor } from "../Interceptor.js"
 import type { Message, Model, Reply, Request } from "../Model.js"
 import { exhausted, Oversized } from "./errors.js"
+import { joined } from "./joined.js"
 import { genAiSpan } from "./spans.js"
 import { Meter, type Served } from "./meter.js"
 
@@ -110,9 +111,10 @@ export const ask = (model: Model, asked: Request): Effect.Effect<Reply, Proposer
   Effect.gen(function* () {
     const mask = yield* Mask.forSending(asked.messages)
     const messages = yield* mask.hide(withSystemPrompt(model.systemPrompt, asked.messages))
-    const request = { ...asked, messages, maxTokens: asked.maxTokens ?? model.maxTokens }
+    const plain = { ...asked, messages: joined(messages), maxTokens: asked.maxTokens ?? model.maxTokens }
+    const request = model.takesBreakpoints === true ? { ...plain, messages } : plain
     const { call } = yield* Interceptor
-    return yield* mask.reveal(yield* call(request, (complete) => metered(model, request, complete)))
+    return yield* mask.reveal(yield* call(plain, (complete) => metered(model, request, complete)))
   })
 
 /** The model, with the size of its context window as far as that is known by now. */

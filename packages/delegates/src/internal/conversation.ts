@@ -7,9 +7,9 @@ import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import type { Message, Model } from "../Model.js"
+import type { Model } from "../Model.js"
 import * as History from "./agent/history.js"
-import { ask, estimateTokens, fitted } from "./ask.js"
+import { ask, fitted } from "./ask.js"
 import { contradiction } from "./contradiction.js"
 import { editsAnswer } from "./edits/answer.js"
 import { isDeclared } from "./edits/edit.js"
@@ -19,7 +19,7 @@ import { unusable } from "./errors.js"
 import { type Answer, answer, unanswered } from "./lookup/answers.js"
 import { type Query, spelled, split } from "./lookup/queries.js"
 import { isWritable, listed } from "./prompts/briefing.js"
-import { MOST_ROUNDS, type Prompt } from "./prompts/edits.js"
+import { MOST_ROUNDS, type Prompt, sizeOf } from "./prompts/edits.js"
 import { clip, promptRoom } from "./prompts/fit.js"
 import { sections } from "./prompts/sections.js"
 
@@ -40,9 +40,6 @@ export interface Conversation {
 
 /** For the answers to one reply. */
 export const answerRoom = (room: number): number => Math.min(12_000, room * 0.35)
-
-const sizeOf = (messages: ReadonlyArray<Message>): number =>
-  estimateTokens(messages.map(({ content }) => content).join(""))
 
 /** A code block that no path heads may be only a quotation. */
 const plainlyEdits = (text: string, exists: (path: string) => boolean): boolean =>
@@ -123,7 +120,8 @@ export const converse = (conversation: Conversation): Effect.Effect<Patch, Propo
       )
       const exchange: History.Exchange = [
         { role: "assistant", content: clip(said, Math.min(1000, room / 20)) },
-        { role: "user", content }
+        // Nothing follows the last round, so nothing would read it from a cache.
+        { role: "user", content, cache: round + 1 < MOST_ROUNDS }
       ]
       exchanges = [...exchanges, exchange]
     }

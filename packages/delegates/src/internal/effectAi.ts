@@ -5,7 +5,7 @@ import * as Tool from "@effect/ai/Tool"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Message, Reply, ToolSpec } from "../Model.js"
-import { parseJson } from "./openai/wire.js"
+import { parseJson } from "./endpoint/wire.js"
 
 /** An empty struct lets any arguments through, so that our own tool can tell the model what is wrong with them. */
 export const toolOf = ({ name, description, parameters }: ToolSpec) =>

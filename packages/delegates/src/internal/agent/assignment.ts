@@ -7,11 +7,21 @@ import { rejectedSection, sections, taskSection } from "../prompts/sections.js"
 import { triedSection } from "../prompts/tried.js"
 import { approach } from "../prompts/variation.js"
 
-/** The opening message for a change to a repository, within `tokens`. `resumed`: the parent's patch is in the copy. */
-export const assignment = (briefing: Briefing, request: Request<Patch>, resumed: boolean, tokens: number): string =>
+/** What every generation is told, and then what only this one is. */
+export type Assignment = readonly [shared: string, own: string]
+
+/** The opening for a change to a repository, within `tokens`. `resumed`: the parent's patch is in the copy. */
+export const assignment = (
+  briefing: Briefing,
+  request: Request<Patch>,
+  resumed: boolean,
+  tokens: number
+): Assignment => [
   sections(
     request.task.trim() === briefing.unit.goal.trim() ? "" : taskSection(request.task, tokens * 0.2),
-    briefingSection(briefing, tokens * 0.55),
+    briefingSection(briefing, tokens * 0.55)
+  ),
+  sections(
     triedSection(request, tokens / 10),
     patchFeedbackSection(request, tokens * 0.25),
     rejectedSection(request.rejected, tokens / 20),
@@ -22,3 +32,4 @@ export const assignment = (briefing: Briefing, request: Request<Patch>, resumed:
       ? "Your whole job is those tests. They are accepted when they fail for the right reason, so do not fix the code."
       : approach(request)
   )
+]

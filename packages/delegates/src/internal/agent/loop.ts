@@ -35,6 +35,12 @@ export interface Ending {
 
 const REPEAT_WARNING = "\n(You have made this same call before. Do something else, or you will be stopped.)"
 
+/** The next turn repeats all of this one. */
+const cached = (exchange: History.Exchange): History.Exchange =>
+  exchange.map((message, at) =>
+    at === exchange.length - 1 && message.role !== "assistant" ? { ...message, cache: true } : message
+  )
+
 export const run = (loop: Loop): Effect.Effect<Ending, VerifierError, Budget | FileSystem> =>
   Effect.gen(function* () {
     const { model, temperature, tools, maxTurns, maxRepeats } = loop
@@ -45,7 +51,7 @@ export const run = (loop: Loop): Effect.Effect<Ending, VerifierError, Budget | F
       const room = promptRoom(sized)
       const opening = loop.opening(room)
       exchanges = History.fit(exchanges, Math.max(500, room - estimateTokens(JSON.stringify([opening, tools]))))
-      return ask(sized, { messages: [...opening, ...exchanges.flat()], tools, temperature })
+      return ask(sized, { messages: [...opening, ...exchanges.flatMap(cached)], tools, temperature })
     }
 
     for (let turns = 1; turns <= maxTurns; turns++) {

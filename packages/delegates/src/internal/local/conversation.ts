@@ -1,7 +1,7 @@
 /** A request in node-llama-cpp's terms. */
 import * as Option from "effect/Option"
 import type { Message, ToolSpec } from "../../Model.js"
-import { parseJson } from "../openai/wire.js"
+import { parseJson } from "../endpoint/wire.js"
 import type { Call, Functions, Turn } from "./llama.js"
 
 /** There, a tool's result is part of the model's turn, and the last turn is the one to continue. */

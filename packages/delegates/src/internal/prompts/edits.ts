@@ -8,8 +8,9 @@ import { estimateTokens } from "../ask.js"
 import { OFFER } from "../contradiction.js"
 import type { Answer } from "../lookup/answers.js"
 import { fitBriefing, isWritable, patchFeedbackSection } from "./briefing.js"
-import { oneLine, rejectedSection, sections, taskSection } from "./sections.js"
+import { oneLine, rejectedSection, sections, taskSection, userMessages } from "./sections.js"
 import { triedSection } from "./tried.js"
+import { updateSection } from "./update.js"
 import { approach } from "./variation.js"
 
 /** How often one generation may ask for more code. */
@@ -92,14 +93,32 @@ export interface Prompt {
   readonly files: ReadonlyArray<File>
 }
 
-/** The prompt within `room` tokens. On a repair, `briefing` has the parent's files. */
+/** The first briefing, and the one that is up to date with the patch under repair. For a draft they are the same. */
+export interface Briefings {
+  readonly first: Briefing
+  readonly current: Briefing
+}
+
+/** Providers cache no less than about a thousand tokens, and a small model does best with each file shown once. */
+const LEAST_SHARED_TOKENS = 2000
+
+const UPDATED =
+  'The last attempt is already applied, and your edits go on top of it. Undo any part of it that is wrong. "# Files" shows the project before it, so where it changed a line, copy SEARCH text from the line as it is now. Only the failures listed after it remain.'
+
+export const sizeOf = (messages: ReadonlyArray<Message>): number =>
+  estimateTokens(messages.map(({ content }) => content).join(""))
+
+/**
+ * The prompt within `room` tokens. It starts with the first briefing, word for word, so that a provider's cache serves
+ * that. Where this leaves too little room, or a repair's news are about as long, the current briefing takes its place.
+ */
 export const editsPrompt = (
-  briefing: Briefing,
+  { first, current }: Briefings,
   request: Request<Patch>,
   recalled: ReadonlyArray<Answer>,
   room: number
 ): Prompt => {
-  const task = request.task.trim() === briefing.unit.goal.trim() ? "" : taskSection(request.task, room * 0.15)
+  const task = request.task.trim() === first.unit.goal.trim() ? "" : taskSection(request.task, room * 0.15)
   let left = room * 0.55
   const answers = recalled.map(({ text }) => text).filter((text) => (left -= estimateTokens(text)) >= 0)
   const asked = answers.length === 0 ? "" : sections("# Asked for earlier", ...answers)
@@ -110,20 +129,27 @@ export const editsPrompt = (
       rejectedSection(request.rejected, Math.min(600, room / 10))
     )
   const [system, ...closing] =
-    briefing.draftTests === true
-      ? [DRAFT_SYSTEM, DRAFT_INSTRUCTION]
-      : [SYSTEM, instruction(briefing), approach(request)]
-  const { text, files } = fitBriefing(briefing, room - estimateTokens(system + task + asked + feedback(briefing.files)))
-  const content = sections(task, text, asked, feedback(files), startingPoint(request), ...closing)
-  return {
-    messages: [
-      { role: "system", content: system },
-      { role: "user", content }
-    ],
+    first.draftTests === true ? [DRAFT_SYSTEM, DRAFT_INSTRUCTION] : [SYSTEM, instruction(current), approach(request)]
+  const prompt = (shared: ReadonlyArray<string>, own: ReadonlyArray<string>, files: ReadonlyArray<File>): Prompt => ({
+    messages: [{ role: "system", content: system }, ...userMessages(shared, sections(...own, ...closing))],
     files
-  }
-}
+  })
 
-/** The tokens that the prompt leaves unused. */
-export const spareRoom = (briefing: Briefing, request: Request<Patch>, room: number): number =>
-  editsPrompt(briefing, request, [], room).messages.reduce((left, { content }) => left - estimateTokens(content), room)
+  const pack = fitBriefing(first, room - estimateTokens(system + task))
+  const shared = [sections(task, pack.text), asked]
+  const fits = (news: string) => estimateTokens(system + shared.join("") + news) <= room
+  if (current === first || request.parent === undefined) {
+    const news = feedback(pack.files)
+    if (news + asked === "" || fits(news)) return prompt(shared, [news, startingPoint(request)], pack.files)
+  } else {
+    const { candidate, verdict } = request.parent
+    const changed = candidate.changes.map(({ path }) => path)
+    const update = updateSection(pack.files, current.files, changed, verdict.failures)
+    const news = sections(update.text, feedback(current.files))
+    const size = estimateTokens(pack.text)
+    const saves = size >= LEAST_SHARED_TOKENS && estimateTokens(update.text) < size / 2
+    if (saves && fits(news)) return prompt(shared, [news, UPDATED], update.files)
+  }
+  const { text, files } = fitBriefing(current, room - estimateTokens(system + task + asked + feedback(current.files)))
+  return prompt([], [task, text, asked, feedback(files), startingPoint(request)], files)
+}

@@ -10,7 +10,7 @@ import { OFFER } from "../contradiction.js"
 import { dialects } from "../dialects/all.js"
 import type { Subject } from "../subject.js"
 import { clip, fitTests } from "./fit.js"
-import { failureSection, oneLine, rejectedSection, sections, taskSection } from "./sections.js"
+import { failureSection, oneLine, rejectedSection, sections, taskSection, userMessages } from "./sections.js"
 import { approach } from "./variation.js"
 
 /** The share of the room that is kept from the tests and support files, for attempts and their failures. */
@@ -120,18 +120,16 @@ const draftPrompt = (subject: Subject, request: Request<string>, room: number): 
         `You are an expert ${title} programmer. You write only tests: someone else will write the solution. ` +
         "Give the complete test file, with its imports, in one code block."
     },
-    {
-      role: "user",
-      content: sections(
-        supportSection(subject, room * 0.15),
-        taskSection(request.task, room * 0.45),
+    ...userMessages(
+      [sections(supportSection(subject, room * 0.15), taskSection(request.task, room * 0.45))],
+      sections(
         earlier,
         rejectedSection(request.rejected, Math.min(600, room / 20)),
         "Do not solve the task. Write tests for it: one short test for each example that it gives, and for each rule " +
           "that it states. Assert nothing that the task leaves open.",
         `Write ${file} ${testsNote(solutionName)}. Do not define what is tested.`
       )
-    }
+    )
   ]
 }
 
@@ -155,6 +153,6 @@ export const sourcePrompt = (subject: Subject, request: Request<string>, room: n
         "code block. Leave out tests and usage examples. Solve the general problem: never hard-code expected values." +
         (subject.tests === undefined ? "" : ` ${OFFER}`)
     },
-    { role: "user", content: sections(prefix, feedback, rejected, instruction(subject, request)) }
+    ...userMessages([prefix], sections(feedback, rejected, instruction(subject, request)))
   ]
 }

@@ -1,11 +1,19 @@
 /** The parts that prompts are made of. Each is Markdown, or empty when it has nothing to say. */
 import { fenced } from "@coder/host/Text"
 import type { Failure } from "@coder/verifier/Verdict"
+import type { Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
 import { clip } from "./fit.js"
 
 /** Joins the sections that are not empty. */
 export const sections = (...parts: ReadonlyArray<string>): string => parts.filter((part) => part !== "").join("\n\n")
+
+/** The user's side of an opening: each part that later generations repeat, and then what is this one's own. */
+export const userMessages = (shared: ReadonlyArray<string>, own: string): ReadonlyArray<Message> =>
+  [
+    ...shared.map((content) => ({ role: "user", content, cache: true }) as const),
+    { role: "user", content: own } as const
+  ].filter(({ content }) => content !== "")
 
 /** A path or name, kept to one line. */
 export const oneLine = (text: string): string => text.replace(/[\r\n]+/g, " ")

@@ -35,7 +35,8 @@ export interface Fault {
 
 const LONGEST_WAIT_MS = 60_000
 const DROPPED = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH)$/
-const NO_CREDIT = /insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_hard_limit/i
+const NO_CREDIT =
+  /insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_hard_limit|specified (workspace )?API usage limits/i
 const LASTING_LIMIT = /per.?(day|month)|daily|monthly|usage.?limit|budget/i
 /** Gemini names a short wait even when the quota for the whole day is spent. */
 const DAILY_QUOTA = /quotaId\W+\w*PerDay/
@@ -43,11 +44,11 @@ const WAIT_IN_BODY = /(?:retryDelay\W+|(?:retry|try again) in )(?:(\d+)h)?(?:(\d
 const MODERATED = /moderation|flagged|content[_ ](filter|policy|management)/i
 const BAD_KEY = /(invalid|incorrect)[_ ]api[_ ]key|api key not valid/i
 const TOO_LONG =
-  /context[_ ](length|size|window)|(prompt|input) is too long|maximum (model|prompt) length|input token count.*exceeds/i
+  /context[_ ](length|size|window|limit)|(prompt|input) is too long|maximum (model|prompt) length|input token count.*exceeds/i
 /** llama.cpp's words when its slots run out of room. A prompt that is too long by itself gets a 400. */
 const CROWDED = /context size has been exceeded/i
 const NO_MODEL =
-  /model_not_found|(unknown|invalid|no such) model|not a valid model|\bmodel\b[^{}]{0,120}(not found|not exist)/i
+  /model_not_found|not_found_error\W+message\W+model:|(unknown|invalid|no such) model|not a valid model|\bmodel\b[^{}]{0,120}(not found|not exist)/i
 
 /** Codes that come in place of a status, as in `response.failed`, and say that the same request would fail again. */
 const REFUSED_CODE = /^invalid_|_policy$|image/
@@ -67,9 +68,9 @@ const waitIn = (complaint: string): number | undefined => {
   return (Number(hours) * 60 + Number(minutes)) * 60_000 + Number(seconds) * (milli ? 1 : 1000) || undefined
 }
 
-const pathCure = (url: string): string =>
+const pathCure = ({ url, protocol }: Endpoint): string =>
   url.endsWith("/v1")
-    ? "Check the url: it is the part before /chat/completions"
+    ? `Check the url: it is the part before ${protocol.path}`
     : `Check the url: most servers want ${new URL(url).origin}/v1`
 
 const ofAnswer = (endpoint: Endpoint, error: Error): Fault => {
@@ -118,7 +119,7 @@ const ofAnswer = (endpoint: Endpoint, error: Error): Fault => {
         )
   }
   if (status === 404 || status === 405 || status === 501) {
-    return fault("path", "has no such API", pathCure(endpoint.url))
+    return fault("path", "has no such API", pathCure(endpoint))
   }
   if (status >= 500 && CROWDED.test(complaint)) {
     return fault("crowded", "ran out of context for its calls", "Give it a larger context, or fewer clients")
@@ -158,7 +159,7 @@ export const diagnose = (endpoint: Endpoint, error: unknown, answered: boolean):
   if (bad?.kind === "foreign") {
     return fault(
       "path",
-      `${url} is not an OpenAI-compatible API (it answered: ${quote(bad.message)}). ${pathCure(url)}`
+      `${url} is not ${endpoint.protocol.title} (it answered: ${quote(bad.message)}). ${pathCure(endpoint)}`
     )
   }
   if (bad?.kind === "filtered")

@@ -14,6 +14,7 @@ const study = (memory: Memory, request: Request, reply: Reply): void => {
   const { usage } = reply
   if (usage === undefined) return
   memory.unseenTokens = Math.max(memory.unseenTokens, usage.outputTokens - replyTokens(reply))
+  if ((usage.cacheWriteTokens ?? 0) > 0) memory.marker ??= "prompt_cache_breakpoint"
   // Some servers count a few tokens of their own beyond the limit.
   if (usage.outputTokens > (request.maxTokens ?? Infinity) + 32) memory.ignoresLimit = true
 }
@@ -51,7 +52,7 @@ export const send = (endpoint: Endpoint, memory: Memory, request: Request, body:
     }
     const exchange = Effect.tryPromise({
       try: async (signal) => {
-        const response = await api.post(endpoint.client, body, signal)
+        const response = await endpoint.client.generate(api, body, signal)
         answered = memory.reached = true
         streamed &&= response.headers.get("content-type")?.includes("json") !== true
         outcome = { reply: await Answer.read(response, draft, mostGenerated) }

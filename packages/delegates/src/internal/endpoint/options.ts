@@ -10,7 +10,7 @@ export interface Options extends Settings {
   /** The part before `/chat/completions`, such as `http://127.0.0.1:8080/v1`. */
   readonly url: string
   readonly model: string
-  /** Without it, no `Authorization` header is sent. The environment is never read. */
+  /** Without it, no key is sent. The environment is never read. */
   readonly apiKey?: Redacted.Redacted | undefined
   /** For one call, retries included. Default: 10 minutes. */
   readonly timeout?: Duration.DurationInput | undefined

@@ -4,15 +4,15 @@ import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import type { ChatCompletionCreateParams, ChatCompletionMessageParam } from "openai/resources/chat/completions"
 import type { Message, Opaque, Reply } from "../../Model.js"
 import type { Api, Draft } from "./api.js"
+import { CACHE_FIELDS, cacheFields, contents } from "./breakpoints.js"
 import { usageOf } from "./usage.js"
 import { maybe, parseJson, ReportedError } from "./wire.js"
 
-const toWire = (message: Message): ChatCompletionMessageParam => {
-  if (message.role === "tool") return { role: "tool", content: message.content, tool_call_id: message.toolCallId }
-  if (message.role !== "assistant") return { role: message.role, content: message.content }
+const toWire = (message: Message, content: unknown): object => {
+  if (message.role === "tool") return { role: "tool", content, tool_call_id: message.toolCallId }
+  if (message.role !== "assistant") return { role: message.role, content }
   const calls = (message.toolCalls ?? []).map(({ id, name, arguments: input, opaque }) => ({
     ...opaque,
     id,
@@ -158,17 +158,19 @@ class ChatDraft implements Draft {
 
 export const chat: Api = {
   limits: ["max_tokens", "max_completion_tokens"],
-  optional: ["temperature", "stream_options"],
-  body: ({ model, messages, tools = [], temperature, stream, reasoningEffort }) => ({
-    model,
-    messages: messages.map(toWire),
-    stream,
-    stream_options: stream ? { include_usage: true } : undefined,
-    temperature,
-    reasoning_effort: reasoningEffort,
-    tools: tools.length === 0 ? undefined : tools.map((tool) => ({ type: "function", function: tool }))
-  }),
-  post: (client, body, signal) =>
-    client.chat.completions.create(body as unknown as ChatCompletionCreateParams, { signal }).asResponse(),
+  optional: ["temperature", "stream_options", ...CACHE_FIELDS],
+  body: ({ model, messages, tools = [], temperature, stream, reasoningEffort, marker }) => {
+    const contentOf = contents(messages, marker, "text")
+    return {
+      model,
+      messages: messages.map((message) => toWire(message, contentOf(message))),
+      stream,
+      stream_options: stream ? { include_usage: true } : undefined,
+      temperature,
+      reasoning_effort: reasoningEffort,
+      tools: tools.length === 0 ? undefined : tools.map((tool) => ({ type: "function", function: tool })),
+      ...cacheFields(messages, marker)
+    }
+  },
   draft: () => new ChatDraft()
 }

@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Status } from "../../Model.js"
-import { chat } from "./chat.js"
 import type { Endpoint } from "./endpoint.js"
 import { diagnose, type Fault } from "./fault.js"
 import { BadAnswer, textOf } from "./wire.js"
@@ -16,7 +15,7 @@ const parse = Schema.decodeUnknownOption(Schema.parseJson(Schema.Union(Schema.St
 export const list = (endpoint: Endpoint): Effect.Effect<ReadonlyArray<Entry>, Fault> =>
   Effect.tryPromise({
     try: async (signal) => {
-      const text = await textOf(await endpoint.client.models.list({ signal }).asResponse())
+      const text = await textOf(await endpoint.client.models(signal))
       const listing = Option.getOrThrowWith(parse(text), () => new BadAnswer("foreign", text))
       return "data" in listing ? listing.data : listing
     },
@@ -25,15 +24,18 @@ export const list = (endpoint: Endpoint): Effect.Effect<ReadonlyArray<Entry>, Fa
 
 export const find = ({ options: { model } }: Endpoint, entries: ReadonlyArray<Entry>): Entry | undefined =>
   entries.find(({ id }) => id === model || id === `${model}:latest` || id === `models/${model}`) ??
+  // Anthropic lists an alias under its dated name.
+  entries.find(({ id }) => id.replace(/-\d{8}$/, "") === model) ??
   // llama.cpp's server takes any name for its one model.
   entries.find(({ owned_by }) => owned_by === "llamacpp" && entries.length === 1)
 
 /** A key may be good for calls and not for the list. A call with no messages tests it, and is refused before any work. */
 const checkKey = (endpoint: Endpoint): Effect.Effect<Status> => {
-  const { client, url, options } = endpoint
+  const { client, url, options, protocol } = endpoint
+  const api = protocol.api({ ...options, api: undefined })
   const taken: Status = { level: "warning", message: `${url} takes the key, but does not show it the list of models` }
   return Effect.tryPromise({
-    try: (signal) => chat.post(client, { model: options.model, messages: [], max_tokens: 1 }, signal).then(textOf),
+    try: (signal) => client.generate(api, { model: options.model, messages: [], max_tokens: 1 }, signal).then(textOf),
     catch: (error) => diagnose(endpoint, error, false)
   }).pipe(
     Effect.match({

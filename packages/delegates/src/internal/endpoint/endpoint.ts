@@ -5,14 +5,15 @@ import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
-import type { OpenAI } from "openai"
 import { rejected } from "../errors.js"
 import { patientFetch } from "../network.js"
 import type { Options } from "./options.js"
+import type { Client, Protocol } from "./protocol.js"
 import { parseJson, textOf } from "./wire.js"
 
 export interface Endpoint {
-  readonly client: OpenAI
+  readonly protocol: Protocol
+  readonly client: Client
   /** Without its query, which may hold a secret. */
   readonly url: string
   readonly options: Options
@@ -49,17 +50,24 @@ const asError = async (response: Response): Promise<Response> => {
   return new Response(body || null, { status: response.status, headers: [...response.headers] })
 }
 
-const makeClient = async (baseURL: string, query: URLSearchParams, key: string, own: Fields): Promise<OpenAI> => {
-  const sdk = await import("openai")
-  // The SDK fills its headers from OPENAI_* variables, some with no way to opt out, so none of them are sent.
+const makeClient = (
+  protocol: Protocol,
+  baseURL: string,
+  query: URLSearchParams,
+  key: string,
+  own: Fields
+): Promise<Client> => {
+  const given = { ...protocol.headers(key), ...own }
+  // On a redirect to another host, `fetch` holds back `authorization` and no other header.
+  const mayFollow = Record.isEmptyRecord(own) && Record.keys(given).every((name) => name === "authorization")
+  // The SDKs fill their headers from variables, some with no way to opt out, so none of them are sent.
   const headers = {
     accept: "application/json",
     "content-type": "application/json",
     "user-agent": "coder",
-    ...(key === "" ? {} : { authorization: `Bearer ${key}` }),
-    ...own
+    ...given
   }
-  return new sdk.OpenAI({
+  return protocol.connect({
     baseURL,
     defaultQuery: Object.fromEntries(query),
     apiKey: "unused",
@@ -72,8 +80,7 @@ const makeClient = async (baseURL: string, query: URLSearchParams, key: string, 
         body: typeof init?.body === "string" ? init.body : null,
         signal: init?.signal ?? null,
         headers,
-        // On a redirect to another host, `fetch` holds back `authorization` but not the user's own headers.
-        redirect: Record.isEmptyRecord(own) ? "follow" : "manual"
+        redirect: mayFollow ? "follow" : "manual"
       })
       return response.ok ? response : asError(response)
     }
@@ -85,7 +92,7 @@ const RESERVED = /^(model|messages|input|tools|stream|n|n_predict|max_(completio
 const CREDENTIAL = /key|token|sig|auth|secret|cookie/i
 const NOT_ASCII = /[^ -~]/
 
-export const open = (options: Options): Effect.Effect<Endpoint, ProposerError> =>
+export const open = (protocol: Protocol, options: Options): Effect.Effect<Endpoint, ProposerError> =>
   Effect.gen(function* () {
     const parsed = URL.canParse(options.url) ? new URL(options.url) : undefined
     if (parsed === undefined || !/^https?:$/.test(parsed.protocol)) {
@@ -107,13 +114,15 @@ export const open = (options: Options): Effect.Effect<Endpoint, ProposerError> =
     if (Object.entries(headers).some(([name, value]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || NOT_ASCII.test(value))) {
       return yield* rejected("headers must map a name such as X-Title to one line of ASCII text")
     }
-    const reserved = Object.keys(options.extraBody ?? {}).find((name) => RESERVED.test(name))
+    const reserved = Object.keys(options.extraBody ?? {}).find(
+      (name) => RESERVED.test(name) || name === protocol.systemField
+    )
     if (reserved !== undefined) {
       return yield* rejected(
         `extra_body may not set ${reserved}. The delegate has model, max_tokens and stream for that`
       )
     }
-    const url = parsed.origin + parsed.pathname.replace(/(\/chat\/completions|\/responses)?\/*$/, "")
+    const url = parsed.origin + protocol.root(parsed.pathname)
     // A server may echo a credential without the scheme before it.
     const credentials = [...parsed.searchParams, ...Object.entries(headers)]
       .filter(([name]) => CREDENTIAL.test(name))
@@ -121,7 +130,8 @@ export const open = (options: Options): Effect.Effect<Endpoint, ProposerError> =
     const secrets = [key, ...credentials, ...Object.values(headers).filter((value) => value.length > 3)]
     const realKeys = [key, ...credentials].filter((secret) => secret.length >= SHORTEST_REAL_KEY)
     return {
-      client: yield* Effect.promise(() => makeClient(url, parsed.searchParams, key, headers)),
+      protocol,
+      client: yield* Effect.promise(() => makeClient(protocol, url, parsed.searchParams, key, headers)),
       url,
       options,
       hasKey: key !== "" || credentials.length > 0,

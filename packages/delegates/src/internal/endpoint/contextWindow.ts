@@ -28,7 +28,7 @@ const Loaded = Schema.Struct({
 const own = ({ url }: Endpoint, path: string): string => url.replace(/\/v1$/, "") + path
 
 const get = <A, I>(endpoint: Endpoint, path: string, schema: Schema.Schema<A, I>) =>
-  Effect.tryPromise((signal) => endpoint.client.get(own(endpoint, path), { signal }).asResponse().then(textOf)).pipe(
+  Effect.tryPromise((signal) => endpoint.client.request(own(endpoint, path), signal).then(textOf)).pipe(
     Effect.timeout(PATIENCE),
     Effect.flatMap(Schema.decode(Schema.parseJson(schema)))
   )
@@ -43,7 +43,7 @@ const ofOllama = (endpoint: Endpoint, model: string, timeout: Duration.DurationI
     if (already !== undefined) return already.context_length
     // With no prompt this only loads the model, as the first call would.
     yield* Effect.tryPromise((signal) =>
-      endpoint.client.post(own(endpoint, "/api/generate"), { body: { model }, signal }).asResponse().then(textOf)
+      endpoint.client.request(own(endpoint, "/api/generate"), signal, { model }).then(textOf)
     ).pipe(Effect.timeout(timeout))
     return (yield* loaded)?.context_length
   })

@@ -1,15 +1,14 @@
 /** The Responses API. Nothing is stored at the provider, so reasoning travels back encrypted in each call. */
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { ResponseCreateParams } from "openai/resources/responses/responses"
 import type { Message, Reply } from "../../Model.js"
-import { SHORTEST_REPLY_TOKENS } from "../ask.js"
 import type { Api, Draft } from "./api.js"
+import { CACHE_FIELDS, cacheFields, contents } from "./breakpoints.js"
 import { usageOf } from "./usage.js"
 import { maybe, ReportedError } from "./wire.js"
 
-const toWire = (message: Message): ReadonlyArray<unknown> => {
-  const { role, content } = message
+const toWire = (message: Message, content: unknown): ReadonlyArray<unknown> => {
+  const { role } = message
   if (role === "tool") return [{ type: "function_call_output", call_id: message.toolCallId, output: content }]
   if (role !== "assistant") return [{ role, content }]
   const { reasoning, phase } = message.opaque ?? {}
@@ -121,25 +120,23 @@ class ResponseDraft implements Draft {
 
 export const responses: Api = {
   limits: ["max_output_tokens"],
-  optional: ["temperature", "include"],
-  body: ({ model, messages, tools = [], temperature, stream, reasoningEffort }) => ({
-    model,
-    input: messages.flatMap(toWire),
-    stream,
-    store: false,
-    temperature,
-    reasoning: reasoningEffort === undefined ? undefined : { effort: reasoningEffort },
-    ...(tools.length > 0 && {
-      include: ["reasoning.encrypted_content"],
-      // A strict tool can have no optional parameter.
-      tools: tools.map((tool) => ({ type: "function", ...tool, strict: false }))
-    })
-  }),
-  post: (client, body, signal) => {
-    const params = body as ResponseCreateParams
-    const { max_output_tokens: asked } = params
-    const limit = asked ? { max_output_tokens: Math.max(asked, SHORTEST_REPLY_TOKENS) } : {}
-    return client.responses.create({ ...params, ...limit }, { signal }).asResponse()
+  optional: ["temperature", "include", ...CACHE_FIELDS],
+  body: ({ model, messages, tools = [], temperature, stream, reasoningEffort, marker }) => {
+    const contentOf = contents(messages, marker, "input_text")
+    return {
+      model,
+      input: messages.flatMap((message) => toWire(message, contentOf(message))),
+      ...cacheFields(messages, marker),
+      stream,
+      store: false,
+      temperature,
+      reasoning: reasoningEffort === undefined ? undefined : { effort: reasoningEffort },
+      ...(tools.length > 0 && {
+        include: ["reasoning.encrypted_content"],
+        // A strict tool can have no optional parameter.
+        tools: tools.map((tool) => ({ type: "function", ...tool, strict: false }))
+      })
+    }
   },
   draft: () => new ResponseDraft()
 }

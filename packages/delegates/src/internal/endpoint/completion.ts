@@ -8,6 +8,8 @@ import { promptTokens } from "../ask.js"
 import { rejected, unavailable } from "../errors.js"
 import { BAD_CALL, backoffMs, Meter, RETRIES } from "../meter.js"
 import * as Body from "./body.js"
+import { hasBreakpoints, type Marker } from "./breakpoints.js"
+import { chat } from "./chat.js"
 import * as ContextWindow from "./contextWindow.js"
 import type { Endpoint } from "./endpoint.js"
 import { inTurn, type Memory, warnOnce } from "./memory.js"
@@ -31,11 +33,17 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
     let request = asked
     let fillsWindow = false
     let retries = 0
+    /** The marker that this call has dropped, to see whether that was what the server objects to. */
+    let suspect: Marker | undefined
     while (true) {
       const { api } = memory
-      const body = Body.make(options, memory, fillsWindow ? { ...request, maxTokens: undefined } : request)
+      const known = new Set(memory.refused)
+      const asking = suspect === undefined ? memory : { ...memory, marker: undefined }
+      const marker = hasBreakpoints(request.messages) ? Body.markerOf(asking) : undefined
+      const body = Body.make(options, asking, fillsWindow ? { ...request, maxTokens: undefined } : request)
       const result = yield* Effect.either(inTurn(memory, send(endpoint, memory, request, body)))
       if (Either.isRight(result)) {
+        if (suspect !== undefined) memory.refused.add(suspect)
         if (meter.unpriced && result.right.usage?.costUsd === undefined) {
           yield* forfeit(options.model, { tokens: true, cost: false }, "Give it a price.")
         }
@@ -46,18 +54,23 @@ export const complete = (endpoint: Endpoint, memory: Memory, asked: Request): Ef
 
       // Another call may have changed the API since this one was sent.
       if (api !== memory.api) continue
-      if (kind === "api" && options.api === undefined && api !== responses) {
+      if (kind === "api" && options.api === undefined && api === chat) {
         memory.api = responses
         yield* Effect.logInfo(`${url} wants the Responses API for ${options.model}, so that is used`)
         continue
       }
-      if (kind === "request" && Body.learn(memory, body, complaint, options.extraBody)) continue
+      if (kind === "request" && Body.learn(memory, { body, known }, complaint, options.extraBody)) continue
+      // A server may object to the marker, to content in blocks or to two user messages, in any words. Refusals are free.
+      if (kind === "request" && marker !== undefined) {
+        suspect = marker
+        continue
+      }
       if (kind === "context") {
         const [size, stated] = [promptTokens(request), ContextWindow.statedIn(complaint)]
         const tooLong = stated !== undefined && size > stated
         const limited = api.limits.some((name) => name in body) && /max_\w*tokens|completion|output/.test(complaint)
         if (stated !== undefined) ContextWindow.shrink(memory, stated)
-        if (limited && !tooLong) {
+        if (limited && !tooLong && api.usualLimit === undefined) {
           // The prompt may fit with a shorter reply. The room that is left is under our limit, so the limit still holds.
           fillsWindow = true
           continue

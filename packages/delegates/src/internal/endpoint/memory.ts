@@ -1,13 +1,14 @@
 /** What earlier calls have taught about a server. */
 import * as Effect from "effect/Effect"
 import type { Api } from "./api.js"
-import { chat } from "./chat.js"
+import { type Marker, markerFor } from "./breakpoints.js"
 import type { Options } from "./options.js"
-import { responses } from "./responses.js"
 
 export interface Memory {
   api: Api
   stream: boolean
+  /** How it is told of cache breakpoints, unless `refused` holds that. */
+  marker: Marker | undefined
   /** The fields of a body that it does not take. */
   readonly refused: Set<string>
   reached: boolean
@@ -28,8 +29,9 @@ export interface Memory {
 
 const ALL_CALLS = Number.MAX_SAFE_INTEGER
 
-export const make = (options: Options): Memory => ({
-  api: options.api === "responses" ? responses : chat,
+export const make = (api: Api, options: Options): Memory => ({
+  api,
+  marker: api.marker ?? markerFor(options),
   stream: options.stream ?? true,
   refused: new Set(),
   reached: false,

@@ -38,7 +38,7 @@ export const read = async (response: Response, draft: Draft, mostGenerated: numb
   const text = await textOf(response)
   if (/^\s*(data|event)?:/.test(text)) return readStream(new Response(text), draft, Infinity)
   const whole = Option.getOrUndefined(parseJson(text))
-  const isAnswer = ["choices", "output", "error"].some((key) => Predicate.hasProperty(whole, key))
+  const isAnswer = ["choices", "output", "stop_reason", "error"].some((key) => Predicate.hasProperty(whole, key))
   if (isAnswer && draft.add(whole)) return finished(draft)
   const broken = isAnswer || (whole === undefined && (type.includes("json") || text === ""))
   throw broken ? new BadAnswer("incomplete", "sent an empty or malformed answer") : new BadAnswer("foreign", text)
