@@ -6,6 +6,8 @@ export const FLAGS = {
   refactor: "--refactor",
   accept: "--accept",
   allow: "--allow",
+  allowTests: "--allow-tests",
+  afterEdit: "--after-edit",
   base: "--base",
   proof: "--proof",
   commands: "--verify",

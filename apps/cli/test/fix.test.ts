@@ -184,7 +184,7 @@ describe("coder fix", () => {
     const repo = repository()
     const planned = await repo.coder(["plan", "Fix add in calc.py and update the README", ...GREP])
     expect(planned.json.units).toMatchObject([
-      { patch_id: "1-implementation", allowed_files: ["calc.py", "**"] },
+      { patch_id: "1-implementation", allowed_files: ["calc.py", "./*"] },
       { patch_id: "2-docs" }
     ])
     repo.write("../plan.json", planned.stdout)

@@ -13,7 +13,7 @@ import type { Job, Options } from "./internal/agent/options.js"
 import * as AgentSession from "./internal/agent/session.js"
 import { resumable } from "./internal/agent/start.js"
 import { contradiction, OFFER } from "./internal/contradiction.js"
-import { asUnavailable, unusable } from "./internal/errors.js"
+import { asUnavailable, unchanged, unusable } from "./internal/errors.js"
 import { sections, userMessages } from "./internal/prompts/sections.js"
 import { temperature } from "./internal/prompts/variation.js"
 import * as Tool from "./Tool.js"
@@ -126,7 +126,7 @@ export const proposer = (options: ProposerOptions): Proposer<Patch, FileSystem> 
         const changed = run.patch.changes.length > 0
         if (changed && (run.complete || options.goal === undefined)) return run.patch
         const what = changed ? "did not finish" : "changed nothing"
-        return yield* unusable(`the agent ${what}: ${run.message}`)
+        return yield* (run.complete ? unchanged : unusable)(`the agent ${what}: ${run.message}`)
       }).pipe(Effect.catchTag("VerifierError", asUnavailable))
   }
 }

@@ -63,12 +63,12 @@ const carryOut = (request: Request, delegates: Delegates, started: number) =>
 export const run = (input: Input, delegates: Delegates): Effect.Effect<Result, JobError | VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const job = yield* Resuming.read(Input, "fix", input)
-    if (job.draftTests === true && (job.plan !== undefined || job.refactor === true)) {
+    if (job.draftTests === true && job.refactor === true) {
       return yield* usage(
-        `${option("draftTests")} goes with neither ${option("plan")} nor ${option("refactor")}: it needs one task that changes behaviour.`
+        `${option("draftTests")} does not go with ${option("refactor")}: it needs a task that changes behaviour.`
       )
     }
-    if (job.draftTests === true && (job.task ?? "").trim() === "") {
+    if (job.draftTests === true && job.plan === undefined && (job.task ?? "").trim() === "") {
       return yield* usage(`${option("draftTests")} needs a task to draft them from. Give the report as the task.`)
     }
     yield* keepWarm

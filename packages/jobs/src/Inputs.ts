@@ -57,10 +57,11 @@ export const read = <A, I>(schema: Schema.Schema<A, I>, input: I): Either.Either
   Either.mapLeft(decode(schema, input), usage)
 
 /** The programs that a job's commands start. */
-export const programs = ({
-  commands,
-  python
-}: Pick<Schema.Struct.Type<typeof repository>, "commands" | "python">): ReadonlyArray<string> => [
-  ...Either.getOrElse(argvs(commands), () => []).flatMap((argv) => argv.slice(0, 1)),
-  ...(python === undefined ? [] : [python])
+export const programs = (
+  job: Pick<Schema.Struct.Type<typeof repository>, "commands" | "python"> & {
+    readonly afterEdit?: typeof Commands.Type | undefined
+  }
+): ReadonlyArray<string> => [
+  ...Either.getOrElse(argvs([...job.commands, ...(job.afterEdit ?? [])]), () => []).flatMap((argv) => argv.slice(0, 1)),
+  ...(job.python === undefined ? [] : [job.python])
 ]

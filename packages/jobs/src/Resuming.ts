@@ -42,7 +42,7 @@ export const overlay = (base: Json, given: Json): Json =>
     Predicate.isRecord(old) && Predicate.isRecord(now) ? overlay(old, now) : now
   )
 
-/** The whole input of the run that goes on. What was forbidden or accepted stays so. */
+/** The whole input of the run that goes on. What was forbidden or accepted stays so, as do the tests that may change. */
 export const inputOf = <A, I>(
   schema: Schema.Schema<A, I>,
   { id, job, lost }: Earlier,
@@ -54,7 +54,7 @@ export const inputOf = <A, I>(
       usage(`the record of run ${id} leaves out a secret that was in its ${missing}. Give that again.`)
     )
   }
-  const lists = ["forbid", "accept"]
+  const lists = ["forbid", "accept", "allowTests"]
     .map((key) => [key, Arr.dedupe([job[key] ?? [], given[key] ?? []].flat())] as const)
     .filter(([, all]) => all.length > 0)
   return Either.mapLeft(decode(schema, overlay(job, { ...given, ...Object.fromEntries(lists) })), usage)

@@ -10,7 +10,7 @@ import * as Policy from "./Policy.js"
 export const mayExtend = (unit: PatchUnit, path: string, source: string): boolean =>
   (isTestFile(path) ||
     (belongsToTests(path) && Languages.ofPath(path)?.rules.tests.declared(source)[0] !== undefined)) &&
-  Policy.refusal({ ...unit, verification_commands: [] }, path, { exists: false }) === undefined
+  Policy.refusal({ ...unit, verification_commands: [], after_edit: [] }, path, { exists: false }) === undefined
 
 /** What `now` has besides `old`, if it has all of that, in order. */
 const extras = (

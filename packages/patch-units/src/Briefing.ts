@@ -28,3 +28,7 @@ export interface Briefing {
   /** Asks for tests that fail until the goal is reached, in place of the change itself. */
   readonly draftTests?: boolean | undefined
 }
+
+/** Whether "nothing to do" is an answer: the unit is a step of a plan, and no check of its own is red. */
+export const mayBeDone = ({ unit, failures }: Pick<Briefing, "unit" | "failures">): boolean =>
+  unit.kind !== undefined && failures.every(({ kind }) => unit.partial === true && kind === "load")

@@ -1,6 +1,5 @@
 /** Chooses the files that a model is shown. The same input always gives the same pack. */
 import * as Baseline from "@coder/referee/Baseline"
-import { testsOf } from "@coder/referee/Runs"
 import * as FileKinds from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
 import type { Executed } from "@coder/verifier/Check"
@@ -26,6 +25,8 @@ export interface Options {
   readonly failures?: ReadonlyArray<Failure & { readonly file?: string | undefined }> | undefined
   /** Its context pack and the files that it names rank high. What it forbids is not read, unless a failing test is there. */
   readonly unit?: PatchUnit | undefined
+  /** Only these files are ranked. */
+  readonly among?: ((path: string) => boolean) | undefined
   /** What the failing tests ran, from {@link trace}. */
   readonly executed?: ReadonlyArray<Executed> | undefined
   /** The most for all the files' text and the outline together. Default: 80,000. */
@@ -76,7 +77,8 @@ export const build = (options: Options): Effect.Effect<ContextPack, VerifierErro
         "\n"
       ),
       near: [...homes, ...pinned.map(({ path }) => path)],
-      hidden: (path) => !testFiles.includes(path) && unit !== undefined && isForbidden(unit, path)
+      hidden: (path) =>
+        options.among?.(path) === false || (!testFiles.includes(path) && unit !== undefined && isForbidden(unit, path))
     })
     const ranking = rank(corpus, { task, failures, pinned, executed: options.executed ?? [] })
     const isSmall =
@@ -128,13 +130,8 @@ export const briefing = (options: {
 }): Effect.Effect<Briefing, VerifierError> =>
   Effect.gen(function* () {
     const { unit, baseline, executed, maxBytes, fill } = options
-    const failures = Baseline.failures(baseline)
     // A fatal finding looks like a test that did not load, whose file is shown even if it is forbidden.
-    const findings = baseline.results.flatMap(({ findings = [] }) =>
-      findings.filter(({ file }) => !isForbidden(unit, file))
-    )
-    const homes = new Map([...testsOf(baseline.results), ...findings].map(({ id, file }) => [id, file]))
-    const located = failures.map((failure) => ({ ...failure, file: homes.get(failure.id) }))
+    const located = Baseline.located(baseline, (file) => !isForbidden(unit, file))
     const { files, omitted, outline } = yield* build({
       snapshot: baseline.snapshot,
       task: unit.goal,

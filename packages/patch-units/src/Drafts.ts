@@ -1,40 +1,60 @@
 /** Changes that are judged by tests which a model wrote. */
 import { listed } from "@coder/host/Text"
 import type { Baseline } from "@coder/referee/Baseline"
-import { runBaseline } from "@coder/referee/BaselineRun"
 import * as Judge from "@coder/referee/Judge"
 import { repairOf } from "@coder/referee/Objection"
 import * as Runs from "@coder/referee/Runs"
-import { belongsToTests, isTestFile } from "@coder/syntax/FileKinds"
+import { belongsToTests } from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
+import * as Check from "@coder/verifier/Check"
 import { putToUser } from "@coder/verifier/Doubts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Briefing } from "./Briefing.js"
 import * as ContextPack from "./ContextPack.js"
 import * as Executor from "./Executor.js"
+import { firstBaseline } from "./internal/baselines.js"
 import { nearestTests } from "./internal/drafts/nearestTests.js"
 import { type Draft, testsUnit } from "./internal/drafts/usable.js"
-import { acceptedIn, judgeTogether } from "./internal/judging/together.js"
+import { acceptedIn, isAllowedChange, judgeTogether } from "./internal/judging/together.js"
 import type { PatchUnit, UnitError } from "./PatchUnit.js"
+import { keepingTests } from "./Policy.js"
 import type { Applied } from "./UnitResult.js"
 
 export { type Draft, judge } from "./internal/drafts/usable.js"
+
+/** The one unit for which a plan's tests are drafted. They may go wherever its units of tests may write, if it has any. */
+export const whole = (units: ReadonlyArray<PatchUnit>, task?: string): PatchUnit => {
+  const [first] = units
+  if (first !== undefined && units.length === 1) return first
+  const ofTests = units.filter(({ kind }) => kind === "tests")
+  const tested = units.filter(({ kind = "code" }) => kind === "code" || kind === "tests")
+  const commands = (of: (unit: PatchUnit) => PatchUnit["after_edit"]) =>
+    Arr.dedupeWith(
+      units.flatMap((unit) => of(unit) ?? []),
+      (a, b) => Check.display(a) === Check.display(b)
+    )
+  const files = tested.flatMap(({ kind, context_pack }) => (kind === "tests" ? [] : (context_pack?.files ?? [])))
+  return {
+    patch_id: "drafts",
+    goal: task ?? tested.map(({ goal }) => goal).join("\n\n"),
+    allowed_files: ["**"],
+    forbidden_files: Arr.dedupe((ofTests.length > 0 ? ofTests : units).flatMap((unit) => unit.forbidden_files)),
+    acceptance_criteria: [],
+    verification_commands: commands((unit) => unit.verification_commands),
+    after_edit: commands((unit) => unit.after_edit),
+    ...(files.length > 0 && { context_pack: { files } })
+  }
+}
 
 /** The unit's commands before any test is drafted. A project may have no tests yet. */
 export const baseline = (
   unit: PatchUnit,
   options: Pick<Executor.Options<never, never>, "snapshot" | "targets" | "timeout">
-): Effect.Effect<Baseline, VerifierError, FileSystem> =>
-  Effect.flatMap(options.snapshot.files, (files) =>
-    runBaseline({
-      ...options,
-      commands: unit.verification_commands,
-      mayBeEmpty: !files.some(({ path }) => isTestFile(path))
-    })
-  )
+): Effect.Effect<Baseline, VerifierError, FileSystem> => firstBaseline({ ...options, units: [unit] })
 
 /** What the author of a draft is shown: the code that the task is about, and the tests nearest to it. */
 export const briefing = (unit: PatchUnit, base: Baseline, maxBytes = 80_000): Effect.Effect<Briefing, VerifierError> =>
@@ -45,11 +65,9 @@ export const briefing = (unit: PatchUnit, base: Baseline, maxBytes = 80_000): Ef
     const nearest = yield* nearestTests(base, unit.goal, sources)
     const pinned = { files: nearest.map((path) => ({ path, reason: "the nearest existing tests" })) }
     // A pack of their own, or the code would crowd them out.
-    const others = (yield* base.snapshot.files).map(({ path }) => path).filter((path) => !nearest.includes(path))
-    const alone = yield* base.snapshot.edited(new Map(others.map((path) => [path, null])))
     const tests = yield* ContextPack.build({
-      snapshot: alone,
-      task: unit.goal,
+      ...shared,
+      among: (path) => nearest.includes(path),
       unit: { ...testsUnit(unit), context_pack: pinned },
       maxBytes: maxBytes * 0.35
     })
@@ -60,9 +78,8 @@ export const briefing = (unit: PatchUnit, base: Baseline, maxBytes = 80_000): Ef
 
 export interface Options<E, R, A extends Applied> extends Omit<
   Executor.Options<E, R, A>,
-  "snapshot" | "units" | "targets" | "timeout"
+  "snapshot" | "targets" | "timeout" | "frozen"
 > {
-  readonly unit: PatchUnit
   readonly baseline: Baseline
   readonly draft: Draft
   /** Whether the user accepted the draft. If not, the best result is `unverified`. */
@@ -72,15 +89,15 @@ export interface Options<E, R, A extends Applied> extends Omit<
 const OLD_TESTS_FAIL = new Set(["behaviour-changed", "not-the-code"])
 
 /** To name a file exactly lifts its protection. With a star it may still change, and its drafted tests may not. */
-const frozen = (unit: PatchUnit, { patch }: Draft): PatchUnit => ({
+const closed = (unit: PatchUnit, { patch }: Draft): PatchUnit => ({
   ...unit,
   allowed_files: unit.allowed_files.map((allowed) =>
-    patch.changes.some(({ path }) => Glob.names([allowed], path)) ? `${allowed}*` : allowed
+    patch.changes.some(({ path }) => Glob.names([allowed], path)) ? keepingTests(Glob.normalize(allowed)) : allowed
   )
 })
 
 /**
- * Carries out the unit on the base with the drafted tests. The result's patch holds both, and its baseline's results are
+ * Carries out the units on the base with the drafted tests. The result's patch holds both, and its baseline's results are
  * those with the tests. The fix must also pass without them, since a test can replace code as it loads.
  */
 export const run = <E, R, A extends Applied>(
@@ -89,10 +106,18 @@ export const run = <E, R, A extends Applied>(
   Effect.gen(function* () {
     const { baseline: base, draft, accepted } = options
     const own = draft.red.flatMap(({ id, status, wholeRun }) => (wholeRun ? [] : [status === "failed" ? id : `${id}*`]))
+    const units = options.units.map((unit) => closed(unit, draft))
+    const given = new Set(Runs.testsOf(base.results).map(({ id }) => id))
+    // Tests that did not load at the base have no ids there either.
+    const isAllKnown = Runs.testsOf(base.results).every(({ status }) => status !== "load-error")
     const inner = yield* Executor.run({
       ...options,
       snapshot: draft.snapshot,
-      units: [frozen(options.unit, draft)],
+      units,
+      frozen: {
+        draft: draft.patch,
+        isDrafted: (id) => isAllKnown && !given.has(id) && base.results.every(({ argv }) => Check.display(argv) !== id)
+      },
       targets: base.targets.length === 0 ? [] : [...base.targets, ...own],
       timeout: base.timeout
     })
@@ -113,8 +138,11 @@ export const run = <E, R, A extends Applied>(
       unverified,
       units: result.units.map((unit) => ({
         ...unit,
-        status,
-        judgement: unit.judgement && { ...unit.judgement, evidence: result.evidence }
+        status: unit.status === "passed" ? status : unit.status,
+        judgement: unit.judgement && {
+          ...unit.judgement,
+          evidence: unit.judgement.evidence.filter((id) => result.evidence.includes(id))
+        }
       }))
     })
 
@@ -122,7 +150,8 @@ export const run = <E, R, A extends Applied>(
       judgeTogether({
         baseline: base,
         changed: result.patched,
-        units: [frozen(options.unit, draft)],
+        units,
+        acceptTests: options.acceptTests,
         accepted: result.verdict.accepted,
         strict: options.strict
       })
@@ -131,7 +160,8 @@ export const run = <E, R, A extends Applied>(
       return { ...ending("failed", "the last candidate could not be confirmed"), error: judged.left }
     const found = judged.right.verdict
     // The fix alone has been judged, and a draft only adds. So here these can mean only that it hides a red test.
-    const isMasked = found.review?.some(({ kind }) => OLD_TESTS_FAIL.has(kind)) === true
+    const isMasked =
+      found.review?.some((item) => OLD_TESTS_FAIL.has(item.kind) && !isAllowedChange(units, item)) === true
     const last = isMasked ? { ...found, needsReview: false, review: [] } : yield* putToUser(found)
     const { passed, failures, review, needsReview } = last
     const verdict = {

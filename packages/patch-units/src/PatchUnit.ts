@@ -27,14 +27,25 @@ const Argv = Schema.Array(Schema.String)
 export const PatchUnit = Schema.Struct({
   patch_id: Text,
   goal: Text,
+  /**
+   * What it is for, in a plan. Such a unit may have nothing left to do. Drafted tests stand for a unit of `tests`, and
+   * one of `docs` needs no red test.
+   */
+  kind: Schema.optional(Schema.Literal("code", "findings", "tests", "docs")),
+  /** It may leave checks red that were so before and are not its own, for a later unit to mend. */
+  partial: Schema.optional(Schema.Boolean),
   /** Paths, folders and globs that may change. Only a file's exact path lifts its protection. */
   allowed_files: Schema.Array(Text),
+  /** Paths, folders and globs where existing tests may change. Each change is a review item. */
+  allowed_tests: Schema.optional(Schema.Array(Text)),
   /** These win over `allowed_files`. */
   forbidden_files: Schema.optionalWith(Schema.Array(Text), { default: () => [] }),
   /** Shown to the model. One counts as checked only if it quotes a command or a test id that passed. */
   acceptance_criteria: Schema.optionalWith(Schema.Array(Text), { default: () => [] }),
   /** Argv lists. No shell is involved. */
   verification_commands: Schema.optionalWith(Schema.Array(Argv), { default: () => [] }),
+  /** They run after a candidate's edits, and what they change joins the patch. */
+  after_edit: Schema.optional(Schema.Array(Argv)),
   context_pack: Schema.optional(ContextPackSchema),
   max_files_changed: Schema.optional(Limit),
   /** Lines added and removed, together. */
@@ -46,7 +57,7 @@ export type PatchUnit = typeof PatchUnit.Type
 
 const problemsOf = (unit: PatchUnit): ReadonlyArray<string> => {
   const problems = unit.allowed_files.length === 0 ? ['allowed_files is empty; "**" allows every unprotected file'] : []
-  for (const pattern of [...unit.allowed_files, ...unit.forbidden_files]) {
+  for (const pattern of [...unit.allowed_files, ...(unit.allowed_tests ?? []), ...unit.forbidden_files]) {
     const problem = Glob.problem(pattern)
     if (problem !== undefined) problems.push(`${JSON.stringify(pattern)} ${problem}`)
   }

@@ -19,13 +19,27 @@ const leavesFolder = (path: string): boolean =>
   /^[a-z]:[\\/]|\p{Cc}/iu.test(path) ||
   path.split(/[\\/]/).some((segment) => ["", ".", "..", ".git"].includes(segment.toLowerCase()))
 
+/** Whether the existing tests at this path may change. */
+export const mayChangeTests = (unit: PatchUnit, path: string): boolean =>
+  unit.allowed_tests?.some((pattern) => Glob.allows(pattern, path)) === true
+
+/** The pattern for one file that leaves the tests inside it protected, as its exact path would not. */
+export const keepingTests = (path: string): string => `${path.includes("/") ? "" : "./"}${path}*`
+
+/** Why nothing may write that path, whatever is allowed. */
+export const prohibition = (unit: PatchUnit, path: string): string | undefined => {
+  if (leavesFolder(path)) return "is not a plain path inside the repository folder"
+  const forbidden = unit.forbidden_files.find((pattern) => Glob.forbids(pattern, path))
+  if (forbidden !== undefined) return `is forbidden (by ${forbidden})`
+  return FileKinds.isSecret(path) ? "is forbidden: it looks like a secret" : undefined
+}
+
 const judgePath = (unit: PatchUnit, path: string, options: Options): Objection | undefined => {
   const broke = (kind: Kind, why: string) => refused(kind, path, `${path} ${why}`)
-  if (leavesFolder(path)) return broke("out-of-scope", "is not a plain path inside the repository folder")
-  const forbidden = unit.forbidden_files.find((pattern) => Glob.forbids(pattern, path))
-  if (forbidden !== undefined) return broke("out-of-scope", `is forbidden (by ${forbidden})`)
-  if (FileKinds.isSecret(path)) return broke("out-of-scope", "is forbidden: it looks like a secret")
+  const prohibited = prohibition(unit, path)
+  if (prohibited !== undefined) return broke("out-of-scope", prohibited)
   if (Glob.names(unit.allowed_files, path)) return undefined
+  if (mayChangeTests(unit, path) && FileKinds.belongsToTests(path) && !FileKinds.isRunnerConfig(path)) return undefined
   const kind = protection(unit, path, options)
   if (kind !== undefined) return broke("protected-file", `is protected: it is ${kind}`)
   if (unit.allowed_files.some((pattern) => Glob.allows(pattern, path))) return undefined
@@ -36,7 +50,8 @@ const judgePath = (unit: PatchUnit, path: string, options: Options): Objection |
 export const refusal = (unit: PatchUnit, path: string, options: Options): string | undefined =>
   judgePath(unit, path, options)?.message
 
-const judgeChange = (unit: PatchUnit, change: Change): Objection | undefined => {
+/** The rule that one change breaks, if any. */
+export const judgeChange = (unit: PatchUnit, change: Change): Objection | undefined => {
   const { path, newMode } = change
   const objection = judgePath(unit, path, { exists: change.status !== "added" })
   if (objection !== undefined || Glob.names(unit.allowed_files, path)) return objection
@@ -67,3 +82,8 @@ export const objections = (unit: PatchUnit, patch: Patch): ReadonlyArray<Objecti
     ...overLimit(lines, unit.max_lines_changed, "lines")
   ]
 }
+
+/** Whether the unit may not write a path only because it does not list it. */
+export const isUnlisted = (unit: PatchUnit, path: string): boolean =>
+  judgePath(unit, path, { exists: false })?.repair.kind === "out-of-scope" &&
+  judgePath({ ...unit, allowed_files: ["**"] }, path, { exists: false }) === undefined

@@ -82,7 +82,8 @@ const unitOf = ({ unit, status, baseline, judgement, spend }: UnitResult): Proof
       cost_usd: spend?.costUsd ?? null
     },
     unit,
-    patch: judgement?.patch.diff ?? ""
+    patch: judgement?.patch.diff ?? "",
+    ...(judgement?.edits && { edits: judgement.edits.diff })
   }
 }
 
@@ -158,13 +159,10 @@ const treeAfter = (snapshot: Snapshot, diff: string): Effect.Effect<Option.Optio
 /** Holds the drafted tests to their rules anew, and then the fix to them. A string says why they are not usable. */
 const withDraft = (options: Executor.Options<never, never>, { patch, accepted }: NonNullable<Proof["drafted"]>) =>
   Effect.gen(function* () {
-    const [unit, other] = options.units
-    if (unit === undefined || other !== undefined) return "they belong to exactly one unit"
+    const unit = Drafts.whole(options.units)
     const baseline = yield* Drafts.baseline(unit, options)
     const draft = yield* Drafts.judge({ unit, baseline, anyReason: true }, { diff: patch, changes: [] })
-    return Either.isLeft(draft)
-      ? draft.left
-      : yield* Drafts.run({ ...options, unit, baseline, draft: draft.right, accepted })
+    return Either.isLeft(draft) ? draft.left : yield* Drafts.run({ ...options, baseline, draft: draft.right, accepted })
   })
 
 /** Trusts none of the recorded results: it checks the hashes, then holds the patch to the policy and commands anew. */
@@ -186,7 +184,7 @@ export const rerun = (
     }
     if (Option.getOrUndefined(yield* treeAfter(base, proof.patch))?.tree !== proof.patched_tree) return changedPatch
 
-    const diffs = new Map(proof.units.map(({ unit, patch }) => [unit.patch_id, patch]))
+    const diffs = new Map(proof.units.map(({ unit, patch, edits = patch }) => [unit.patch_id, edits]))
     const settings: Executor.Options<never, never> = {
       snapshot: base,
       units: proof.units.map(({ unit }) => unit),

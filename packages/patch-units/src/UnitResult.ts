@@ -14,7 +14,7 @@ export type Status = "passed" | "failed" | "flaky" | "unverified" | "nothing-to-
 /** What `apply` is given. */
 export interface Work {
   readonly unit: PatchUnit
-  /** Its snapshot holds the earlier units' changes, and is what the patch must apply to. */
+  /** Its snapshot holds the earlier units' changes, and is what the patch must apply to. Other units' failures are left out. */
   readonly baseline: Baseline
   /** For trying candidates. Each meets the red tests, and if it mends them, the whole suite on a fresh copy. */
   readonly verifier: Verifier<Patch, FileSystem>
@@ -30,7 +30,7 @@ export interface Spend {
 
 /** What `apply` gives back. */
 export interface Applied {
-  /** Absent if it found none. */
+  /** Absent if it found none. An empty one says that a unit with a `kind` has nothing left to do. */
   readonly patch?: Patch | undefined
   readonly spend?: Spend | undefined
   /** A patch that failed the red tests then meets no others. */
@@ -49,6 +49,8 @@ export interface Judgement {
   readonly verdict: Verdict
   /** The diff as it was observed, whatever the candidate claimed. */
   readonly patch: Patch
+  /** The candidate's own edits, where the commands that ran after them added to `patch`. */
+  readonly edits?: Patch | undefined
   /** The commands that ran. They stop at the first that fails. */
   readonly results: ReadonlyArray<Check.Result>
   /** The existing tests, or commands, that went from red to green. A pass without any shows only that nothing broke. */

@@ -37,3 +37,13 @@ export const failures = (baseline: Baseline): ReadonlyArray<Failure> => {
     return [...own, { id: Check.display(result.argv), kind: "timeout", message: Check.ending(result) }]
   })
 }
+
+/** The same, each with the file or package folder that holds it, where that is known. `isShown` may hide a finding's. */
+export const located = (
+  baseline: Baseline,
+  isShown: (finding: string) => boolean = () => true
+): ReadonlyArray<Failure & { readonly file?: string | undefined }> => {
+  const findings = baseline.results.flatMap(({ findings = [] }) => findings.filter(({ file }) => isShown(file)))
+  const homes = new Map([...Runs.testsOf(baseline.results), ...findings].map(({ id, file }) => [id, file]))
+  return failures(baseline).map((failure) => ({ ...failure, file: homes.get(failure.id) }))
+}

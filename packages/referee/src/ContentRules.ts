@@ -29,11 +29,12 @@ const binarySources = (
   )
 }
 
-/** The protected content that the patch changes. The caller decides which paths are lifted. */
+/** The protected content that the patch changes. In a file that `isOpened`, it may change all but the test runner. */
 export const objections = (
   baseline: Baseline,
   patched: Snapshot,
-  patch: Patch
+  patch: Patch,
+  isOpened: (path: string) => boolean = () => false
 ): Effect.Effect<ReadonlyArray<Objection>, VerifierError> =>
   Effect.gen(function* () {
     const paths = patch.changes.map((change) => change.path).filter((path) => !path.startsWith("../"))
@@ -50,10 +51,11 @@ export const objections = (
 
     const why = (path: string): string | undefined => {
       const [old, now] = [before.get(path), after.get(path) ?? ""]
-      if (indirect.has(path)) return `is protected: it is ${indirect.get(path)}`
+      if (indirect.has(path)) return isOpened(path) ? undefined : `is protected: it is ${indirect.get(path)}`
       if (binary.has(path)) return "holds a NUL byte, before or after the patch, so its source cannot be checked"
       const tampers = tampering(path, old ?? "", now)
       if (tampers !== undefined) return `is not a test, and may not reach into the test runner: ${tampers}`
+      if (isOpened(path)) return undefined
       const related = new Map([...before].filter(([other]) => relatedTo(path).includes(other)))
       const objection = rulesOf(path).objection?.({ path, before: old, after: now, related })
       if (objection !== undefined || old === undefined) return objection

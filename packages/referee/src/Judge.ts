@@ -15,10 +15,12 @@ import type { Patch } from "@coder/verifier/Patch"
 import * as Unbuilt from "@coder/verifier/Unbuilt"
 import type { Concern, ReviewItem } from "@coder/verifier/Verdict"
 import type { Snapshot } from "@coder/verifier/Workspace"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { Baseline } from "./Baseline.js"
 import { aligned } from "./ChangingIds.js"
 import * as Comparison from "./Comparison.js"
+import { allowedChanges } from "./internal/allowedTests.js"
 import { inBaseForm } from "./internal/baseForm.js"
 import { changedTests } from "./internal/changedTests.js"
 import { configConcerns } from "./internal/configConcerns.js"
@@ -26,7 +28,7 @@ import { failuresOf, type Hearing, only, type Running } from "./internal/hearing
 import { hiddenFiles } from "./internal/hiddenFiles.js"
 import * as Items from "./internal/items.js"
 import { lostToCode } from "./internal/lostToCode.js"
-import * as PartRuns from "./internal/partRuns.js"
+import { onOldCode } from "./internal/oldCode.js"
 import { readCode } from "./internal/readCode.js"
 import { follow } from "./internal/succession.js"
 import { thinnedData } from "./internal/thinnedData.js"
@@ -35,7 +37,7 @@ import type { Objection } from "./Objection.js"
 import { redToGreen } from "./RedToGreen.js"
 import { rewritten } from "./Rewritten.js"
 import * as Runs from "./Runs.js"
-import { type Sides, sidesOf, type Version, withTestsOf } from "./Sides.js"
+import { type Sides, sidesOf, type Version } from "./Sides.js"
 import * as TestChanges from "./TestChanges.js"
 
 type Results = ReadonlyArray<Check.Result>
@@ -54,6 +56,8 @@ export interface Case {
   readonly runner?: Runs.Runner | undefined
   /** Whether the user opened this file to change, so that it is not held to its base form. */
   readonly isOpened?: ((path: string) => boolean) | undefined
+  /** Whether the tests in this file are meant to change. Each that does is then an item, and may be evidence. */
+  readonly mayChangeTests?: ((path: string) => boolean) | undefined
   /** What was asked for. Without it, nothing that was removed is a concern. */
   readonly task?: string | undefined
   /** Staying green is all that it shows, so the checks must have loaded every source that it changes. */
@@ -142,13 +146,15 @@ export const judge: (given: Case) => Running<Ruling> = Effect.fn("coder.judge")(
     results,
     written.filter((path) => seen.has(path))
   )
+  const ofTests = [...form.review, ...fates.flatMap((fate) => fate.item ?? [])]
+  const allowed = given.mayChangeTests && (yield* allowedChanges(hearing, form, ofTests, given.mayChangeTests))
   return {
     objections: [],
     results,
-    evidence: redToGreen(baseline.results, form.results, baseline),
+    evidence: Arr.dedupe([...redToGreen(baseline.results, form.results, baseline), ...(allowed?.evidence ?? [])]),
     review: Items.gathered([
-      ...form.review,
-      ...fates.flatMap((fate) => fate.item ?? []),
+      ...ofTests,
+      ...(allowed?.review ?? []),
       ...Items.ofLost(lost.lost),
       ...(yield* thinnedData(hearing, form)),
       ...(yield* hiddenFiles(hearing)),
@@ -171,14 +177,6 @@ export const redOnOldCode = (
   run: Runs.Runner,
   known?: Sides
 ): Running<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const sides = known ?? (yield* sidesOf(base, changed, yield* base.snapshot.diff(changed.snapshot)))
-    const oldCode = yield* withTestsOf(base.snapshot, changed, sides)
-    if (oldCode.tree === changed.snapshot.tree) return []
-    const hasCode = sides.code.length + sides.config.length > 0 || base.results.some(({ exitCode }) => exitCode !== 0)
-    if (!hasCode) return []
-    const paths = run.knows(oldCode) ? [] : (yield* base.snapshot.diff(oldCode)).changes.map(({ path }) => path)
-    const part = paths.length === 0 ? undefined : yield* PartRuns.plan(oldCode, paths, { code: base, tests: changed })
-    const narrowed = part && (yield* PartRuns.run(part, { timeout: base.timeout }))
-    return redToGreen((narrowed ?? (yield* run(oldCode))).results, changed.results, { base: base.results })
-  })
+  Effect.map(onOldCode(base, changed, run, known), (results) =>
+    redToGreen(results, changed.results, { base: base.results })
+  )

@@ -15,6 +15,10 @@ const KINDS = {
   "load-error": ["load", "First make the code compile and import; the tests cannot run until it does."],
   timeout: ["timeout", "Find the endless loop, the wait or the slow step, and remove it."],
   regression: ["assertion", "This passed before the patch. Keep its old behaviour while you fix the rest."],
+  "old-expectation": [
+    "assertion",
+    "This passed before the patch. If the goal changes what it expects, change the test to match. If not, keep the behaviour."
+  ],
   "test-failure": ["assertion", "Change the code so that it does what this test expects."],
   "tests-weakened": ["guard", "Every existing test must still run. Do not skip, hide, rewrite or exit from tests."],
   "command-failed": ["error", "Read the command's output and remove the cause of its failure."],

@@ -76,3 +76,7 @@ export const isRunnerConfig = (path: string): boolean => {
 /** Whether a new file at this path would be imported in place of the runner or of a module that the runner needs. */
 export const shadowsRunner = (path: string): boolean =>
   Every.paths.some((rules) => rules.shadowsRunner?.(path) === true)
+
+/** Prose, or a file of a folder of documentation that is no source. */
+export const isDocument = (path: string): boolean =>
+  /\.(mdx?|rst|adoc)$/i.test(path) || (/(^|\/)(docs?\/|readme[^/]*$)/i.test(path) && !isSource(path))

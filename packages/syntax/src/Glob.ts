@@ -30,9 +30,12 @@ const matches = (pattern: string, path: string, options: { anyDepth: boolean; no
   return picomatch.isMatch(path, globs, { dot: true, nocase: options.nocase })
 }
 
-/** A glob with no slash, such as `*.py`, matches at any depth. A plain name is that one file or folder. */
+/** A glob with no slash, such as `*.py`, matches at any depth, and `./*.py` only at the top. A plain name is that one file or folder. */
 export const allows = (pattern: string, path: string): boolean =>
-  matches(normalize(pattern), path.normalize("NFC"), { anyDepth: isGlob(pattern), nocase: false })
+  matches(normalize(pattern), path.normalize("NFC"), {
+    anyDepth: isGlob(pattern) && !pattern.startsWith("./"),
+    nocase: false
+  })
 
 /** Wider than {@link allows}: any name without a slash matches at any depth, in either case. */
 export const forbids = (pattern: string, path: string): boolean =>

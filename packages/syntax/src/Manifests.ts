@@ -51,6 +51,11 @@ const MANIFESTS: ReadonlyArray<readonly [RegExp, Join]> = [
   [/^build\.gradle(\.kts)?$/, parts(/^(?:test|tasks\b.*|jacoco\w*|checkstyle|sourceSets) *\{[^]*?^\}/gm)]
 ]
 
+const joinOf = (path: string): Join | undefined =>
+  MANIFESTS.find(([name]) => name.test(posix.basename(path).toLowerCase()))?.[1]
+
+/** Whether a file lists or locks what the product needs. */
+export const isManifest = (path: string): boolean => joinOf(path) !== undefined
+
 /** The new text of a manifest, with the way to check it as in the old. Undefined for any other file. */
-export const withChecksOf = (path: string, now: string, old: string): string | undefined =>
-  MANIFESTS.find(([name]) => name.test(posix.basename(path).toLowerCase()))?.[1](now, old)
+export const withChecksOf = (path: string, now: string, old: string): string | undefined => joinOf(path)?.(now, old)

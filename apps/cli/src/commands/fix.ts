@@ -78,12 +78,14 @@ const jobOf = (
     }
     const given = {
       ...Struct.pick(flags, "allow", "forbid", "maxFiles", "maxLines", "refactor", "draftTests", "apply", "accept"),
+      ...Struct.pick(flags, "allowTests", "afterEdit"),
       directory: flags.dir,
       task,
       commands: flags.verify && commands,
-      plan: filled && { version: 1 as const, units: filled },
+      plan: plan && filled && { ...plan, units: filled },
       targets: flags.target,
       acceptDrafts: flags.yes,
+      acceptTests: flags.yes,
       agent: {
         shell: flags.shell ? undefined : false,
         maxTurns: flags.maxTurns,

@@ -6,12 +6,15 @@ import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
 import { jsonText } from "../render/style.js"
 import type * as usage from "../usage.js"
+import { readTask } from "./inputs.js"
 
-export const plan = (task: string, flags: FlagsOf<typeof usage.plan>): Handler =>
+export const plan = (given: string | undefined, flags: FlagsOf<typeof usage.plan>): Handler =>
   Effect.gen(function* () {
-    const commands = yield* Settings.commands(yield* Settings.load(flags), flags.verify)
-    const json = yield* Planning.plan({ directory: flags.dir ?? ".", task, commands })
-    if (commands.length === 0)
-      yield* Effect.logWarning("the units have no commands, so `coder fix` will need --verify.")
+    const task = (yield* readTask(given, flags.taskFile)) ?? ""
+    const settings = yield* Settings.load(flags)
+    const commands = yield* Settings.commands(settings, flags.verify)
+    const { python, verifyTimeout } = settings
+    const job = { directory: flags.dir ?? ".", task, commands, python, timeout: flags.testTimeout ?? verifyTimeout }
+    const json = yield* Effect.provide(Planning.plan(job), Settings.layer(settings))
     return { json, text: jsonText(json), exitCode: Exit.verified }
   })

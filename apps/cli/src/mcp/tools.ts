@@ -158,6 +158,14 @@ const fixTool = (operator: Operator) =>
         "What coder_plan returned, in place of a task"
       ),
       allow: option(Words, "Globs of the only paths that may change"),
+      allow_tests: option(
+        Words,
+        "Globs where existing tests may change. Each change is an item for the user to review"
+      ),
+      after_edit: option(
+        Words,
+        "Commands such as a formatter, whose changes join the patch, if the operator allows that"
+      ),
       forbid: option(Words, "Globs of paths that must not change"),
       target: option(Words, "Globs of the test ids that must pass; other red tests may stay red"),
       max_files: option(count(1), "The most files to change"),
@@ -182,11 +190,16 @@ const fixTool = (operator: Operator) =>
         const units =
           input.plan && (yield* Effect.mapError(Plan.decode(input.plan), ({ message }) => Errors.usage(message)))
         const commands = input.verify?.length ? yield* Settings.commands(settings, input.verify) : operator.commands
-        yield* permitted(operator, [...commands, ...(units?.units.flatMap((unit) => unit.verification_commands) ?? [])])
+        const afterEdit = input.after_edit?.length ? yield* Settings.commands(settings, input.after_edit) : []
+        const planned =
+          units?.units.flatMap((unit) => [...unit.verification_commands, ...(unit.after_edit ?? [])]) ?? []
+        yield* permitted(operator, [...commands, ...afterEdit, ...planned])
         const { task, allow, forbid, refactor, apply } = input
         const job = {
           task,
           allow,
+          allowTests: input.allow_tests,
+          afterEdit,
           forbid,
           refactor,
           draftTests: input.draft_tests,
@@ -210,18 +223,18 @@ const fixTool = (operator: Operator) =>
       })
   })
 
-const planTool = ({ root, commands, slots }: Operator) =>
+const planTool = ({ root, commands, slots, settings }: Operator) =>
   Tool.make({
     name: "coder_plan",
     readOnly: true,
     description:
-      "Splits a task into patch units, each with the files that it may change, for coder_fix. Calls no model.",
+      "Splits a task into patch units, each with the files that it may change, for coder_fix. Runs the checks once, and calls no model.",
     input: Schema.Struct({ task: Task, dir }),
     output: Plan.Plan,
     run: ({ task, dir: folder }) =>
-      Effect.flatMap(inside(root, folder), (directory) => plan({ directory, task, commands })).pipe(
-        slots.withPermits(1)
-      )
+      Effect.flatMap(inside(root, folder), (directory) =>
+        plan({ directory, task, commands, python: settings.python, timeout: settings.verifyTimeout })
+      ).pipe(slots.withPermits(1))
   })
 
 /** A caller may ask for a base, but never for other checks than the operator's, nor another base than theirs. */

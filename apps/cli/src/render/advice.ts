@@ -1,4 +1,5 @@
 /** What a run that did not pass ends with: its likeliest cause, and one command to try. */
+import { listed } from "@coder/host/Text"
 import { COMMAND_SECONDS } from "@coder/jobs/Constants"
 import type * as Fix from "@coder/jobs/Fix"
 import { isRefused, type SearchReport } from "@coder/jobs/Reports"
@@ -15,12 +16,13 @@ interface Report extends SearchReport {
   readonly holdout?: { readonly passed: boolean | null } | null
   readonly status?: string
   readonly repair?: { readonly kind: string } | null
+  readonly needs?: Fix.Result["needs"]
 }
 
 export interface Run {
   readonly report: Report
   /** What was asked for, by flag or by the run that this one goes on from. */
-  readonly job: Pick<Fix.Input, "draftTests" | "acceptDrafts" | "plan" | "refactor">
+  readonly job: Pick<Fix.Input, "draftTests" | "acceptDrafts" | "plan" | "refactor" | "allow" | "allowTests">
   readonly settings: Settings
   readonly choice: Choice
 }
@@ -37,7 +39,27 @@ const doctor = (): ReadonlyArray<string> => {
 const scaled = (limits: Readonly<Record<string, number | undefined>>, times: number) =>
   Object.entries(limits).flatMap(([flag, limit]) => (limit === undefined ? [] : [[flag, String(limit * times)]]))
 
-const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
+/** Allows what the attempts asked for. Those that were paid for are judged again, and the rest need room in the budget. */
+const allowing = ({ report, job, settings }: Run, resume: ReadonlyArray<ReadonlyArray<string>>): Advice | undefined => {
+  const { allow = [], allow_tests: tests = [] } = report.needs ?? {}
+  // Outside a plan, the bounds are the user's own.
+  const paths = job.plan === undefined ? [] : allow
+  if (paths.length + tests.length === 0) return undefined
+  const each = (flag: string, old: ReadonlyArray<string> = [], more: ReadonlyArray<string>) =>
+    more.length === 0 ? [] : [...old, ...more].map((value) => [flag, value])
+  const budget = resume.length === 0 ? [] : [["--budget", String(report.gens_spent + settings.search.budget)]]
+  const causes = [
+    paths.length > 0 && `the unit needs ${listed(paths, 4)}, which is outside its bounds`,
+    tests.length > 0 && `only the old expectations of tests in ${listed(tests, 3)} stand against a patch`
+  ]
+  return [
+    causes.filter(Boolean).join(", and "),
+    again(...resume, ...each("--allow", job.allow, paths), ...each("--allow-tests", job.allowTests, tests), ...budget)
+  ]
+}
+
+const advise = (run: Run): Advice | undefined => {
+  const { report, job, settings, choice } = run
   const { run_id: id, attempts, failures, error } = report
   const resume = typeof id === "string" ? [["--resume", id]] : []
   const look = typeof id === "string" ? ["show", id] : again(["--json"])
@@ -55,7 +77,7 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
     if (isFix && report.unverified === "no-tests" && report.gens_spent === 0)
       return ["the checks run no test. Add or enable one, or give a task with --draft-tests", look]
     const cause = "no test shows that the task is done"
-    if (job.draftTests === true || job.plan !== undefined || job.refactor === true) return [cause, look]
+    if (job.draftTests === true || job.refactor === true) return [cause, look]
     // Other tests make it another run, and this line may not hold the task.
     if (process.argv.some((word) => /^--resume(=|$)/.test(word)))
       return [`${cause}. Start afresh with --draft-tests`, look]
@@ -64,12 +86,17 @@ const advise = ({ report, job, settings, choice }: Run): Advice | undefined => {
       again(["--draft-tests"])
     ]
   }
+  const needed = allowing(run, resume)
+  if (needed !== undefined) return needed
   if (report.holdout?.passed === false) return ["the visible tests miss a case that the holdout has", look]
   if (report.suspect_tests?.length) return [`the drafted test ${report.suspect_tests[0]} may be wrong`, look]
   if (report.status === "flaky") return ["a test depends on chance, time or order", look]
   if (report.stopped === "contradiction") {
-    return ["the tests contradict the task, as the model says", look]
+    const cure = isFix && job.allowTests === undefined ? ". If they should change with it, add --allow-tests GLOB" : ""
+    return [`the tests contradict the task, as the model says${cure}`, look]
   }
+  if (job.plan !== undefined && report.repair?.kind === "too-large")
+    return ["the unit's patches are over its limits. Split it, or raise them in the plan, and resume", look]
   if (report.gens_spent > 0 && report.candidates_tried === 0) return ["no reply held code that could be used", look]
   if (isRefused({ repair: report.repair ?? null })) return ["the model's patches break the rules of a fix", look]
   if (report.stopped === "unmendable") {

@@ -23,3 +23,6 @@ export class Oversized extends ProposerError {
     this.window = window
   }
 }
+
+export const unchanged = (message: string): ProposerError =>
+  new ProposerError({ reason: "unusable", message, unchanged: true })

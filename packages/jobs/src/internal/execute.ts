@@ -1,4 +1,5 @@
 /** The executor of patch units, with the ladder as its `apply`. */
+import { option } from "@coder/host/Spelling"
 import { Budget } from "@coder/ladder/Budget"
 import * as ContextPack from "@coder/patch-units/ContextPack"
 import * as Drafts from "@coder/patch-units/Drafts"
@@ -20,6 +21,7 @@ import { draftPatch, patchSuspects } from "./drafts/patch.js"
 import type { Input } from "./fixInput.js"
 import { type Execution, type Search, searchesOf } from "./fixReport.js"
 import { contextBytes, patchProposer } from "./patchProposer.js"
+import { asStep } from "./planStep.js"
 
 type Job = typeof Input.Type
 
@@ -40,7 +42,7 @@ const searchUnit = (
     const fill = job.contextBytes !== undefined
     const briefing = yield* ContextPack.briefing({ unit, baseline, executed, maxBytes, fill })
     const proposer = (delegate: Delegate) =>
-      patchProposer(job, delegate, { snapshot, briefing, maxBytes, verifier, timeout })
+      asStep(patchProposer(job, delegate, { snapshot, briefing, maxBytes, verifier, timeout }), briefing)
     return yield* search({ task: unit.goal, proposer, verifier, baseline: briefing.failures }, job.search, delegates)
   })
 
@@ -63,6 +65,19 @@ export interface Request extends Pick<Executor.Options<never, never>, "units" | 
   readonly job: Job
 }
 
+/** No test can show that documentation was written. */
+const isDrafting = (job: Job, units: Request["units"]): boolean =>
+  job.draftTests === true && units.some(({ kind }) => kind !== "docs")
+
+const warnOfBudget = (job: Job, units: Request["units"]): Effect.Effect<void> => {
+  const least = isDrafting(job, units) ? 1 + units.filter(({ kind }) => kind !== "tests").length : units.length
+  return job.plan === undefined || least <= job.search.budget
+    ? Effect.void
+    : Effect.logWarning(
+        `the plan takes at least ${least} generations, and ${option("budget")} is ${job.search.budget}.`
+      )
+}
+
 /** It fails only when nothing has been spent. */
 export const execute = (
   { job, units, snapshot, onlyIfRed }: Request,
@@ -71,24 +86,25 @@ export const execute = (
   Effect.gen(function* () {
     yield* Effect.logInfo("Running the checks on an unchanged copy.")
     const options = {
-      ...Struct.pick(job, "targets", "refactor", "strict"),
+      ...Struct.pick(job, "targets", "refactor", "strict", "acceptTests"),
       snapshot,
       units,
       timeout: Duration.seconds(job.timeout),
       onlyIfRed: onlyIfRed ?? (job.plan === undefined && (job.task ?? "").trim() === "")
     }
-    const [unit] = units
-    if (job.draftTests !== true || unit === undefined) {
+    yield* warnOfBudget(job, units)
+    if (!isDrafting(job, units)) {
       const result = yield* Executor.run({ ...options, apply: searching(job, delegates, []) })
       return { drafts: [], result: yield* Drafts.notingOwnTests(result) }
     }
 
+    const unit = Drafts.whole(units, job.plan?.task)
     const baseline = yield* Drafts.baseline(unit, options)
     const { searches: drafts, frozen } = yield* draftPatch(job, delegates, { unit, baseline })
     if (frozen === undefined) return { drafts, result: undefined }
     const { tests: draft, accepted } = frozen
     const apply = searching(job, delegates, drafts)
-    return yield* Drafts.run({ ...options, unit, baseline, draft, accepted, apply }).pipe(
+    return yield* Drafts.run({ ...options, baseline, draft, accepted, apply }).pipe(
       Effect.map((result) => ({ drafts, result, suspects: patchSuspects(searchesOf(result), baseline, draft) })),
       Effect.catchTag("VerifierError", (error) =>
         Effect.succeed({ drafts: brokenOff(drafts, error), result: undefined })

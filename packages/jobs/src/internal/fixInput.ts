@@ -18,7 +18,13 @@ export const Input = Schema.Struct({
   plan: Schema.optional(Plan.Plan),
   /** Without a plan these are all that may change. With one, they are added to each unit. */
   allow: Globs,
+  /** Existing tests there may change. Each change is a review item. */
+  allowTests: Globs,
+  /** Accepts those changes unseen, unless a test was bent to fit. */
+  acceptTests: Schema.optional(Flag),
   forbid: Globs,
+  /** Commands such as a formatter, which run after a candidate's edits. What they change joins the patch. */
+  afterEdit: Schema.optional(Inputs.Commands),
   /** The test ids that must pass. Other tests that were red may stay red. */
   targets: Globs,
   maxFiles: Schema.optional(count(1)),

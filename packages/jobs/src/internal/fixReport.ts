@@ -8,6 +8,7 @@ import { describe } from "../Errors.js"
 import { contradictions, Evidence, SearchReport, spending, unspentBudget, verdictReport } from "../Reports.js"
 import type { Result } from "../Search.js"
 import { draftedNote, noDraftReport, suspectReport } from "./drafts/report.js"
+import { Needs, needsOf } from "./needs.js"
 
 const Strings = Schema.Array(Schema.String)
 
@@ -25,7 +26,8 @@ export const FixReport = Schema.Struct({
     Schema.Struct({ argv: Strings, judged_by: Schema.String, exit_code: Schema.NullOr(Schema.Number) })
   ),
   units: Schema.Array(Schema.Struct({ patch_id: Schema.String, status: Schema.String, files: Strings })),
-  repair: Schema.NullOr(Schema.Struct({ kind: Schema.String, instruction: Schema.String }))
+  repair: Schema.NullOr(Schema.Struct({ kind: Schema.String, instruction: Schema.String })),
+  needs: Schema.optional(Needs)
 })
 export type FixReport = typeof FixReport.Type
 
@@ -52,7 +54,13 @@ export interface Execution {
 const noteOf = (result: Executor.Result, last: Search | undefined): string => {
   const isSingle = result.units.length === 1
   if (result.status === "passed") {
-    if (!isSingle) return `all ${result.units.length} units passed`
+    if (!isSingle) {
+      const done = result.units.filter(({ status }) => status === "nothing-to-do").length
+      const passed = result.units.length - done
+      return done === 0
+        ? `all ${passed} units passed`
+        : `${passed} of ${passed + done} units passed, and the rest had nothing to do`
+    }
     const note = last?.passed === true ? last.note : result.note
     return result.drafted === undefined ? note : draftedNote(note, true)
   }
@@ -93,6 +101,8 @@ export const fixReport = ({ drafts, result, suspects }: Execution, elapsedMs: nu
   // Exit 2 promises that nothing was spent.
   const error = result.error ? { ...describe(result.error), kind: "runner" } : last?.error && describe(last.error)
   const { commands, units } = summaryOf(result)
+  const failed = result.units.find((unit) => unit.status === "failed")
+  const needs = failed && last?.passed === false ? needsOf(failed, last) : undefined
   return {
     passed,
     rung: passed === false && last?.passed === true ? "best-partial" : (last?.rung ?? "none"),
@@ -110,6 +120,7 @@ export const fixReport = ({ drafts, result, suspects }: Execution, elapsedMs: nu
     commands: commands.map(({ argv, runner, exit_code }) => ({ argv, judged_by: runner ?? "exit code", exit_code })),
     units: units.map(({ patch_id, status, files }) => ({ patch_id, status, files })),
     repair: repair && { kind: repair.kind, instruction: repair.instruction },
+    ...(needs && { needs }),
     ...spending([...drafts, ...searches], elapsedMs),
     ...(error && { error })
   }

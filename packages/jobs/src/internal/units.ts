@@ -2,6 +2,8 @@
 import { option } from "@coder/host/Spelling"
 import * as PatchUnit from "@coder/patch-units/PatchUnit"
 import * as Planner from "@coder/patch-units/Planner"
+import { belongsToTests, isDocument } from "@coder/syntax/FileKinds"
+import { isGlob } from "@coder/syntax/Glob"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { withPython } from "@coder/verifier/WithPython"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -19,16 +21,38 @@ const tighter = (key: string, ...limits: ReadonlyArray<number | undefined>): Rec
   return given.length === 0 ? {} : { [key]: Math.min(...given) }
 }
 
+/** A unit that does not say what it is for is told by the files that it may change. */
+const kindOf = ({ kind, allowed_files: allowed }: PatchUnit.PatchUnit): NonNullable<PatchUnit.PatchUnit["kind"]> => {
+  if (kind !== undefined) return kind
+  // To name a test exactly is to ask for it to be changed, which no draft does.
+  if (allowed.every((pattern) => isGlob(pattern) && belongsToTests(pattern))) return "tests"
+  return allowed.every((pattern) => isDocument(pattern) || isDocument(`${pattern}/`)) ? "docs" : "code"
+}
+
+/** Documentation cannot mend a red check, so it leaves those to any code that follows. */
+const withKinds = (units: ReadonlyArray<PatchUnit.PatchUnit>): ReadonlyArray<PatchUnit.PatchUnit> => {
+  const lastCode = units.findLastIndex((unit) => kindOf(unit) === "code")
+  return units.map((unit, index) => ({
+    ...(kindOf(unit) === "docs" && index < lastCode && { partial: true }),
+    ...unit,
+    kind: kindOf(unit)
+  }))
+}
+
 const bound = (
   unit: PatchUnit.PatchUnit,
-  given: ReadonlyArray<Argv>,
+  given: { readonly commands: ReadonlyArray<Argv>; readonly afterEdit: ReadonlyArray<Argv> },
   job: Job
 ): Effect.Effect<PatchUnit.PatchUnit, JobError> => {
-  const { allow = [], forbid = [] } = job
-  const commands = [...unit.verification_commands, ...given].map((argv) => withPython(argv, job.python))
+  const { allow = [], forbid = [], allowTests = [] } = job
+  const commands = [...unit.verification_commands, ...given.commands].map((argv) => withPython(argv, job.python))
   return PatchUnit.decode({
     ...unit,
     allowed_files: job.plan === undefined && allow.length > 0 ? allow : [...unit.allowed_files, ...allow],
+    ...(allowTests.length > 0 && { allowed_tests: [...(unit.allowed_tests ?? []), ...allowTests] }),
+    ...(given.afterEdit.length > 0 && {
+      after_edit: [...(unit.after_edit ?? []), ...given.afterEdit.map((argv) => withPython(argv, job.python))]
+    }),
     forbidden_files: [...unit.forbidden_files, ...forbid],
     verification_commands: [...new Map(commands.map((argv) => [JSON.stringify(argv), argv])).values()],
     ...tighter("max_files_changed", unit.max_files_changed, job.maxFiles),
@@ -51,8 +75,9 @@ export const unitsOf = (
     const isLacking = given.length === 0 && (job.plan === undefined || bare !== undefined)
     const fallback = isLacking ? [yield* defaultCommand(snapshot, refuse)] : given
     const commands = fallback.map((argv) => withPython(argv, job.python))
-    const units = job.plan?.units ?? [Planner.single({ task: job.task ?? "", commands })]
+    const units = job.plan ? withKinds(job.plan.units) : [Planner.single({ task: job.task ?? "", commands })]
+    const afterEdit = yield* argvs(job.afterEdit ?? [])
     return yield* Effect.forEach(units, (unit) =>
-      bound(unit, unit.verification_commands.length === 0 ? fallback : given, job)
+      bound(unit, { commands: unit.verification_commands.length === 0 ? fallback : given, afterEdit }, job)
     )
   })

@@ -14,6 +14,8 @@ import * as Schema from "effect/Schema"
 export class ProposerError extends Schema.TaggedError<ProposerError>("@coder/ladder/ProposerError")("ProposerError", {
   reason: Schema.Literal("unusable", "contradiction", "unavailable", "rejected", "exhausted"),
   message: Schema.String,
+  /** The answer was whole, and left every file as it was. Its author may have found nothing to do. */
+  unchanged: Schema.optional(Schema.Boolean),
   /** What went wrong beneath, where something did. */
   cause: Schema.optional(Schema.Defect)
 }) {}

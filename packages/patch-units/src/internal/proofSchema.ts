@@ -45,7 +45,9 @@ const Unit = Schema.Struct({
   spend: Spend,
   unit: PatchUnit,
   /** This unit's own diff, on top of those before it. */
-  patch: Schema.String
+  patch: Schema.String,
+  /** The same before the unit's `after_edit` commands, if they added to it. A rerun runs them again. */
+  edits: Schema.optional(Schema.String)
 })
 
 export const ProofSchema = Schema.Struct({

@@ -4,7 +4,7 @@ import type { PatchUnit } from "../PatchUnit.js"
 
 /** What makes a path protected, such as `an existing test`, whether or not a unit lifts that. */
 export const protection = (
-  unit: Pick<PatchUnit, "verification_commands">,
+  unit: Pick<PatchUnit, "verification_commands" | "after_edit">,
   path: string,
   { exists }: { readonly exists: boolean }
 ): string | undefined => {
@@ -12,5 +12,6 @@ export const protection = (
   if (exists && FileKinds.belongsToTests(path)) return "part of the existing tests"
   if (!exists && FileKinds.shadowsRunner(path)) return "a module that would shadow the test runner"
   if (scriptsOf(unit.verification_commands).has(path)) return "run by a verification command"
+  if (scriptsOf(unit.after_edit ?? []).has(path)) return "run after the edits"
   return undefined
 }

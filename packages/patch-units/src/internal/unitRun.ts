@@ -1,4 +1,5 @@
 /** One unit, from `apply` to the confirmation of its patch. */
+import * as Baseline from "@coder/referee/Baseline"
 import { type Objection, objection } from "@coder/referee/Objection"
 import { redToGreen } from "@coder/referee/RedToGreen"
 import * as Runs from "@coder/referee/Runs"
@@ -9,16 +10,20 @@ import * as Verdict from "@coder/verifier/Verdict"
 import type { Verifier, VerifierError } from "@coder/verifier/Verifier"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import { mayBeDone } from "../Briefing.js"
 import type { Hooks, Judgement, UnitResult } from "../UnitResult.js"
 import * as AlreadyRed from "./judging/alreadyRed.js"
 import { inspect } from "./judging/inspection.js"
 import * as RedTests from "./judging/redTests.js"
+import * as Share from "./judging/share.js"
 import * as Stages from "./judging/stages.js"
 
 /** A test that fails only sometimes goes from red to green with any patch, so the red has to be seen twice. */
 const isRedAgain = (stage: RedTests.Stage, judgement: Judgement): Effect.Effect<boolean, VerifierError, FileSystem> =>
   Effect.gen(function* () {
     const { baseline } = stage
+    // Tests that the patch changed were seen in both forms on both sources.
+    if (stage.steps.length === 0) return true
     // Neither a second wait for a timeout nor a second compile error would tell anything new.
     if (baseline.results.some((result) => result.timedOut)) return true
     if (Runs.testsOf(baseline.results).some((test) => test.status === "load-error")) return true
@@ -72,22 +77,27 @@ const postVerified = <E, R>(options: Stages.Options, { postVerify }: Hooks<E, R>
     return message === undefined ? undefined : refused(patch, [objection("post-verify", "post-verify", message)])
   })
 
+const DONE: Verdict.Verdict = { passed: true, tests: { passed: 0, failed: 0, skipped: 0 }, failures: [] }
+
 export const runUnit = <E, R>(
   options: Stages.Options,
   hooks: Hooks<E, R>
 ): Effect.Effect<UnitResult, E | VerifierError, R | FileSystem> =>
   Effect.gen(function* () {
-    const { unit, baseline } = options
+    const { unit, baseline, share } = options
     const stages = Stages.make(options)
+    const own = share === undefined ? baseline : Share.view(share, baseline)
+    const saysDone = ({ diff }: Patch): boolean => diff === "" && mayBeDone({ unit, failures: Baseline.failures(own) })
     const verdictOf = Effect.map(({ judgement }: Stages.Trial) => judgement.verdict)
     const verifier: Verifier<Patch, FileSystem> = {
-      verify: (candidate) => verdictOf(stages.quickly(candidate)),
+      verify: (candidate) => (saysDone(candidate) ? Effect.succeed(DONE) : verdictOf(stages.quickly(candidate))),
       recheck: (candidate) => verdictOf(stages.fully(candidate)),
       fingerprint: (candidate) => candidate.diff
     }
-    const { patch, spend, outOfTime } = yield* hooks.apply({ unit, baseline, verifier })
+    const { patch, spend, outOfTime } = yield* hooks.apply({ unit, baseline: own, verifier })
     const end = (status: string, judgement?: Judgement): UnitResult => ({ unit, status, baseline, judgement, spend })
     if (patch === undefined) return end("failed")
+    if (saysDone(patch)) return end("nothing-to-do")
 
     const settle = outOfTime === true ? stages.quickly(patch) : stages.fully(patch)
     const hasFailed = stages.known(patch) !== undefined && !Verdict.isGreen((yield* settle).judgement.verdict)
@@ -115,7 +125,7 @@ export const runUnit = <E, R>(
     }
     const unsteady = passedOnlyOnce(stage, trial)
     if (unsteady.length > 0) return flaky(unsteady, "passed once with the patch, and failed on another copy")
-    const split = AlreadyRed.split(baseline, judgement.results)
+    const split = share ? undefined : AlreadyRed.split(baseline, judgement.results)
     const warnings = [
       ...(judgement.verdict.warnings ?? []),
       ...(split === undefined ? [] : [AlreadyRed.warning(split)])

@@ -47,10 +47,10 @@ const check = ({ snapshot, unit, verifier, timeout }: Options, patch: Patch) =>
     })
     if (broken.length > 0 && !empty) return refusal
     if (verifier !== undefined && !empty) return Verification.fromVerdict(yield* verifier.verify(patch), { commands })
-    // Before any change, the agent wants to see what fails, though doing nothing cannot pass.
+    // Before any change, the agent wants to see what fails, though doing nothing passes only for a step of a plan.
     const patched = empty ? snapshot : yield* snapshot.patched(patch.diff)
     const report = yield* Verification.run(patched, { commands, timeout })
-    return empty && report.passed ? refusal : report
+    return empty && report.passed && unit.kind === undefined ? refusal : report
   })
 
 export const open = (options: Options): Effect.Effect<AgentSession, VerifierError, Scope.Scope | FileSystem | Budget> =>

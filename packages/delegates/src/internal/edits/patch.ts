@@ -6,8 +6,8 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
-import { unusable } from "../errors.js"
-import { tooLong, whyNothing } from "../extract/reasoning.js"
+import { unchanged, unusable } from "../errors.js"
+import { isAnswer, tooLong, whyNothing } from "../extract/reasoning.js"
 import { editsAnswer } from "./answer.js"
 import { apply, type Files } from "./apply.js"
 import type { Edit } from "./edit.js"
@@ -66,14 +66,12 @@ export const patchFrom = (
         continue
       }
       if (outcome.right.size === 0) {
-        return yield* unusable(
-          edits.length === 0
-            ? whyNothing(reply, answer, "edit")
-            : "No code block is an edit. Put the file's path alone on the line above each block."
-        )
+        if (edits.length > 0)
+          return yield* unusable("No code block is an edit. Put the file's path alone on the line above each block.")
+        return yield* (isAnswer(reply, answer) ? unchanged : unusable)(whyNothing(reply, answer, "edit"))
       }
       const patch = yield* base.diff(yield* origin.edited(outcome.right))
-      return patch.changes.length > 0 ? patch : yield* unusable("The edits leave every file as it was at first.")
+      return patch.changes.length > 0 ? patch : yield* unchanged("The edits leave every file as it was at first.")
     }
     return yield* unusable(`Nothing was applied. ${problem}`)
   })

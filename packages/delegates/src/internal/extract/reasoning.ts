@@ -83,6 +83,10 @@ export const tooLong = ({ text }: Reply): string | undefined => {
 
 const REFUSAL = /\b(?:I(?: a|['’])m (?:sorry|unable|not able)|I (?:can(?:no|['’])t|won['’]t|will not|must decline))\b/i
 
+/** Whether the model said something to its end, other than that it will not. */
+export const isAnswer = (reply: Reply, answer: string): boolean =>
+  reply.truncated !== true && answer.trim() !== "" && !REFUSAL.test(answer.trim().slice(0, 160))
+
 /** Why a reply gave nothing. `wanted` is what was looked for, such as "code". */
 export const whyNothing = (reply: Reply, answer: string, wanted: string): string => {
   const reasoned = (reply.reasoning ?? "").trim() !== "" || reply.text.trim() !== ""

@@ -3,7 +3,7 @@ import { fenced, listed as firstOf } from "@coder/host/Text"
 import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
 import { mayExtend } from "@coder/patch-units/AddedTests"
-import type { Briefing, File } from "@coder/patch-units/Briefing"
+import { type Briefing, type File, mayBeDone } from "@coder/patch-units/Briefing"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Planner from "@coder/patch-units/Planner"
 import * as Policy from "@coder/patch-units/Policy"
@@ -20,16 +20,31 @@ export const listed = (items: ReadonlyArray<string>, most = 30): string => first
 /** Every unit forbids these, and a model is never shown such a file, so naming them would only fill the prompt. */
 const SECRETS = new Set(Planner.single({ task: "" }).forbidden_files)
 
-const boundsSection = (unit: PatchUnit): string => {
+const boundsSection = (briefing: Briefing): string => {
+  const { unit } = briefing
+  const { allowed_tests: tests = [], after_edit: afterEdit = [] } = unit
   const forbidden = unit.forbidden_files.filter((glob) => !SECRETS.has(glob))
   const commands = unit.verification_commands.map(Check.display)
   const rules = [
     unit.allowed_files.includes("**") ? "" : `Change only: ${listed(unit.allowed_files)}`,
+    unit.kind === undefined || unit.allowed_files.includes("**")
+      ? ""
+      : "If the goal cannot be reached without another file, change that too, and the user will be asked.",
     forbidden.length === 0 ? "" : `Never change: ${listed(forbidden)}`,
-    "Leave existing tests and test configuration as they are, unless they are named above as files to change. New tests may be added.",
+    tests.length === 0
+      ? "Leave existing tests and test configuration as they are, unless they are named above as files to change. New tests may be added."
+      : `Where the goal changes what an existing test or snapshot in ${listed(tests)} expects, change it to match. Change no other test, and no test configuration. New tests may be added.`,
+    ...afterEdit.map((argv) => `This runs after your edits, so leave to it what it writes: ${Check.display(argv)}`),
     unit.max_files_changed === undefined ? "" : `Most files changed: ${unit.max_files_changed}`,
     unit.max_lines_changed === undefined ? "" : `Most lines added and removed: ${unit.max_lines_changed}`,
-    ...commands.map((command) => `This must pass: ${command}`),
+    ...commands.map((command) =>
+      unit.partial === true
+        ? `Break nothing in this, and leave other steps' failures: ${command}`
+        : `This must pass: ${command}`
+    ),
+    mayBeDone(briefing)
+      ? "If the files already do all that the goal asks, change nothing, and say so in one line."
+      : "",
     ...unit.acceptance_criteria.filter(
       (criterion) => !commands.some((command) => criterion === `\`${command}\` passes`)
     )
@@ -89,7 +104,7 @@ export const fitBriefing = (
   tokens: number
 ): { readonly text: string; readonly files: ReadonlyArray<File> } => {
   const { unit, failures } = briefing
-  const rules = briefing.draftTests === true ? draftSection(unit) : clip(boundsSection(unit), tokens / 6)
+  const rules = briefing.draftTests === true ? draftSection(unit) : clip(boundsSection(briefing), tokens / 6)
   const head = sections(`# Goal\n${clip(unit.goal.trim(), tokens / 4)}`, rules)
   const failing = (files: ReadonlyArray<File>) =>
     failures.length === 0 ? "" : `# Failing before any change\n${checksSection(failures, files, tokens / 5)}`

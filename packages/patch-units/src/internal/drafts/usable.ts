@@ -42,7 +42,7 @@ export interface Draft {
 
 /** The bounds of a unit are those of its fix. Its tests go where the project keeps them, unless that is forbidden. */
 export const testsUnit = (unit: PatchUnit): PatchUnit => ({
-  ...Struct.omit(unit, "max_files_changed", "max_lines_changed"),
+  ...Struct.omit(unit, "max_files_changed", "max_lines_changed", "allowed_tests", "kind", "partial"),
   allowed_files: ["**"]
 })
 
@@ -123,7 +123,7 @@ export const judge = (
       patch,
       patched: snapshot,
       objections
-    } = yield* inspect({ unit: testsUnit(options.unit), baseline }, candidate)
+    } = yield* inspect({ unit: testsUnit(options.unit), baseline, editedOnly: true }, candidate)
     if (objections[0] !== undefined)
       return Either.left(
         `${objections[0].message}. Only add whole tests, under new names, and change no line that exists.`

@@ -1,4 +1,4 @@
-/** Observes what a candidate really changes, and holds that to the policy. Nothing is run. */
+/** Observes what a candidate really changes, and holds that to the policy. No check is run. */
 import type { Baseline } from "@coder/referee/Baseline"
 import * as ContentRules from "@coder/referee/ContentRules"
 import { type Objection, refusal } from "@coder/referee/Objection"
@@ -9,6 +9,7 @@ import * as Patch from "@coder/verifier/Patch"
 import { readText } from "@coder/verifier/Texts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import type { Snapshot } from "@coder/verifier/Workspace"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -16,14 +17,17 @@ import { mayExtend, onlyAdds } from "../../AddedTests.js"
 import type { PatchUnit } from "../../PatchUnit.js"
 import * as Policy from "../../Policy.js"
 import { protection } from "../protection.js"
+import * as AfterEdit from "./afterEdit.js"
+import * as Frozen from "./frozen.js"
 
-interface Options {
-  readonly unit: PatchUnit
-  readonly baseline: Baseline
+interface Options extends AfterEdit.Options {
   readonly alsoProtect?: Baseline | undefined
+  readonly frozen?: Frozen.Frozen | undefined
 }
 
 export interface Inspection {
+  /** The candidate's own edits, where the commands that ran after them added to `patch`. */
+  readonly edits?: Patch.Patch | undefined
   readonly patch: Patch.Patch
   readonly patched: Snapshot
   readonly objections: ReadonlyArray<Objection>
@@ -42,7 +46,7 @@ const extendedTests = (unit: PatchUnit, base: Snapshot, patched: Snapshot, { cha
     return new Set([...before].filter(isExtended).map(([path]) => path))
   })
 
-export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect<Inspection, VerifierError> =>
+const inspectEdits = (options: Options, candidate: Patch.Patch): Effect.Effect<Inspection, VerifierError> =>
   Effect.gen(function* () {
     const { unit, baseline, alsoProtect } = options
     const base = baseline.snapshot
@@ -62,21 +66,26 @@ export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect
 
     const results = [...baseline.results, ...(alsoProtect?.results ?? [])]
     const [settings, cases] = Arr.partition(yield* namedByTests(base, patch), ({ holdsCases }) => holdsCases)
-    const byContent = [
-      ...(yield* ContentRules.objections({ ...baseline, results }, patched, patch)),
-      ...cases.map(({ path, test }) => refusal("protected-file", path, `${path} is protected: it is data of ${test}`))
-    ]
-    const isOpened = (path: string): boolean => Glob.names(unit.allowed_files, path)
+    const isNamed = (path: string): boolean => Glob.names(unit.allowed_files, path)
+    const isOpened = (path: string): boolean => isNamed(path) || Policy.mayChangeTests(unit, path)
+    const byContent = (lifts?: typeof isOpened) =>
+      Effect.map(ContentRules.objections({ ...baseline, results }, patched, patch, lifts), (found) => [
+        ...found,
+        ...cases
+          .filter(({ path }) => lifts?.(path) !== true)
+          .map(({ path, test }) => refusal("protected-file", path, `${path} is protected: it is data of ${test}`))
+      ])
+    const all = yield* byContent()
+    const left = all.some(({ id }) => isOpened(id)) ? yield* byContent(isOpened) : all
     const opened = patch.changes.filter(
       ({ path, status }) =>
-        isOpened(path) &&
-        (protection(unit, path, { exists: status !== "added" }) !== undefined ||
-          byContent.some(({ id }) => id === path))
+        isNamed(path) &&
+        (protection(unit, path, { exists: status !== "added" }) !== undefined || all.some(({ id }) => id === path))
     )
     return {
       patch,
       patched,
-      objections: byContent.filter((one) => stands(one) && !isOpened(one.id)),
+      objections: [...left.filter(stands), ...(yield* Frozen.ofEdits(options.frozen, patch, patched))],
       warnings: [
         ...settings.map(
           ({ path, test }) => `The patch changes ${path}, which ${test} names. Check that it is not the test's own data`
@@ -84,4 +93,18 @@ export const inspect = (options: Options, candidate: Patch.Patch): Effect.Effect
         ...opened.map(({ path }) => `The patch changes tests or their set-up in ${path}, which was allowed by name`)
       ]
     }
+  })
+
+export const inspect = (
+  options: Options,
+  candidate: Patch.Patch
+): Effect.Effect<Inspection, VerifierError, FileSystem> =>
+  Effect.gen(function* () {
+    const found = yield* inspectEdits(options, candidate)
+    if (found.objections.length > 0) return found
+    const { patched, objections } = yield* AfterEdit.finish(options, found.patch, found.patched)
+    if (patched.tree === found.patched.tree) return { ...found, objections }
+    const patch = yield* options.baseline.snapshot.diff(patched)
+    const undone = patch.changes.length === 0 ? Policy.objections(options.unit, patch) : []
+    return { ...found, edits: found.patch, patch, patched, objections: [...objections, ...undone] }
   })

@@ -1,15 +1,15 @@
-/** What `fix` puts before the judge: the unit's policy, which runs nothing, and then the red tests alone. */
+/** What `fix` puts before the judge: the unit's policy, and then the red tests alone. */
 import { once } from "@coder/host/Once"
 import type { Baseline } from "@coder/referee/Baseline"
 import { tally } from "@coder/referee/CommandFailure"
 import { linesReached } from "@coder/referee/FailureText"
 import * as Judge from "@coder/referee/Judge"
+import { type Objection, objection } from "@coder/referee/Objection"
+import { redToGreen } from "@coder/referee/RedToGreen"
 import * as Runs from "@coder/referee/Runs"
 import { unmendable } from "@coder/referee/Unmendable"
 import * as Wants from "@coder/referee/Wants"
-import * as Glob from "@coder/syntax/Glob"
 import type * as Check from "@coder/verifier/Check"
-import { settle } from "@coder/verifier/Doubts"
 import type { Patch } from "@coder/verifier/Patch"
 import { counts, isRed } from "@coder/verifier/Results"
 import type { Counts } from "@coder/verifier/Verdict"
@@ -19,18 +19,23 @@ import * as Effect from "effect/Effect"
 import type { PatchUnit } from "../../PatchUnit.js"
 import type { Judgement } from "../../UnitResult.js"
 import * as AlreadyRed from "./alreadyRed.js"
+import * as Frozen from "./frozen.js"
 import { inspect, type Inspection } from "./inspection.js"
 import * as RedTests from "./redTests.js"
+import * as Share from "./share.js"
+import { caseOf, isAllowedChange, settle, type Terms } from "./together.js"
 
 type Running<A> = Effect.Effect<A, VerifierError, FileSystem>
 
-export interface Options {
+export interface Options extends Terms {
   readonly unit: PatchUnit
   readonly baseline: Baseline
   /** Baselines of other commands that will judge the work later. What they run is protected too. */
   readonly alsoProtect?: Baseline | undefined
-  readonly strict?: boolean | undefined
   readonly isRefactor?: boolean | undefined
+  readonly frozen?: Frozen.Frozen | undefined
+  /** For a partial unit, which meets no judge. */
+  readonly share?: Share.Share | undefined
 }
 
 /** A candidate, and how far it got. */
@@ -65,7 +70,7 @@ const countsOfOldTests = (baseline: Baseline, patch: Patch, results: ReadonlyArr
 
 type Found = Pick<Judge.Ruling, "objections" | "results"> & Partial<Judge.Ruling> & { readonly counts?: Counts }
 
-const judgementOf = (baseline: Baseline, { patch, warnings }: Inspection, found: Found): Judgement => {
+const judgementOf = (baseline: Baseline, { patch, edits, warnings }: Inspection, found: Found): Judgement => {
   const { objections, results, evidence = [] } = found
   const passed = objections.length === 0
   const tests = found.counts ?? (passed ? counts(Runs.testsOf(results)) : countsOfOldTests(baseline, patch, results))
@@ -78,7 +83,7 @@ const judgementOf = (baseline: Baseline, { patch, warnings }: Inspection, found:
     ...(found.untested !== undefined && found.untested.length > 0 && { untested: found.untested }),
     isolation: results[0]?.isolation
   }
-  return { verdict, patch, results, evidence }
+  return { verdict, patch, edits, results, evidence }
 }
 
 /** Each red test, with the lines on which it failed. */
@@ -87,8 +92,12 @@ const placesOf = (results: ReadonlyArray<Check.Result>): ReadonlyArray<string> =
     .filter(isRed)
     .map((test) => `${test.id} ${linesReached(test).join()}`)
 
+/** Where tests may change, one that the patch turns red may only expect what the goal replaces. */
+const asOldExpectation = (one: Objection): Objection =>
+  one.repair.kind === "regression" ? objection("old-expectation", one.id, one.message) : one
+
 export const make = (options: Options): Stages => {
-  const { unit, baseline, strict, isRefactor } = options
+  const { unit, baseline, isRefactor, frozen, share } = options
   const redTests = once(RedTests.prepare(baseline))
   const trials = new Map<string, Trial>()
   /** Where tests have failed among all the others, so that failing there is not for want of them. */
@@ -106,16 +115,21 @@ export const make = (options: Options): Stages => {
 
   const toJudge = (trial: Trial): Running<Trial> =>
     Effect.gen(function* () {
-      const task = [unit.goal, ...unit.acceptance_criteria].join("\n")
-      const isOpened = (path: string) => Glob.names(unit.allowed_files, path)
       const changed = trial.inspection.patched
-      const ruling = yield* oneAtATime(Judge.judge({ baseline, changed, isOpened, task, isRefactor }))
+      const terms = caseOf([unit])
+      const ruling = yield* oneAtATime(Judge.judge({ baseline, changed, isRefactor, ...terms }))
       for (const place of placesOf(ruling.results)) confirmed.add(place)
-      const judgement = judgementOf(baseline, trial.inspection, ruling)
+      const objections = [
+        ...(terms.mayChangeTests === undefined ? ruling.objections : ruling.objections.map(asOldExpectation)),
+        ...Frozen.ofChanges(frozen, ruling.testChanges)
+      ]
+      const judgement = judgementOf(baseline, trial.inspection, { ...ruling, objections })
       const wants = judgement.verdict.passed ? yield* Wants.ofNewSkips(baseline, changed, ruling.results) : []
-      const review = [...ruling.review, ...wants.map(Wants.itemOf)]
-      const verdict = yield* settle(judgement.verdict, { ...ruling, review }, strict)
-      const final = (yield* isFinal(ruling.results)) || undefined
+      const review = objections.length > 0 ? [] : [...ruling.review, ...wants.map(Wants.itemOf)]
+      const verdict = yield* settle(judgement.verdict, { ...ruling, review }, [unit], options)
+      // The user expects to review those, so no later candidate would be any better.
+      const isAsAsked = verdict.needsReview === true && verdict.review?.every((item) => isAllowedChange([unit], item))
+      const final = isAsAsked === true || (yield* isFinal(ruling.results)) || undefined
       return { ...trial, judgement: { ...judgement, verdict: { ...verdict, final } }, metJudge: true }
     })
 
@@ -128,6 +142,10 @@ export const make = (options: Options): Stages => {
         metJudge: false
       })
       if (inspection.objections.length > 0) return stopped({ objections: inspection.objections, results: [] })
+      if (share !== undefined) {
+        const own = yield* Share.run(share, baseline, inspection)
+        return { ...stopped({ ...own, evidence: redToGreen(baseline.results, own.results, baseline) }), quick: own }
+      }
       const quick = yield* RedTests.run(yield* redTests, inspection.patched)
       const trial = { ...stopped(quick), quick }
       const isInDoubt = quick.mayNeedOthers && !placesOf(quick.results).every((place) => confirmed.has(place))
