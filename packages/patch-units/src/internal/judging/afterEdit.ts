@@ -32,7 +32,9 @@ const run = (snapshot: Snapshot, commands: Commands, timeout: Duration.DurationI
     return { snapshot: yield* copy.snapshot, failure: results.find(stopAfter) }
   }).pipe(Effect.scoped)
 
-/** Fails if a command cannot work in the sandbox. It may well fail on code that is yet to be mended. */
+const CANNOT_START = new Set(["missing-program", "not-executable", "bad-arguments"])
+
+/** Fails if a command cannot start. It may well fail on code that is yet to be mended, or want a module that is to go. */
 export const ensureWorks = (
   units: ReadonlyArray<PatchUnit>,
   { snapshot, timeout }: Pick<Baseline, "snapshot" | "timeout">
@@ -45,12 +47,10 @@ export const ensureWorks = (
     for (const argv of commands) {
       const { failure } = yield* run(snapshot, [argv], timeout)
       if (failure === undefined) continue
-      const offline = failure.connections?.some(({ refused, local }) => refused && !local)
-        ? `it needs the network. Install what it fetches first, or set sandbox.network. ${Check.ending(failure)}`
-        : undefined
-      const why = offline ?? failure.broken
-      if (why !== null) return yield* configError(`${option("afterEdit")} ${Check.display(argv)} cannot work: ${why}`)
-      yield* Effect.logWarning(`${Check.display(argv)} fails before any change. It must succeed after the edits.`)
+      const name = `${option("afterEdit")} ${Check.display(argv)}`
+      if (CANNOT_START.has(failure.breakage ?? "")) return yield* configError(`${name} cannot work: ${failure.broken}`)
+      const why = failure.broken ?? failure.output.trim().split("\n").at(-1)
+      yield* Effect.logWarning(`${name} fails before any change, and must succeed after the edits: ${why}`)
     }
   })
 
