@@ -4,6 +4,7 @@ import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
 import { withoutSecretFiles } from "@coder/patch-units/Visibility"
 import type { Patch } from "@coder/verifier/Patch"
+import { listed } from "./briefing.js"
 import { clip } from "./fit.js"
 import { failureSection, sections } from "./sections.js"
 
@@ -20,10 +21,16 @@ const changedLines = ({ diff }: Patch): string =>
     .filter((line) => /^(?:[+-]|@@ |rename )/.test(line))
     .join("\n")
 
-const summary = ({ candidate, verdict }: Judged<Patch>, tokens: number): string =>
-  [fenced(clip(changedLines(candidate), tokens * 0.55), "diff"), failureSection(verdict.failures, tokens * 0.45)].join(
-    "\n"
-  )
+const summary = ({ candidate, verdict }: Judged<Patch>, tokens: number): string => {
+  // A refused patch may touch a forbidden file, whose text its diff would quote.
+  const change = verdict.failures.some(({ refused }) => refused === true)
+    ? `A change to ${listed(
+        candidate.changes.map(({ path }) => path),
+        5
+      )} was refused:`
+    : fenced(clip(changedLines(candidate), tokens * 0.55), "diff")
+  return `${change}\n${failureSection(verdict.failures, tokens * 0.45)}`
+}
 
 /** The newest failed attempts that the prompt does not show in full, within `tokens`. */
 export const triedSection = ({ tried = [], parent, references }: Request<Patch>, tokens: number): string => {
