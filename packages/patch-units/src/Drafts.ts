@@ -57,7 +57,7 @@ export const baseline = (
 ): Effect.Effect<Baseline, VerifierError, FileSystem> => firstBaseline({ ...options, units: [unit] })
 
 /** What the author of a draft is shown: the code that the task is about, and the tests nearest to it. */
-export const briefing = (unit: PatchUnit, base: Baseline, maxBytes = 80_000): Effect.Effect<Briefing, VerifierError> =>
+export const briefing = (unit: PatchUnit, base: Baseline, maxBytes: number): Effect.Effect<Briefing, VerifierError> =>
   Effect.gen(function* () {
     const shared = { snapshot: base.snapshot, task: unit.goal }
     const code = yield* ContextPack.build({ ...shared, unit, maxBytes: maxBytes * 0.65 })

@@ -88,10 +88,12 @@ export const commentLines = (lines: ReadonlyArray<string>): ReadonlyArray<boolea
   })
 }
 
+/** Others' code, as in pip/_vendor/six.py. */
+export const VENDORED = /(^|\/)(_?vendor(ed)?|third[_-]?party|deps)\//i
+
 /** Files that a fix seldom changes, whatever words they share with it: others' code, histories, docs and examples. */
 export const ANCILLARY: ReadonlyArray<RegExp> = [
-  // pip/_vendor/six.py
-  /(^|\/)(_?vendor(ed)?|third[_-]?party)\//i,
+  VENDORED,
   // docs/conf.py, but not src/doc/Document.ts or src/main/java/com/example/App.java
   /(?<!(^|\/)src(\/.*)?)(^|\/)(extern(al)?|docs?|examples?|bench(marks?|es)?|locales?)\//i,
   // jquery-3.5.1.js

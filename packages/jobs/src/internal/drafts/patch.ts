@@ -17,6 +17,9 @@ import { contextBytes, patchProposer } from "../patchProposer.js"
 import { draftTests, type Frozen, type Subject, verdictOn } from "./drafting.js"
 import { suspects } from "./report.js"
 
+/** A test needs the names that it calls and a neighbour's style, and not every place that the fix may touch. */
+const DRAFT_BYTES = 30_000
+
 /** `text` with the byte order mark and line ends that the file had. */
 const inFormOf = (bytes: Uint8Array | undefined, text: string): Uint8Array => {
   const old = Buffer.from(bytes ?? []).toString()
@@ -58,7 +61,7 @@ export const draftPatch = (
       })
 
     yield* Effect.logInfo("Drafting tests.")
-    const maxBytes = contextBytes(job, delegates)
+    const maxBytes = job.contextBytes ?? Math.min(contextBytes(job, delegates) ?? Infinity, DRAFT_BYTES)
     const briefing = yield* Drafts.briefing(unit, baseline, maxBytes)
     const verifier = { verify, fingerprint: ({ diff }: Patch) => diff }
     const subject: Subject<Patch> = {

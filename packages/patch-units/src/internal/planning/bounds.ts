@@ -2,6 +2,7 @@
 import * as Every from "@coder/syntax/EveryLanguage"
 import * as FileKinds from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
+import { Others } from "@coder/syntax/Languages"
 import * as Arr from "effect/Array"
 import { posix } from "node:path"
 import type { PatchUnit } from "../../PatchUnit.js"
@@ -90,7 +91,14 @@ export const boundsOf = (
 ): Bounds => {
   const isOpen = (path: string): boolean =>
     kind === "tests" || [true, false].every((exists) => protection(unit, path, { exists }) === undefined)
-  const usable = ranked.filter(({ path }) => isPlain(path) && isOpen(path))
+  // A ranking fills its room with whatever shares a word, which is no reason to change a dotfile or another's code.
+  const isLikely = (path: string): boolean =>
+    unit.goal.includes(path) ||
+    kind === "findings" ||
+    (!/(^|\/)\./.test(path) &&
+      !Others.VENDORED.test(path) &&
+      (kind !== "code" || FileKinds.isSource(path) || unit.goal.includes(posix.basename(path))))
+  const usable = ranked.filter(({ path }) => isPlain(path) && isOpen(path) && isLikely(path))
   const own = usable.filter(({ path }) => wants(kind, path))
   // Where a project keeps no contracts apart, its types are in its code.
   const chosen = kind === "contracts" && own.length === 0 ? usable.filter(({ path }) => isProduct(path)) : own
