@@ -96,6 +96,14 @@ describe("--allow-tests", PATIENCE, () => {
   })
 })
 
+it("quotes no forbidden file in the repair of a patch that deleted it", PATIENCE, async () => {
+  const repo = repository({ "api.py": api(200), "test_api.py": pinned(201), "private.py": "PLANS = 'unannounced'\n" })
+  const replies = ["DELETE private.py", whole({ "api.py": api(201) })]
+  const run = await fix(repo, replies, ...PYTEST, "--forbid", "private.py", "-k", "1")
+  expect(run.json).toMatchObject({ passed: true, rung: "tree-search" })
+  expect(run.requests[1]?.prompt).not.toContain("unannounced")
+})
+
 describe("--after-edit", PATIENCE, () => {
   const files = {
     "api.py": api(200),

@@ -12,12 +12,14 @@ export const holdsPrivateKey = (text: string): boolean => PRIVATE_KEY.test(text)
 export const isForbidden = (unit: PatchUnit, path: string): boolean =>
   unit.forbidden_files.some((pattern) => !FileKinds.SECRET_GLOBS.includes(pattern) && Glob.forbids(pattern, path))
 
-/** An outside agent can change any file, and its diff then quotes that file. */
-export const withoutSecretFiles = (diff: string): string =>
+/** A patch can replace a file that its author never saw, and its diff then quotes that file. `hidden` are more to leave out. */
+export const withoutSecretFiles = (diff: string, hidden: ReadonlyArray<string> = []): string =>
   diff
     .split(/^(?=diff --git )/m)
     .map((part) => {
       const path = /^diff --git "?a\/(.+?)"? "?b\/\1"?$/m.exec(part.slice(0, part.indexOf("\n")))?.[1]
-      return path !== undefined && FileKinds.isSecret(path) ? `(the change to ${path} is left out)\n` : part
+      return path !== undefined && (FileKinds.isSecret(path) || hidden.includes(path))
+        ? `(the change to ${path} is left out)\n`
+        : part
     })
     .join("")

@@ -128,8 +128,9 @@ const attemptSection = (
   tokens: number,
   files: ReadonlyArray<File>
 ): string => {
+  const refused = verdict.failures.flatMap(({ id, repair }) => (repair?.kind === "out-of-scope" ? [id] : []))
   const diff = clip(
-    withoutSecretFiles(candidate.diff).replace(/^(?:diff --git|index) .*\n(?=index |--- )/gm, ""),
+    withoutSecretFiles(candidate.diff, refused).replace(/^(?:diff --git|index) .*\n(?=index |--- )/gm, ""),
     tokens * 0.6
   )
   return sections(
