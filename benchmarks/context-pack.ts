@@ -42,9 +42,7 @@ const score = (task: Task, found?: Red & { readonly tests: string }) =>
     const hunks = hunksOf(task.patch)
     const given = `${language}, ${found ? "red tests" : "issue alone"}`
     const unit = Planner.single({ task: text, commands: [["pytest", "-q"]] })
-    const ways = found
-      ? { coder: { executed }, "no trace": {}, "all 80 kB": { executed, fill: true } }
-      : { coder: {}, "24 kB": { maxBytes: 24_000 } }
+    const ways = { coder: { executed }, ...(found && { "no trace": {} }) }
     const scores: Array<Score> = []
     for (const [way, options] of Object.entries(ways)) {
       const pack = yield* ContextPack.build({ snapshot, task: text, failures, ...options })

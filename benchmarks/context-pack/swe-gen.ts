@@ -8,7 +8,7 @@ import { applies, git, type Task } from "./data.js"
 import { hunksOf } from "./hunks.js"
 
 /**
- * The ranking was tuned on the first project of each. The others are the three with the most tasks that are written in
+ * Only the first project of each may be tuned on. The others are the three with the most tasks that are written in
  * the language and whose history is under 500 MB.
  */
 const SETS = [
@@ -43,15 +43,6 @@ const spaced = <A, B>(all: ReadonlyArray<A>, count: number, take: (one: A) => Op
     all.slice(Math.floor((run * all.length) / count), Math.floor(((run + 1) * all.length) / count))
   ).flatMap((run) => Option.toArray(findFirst(run, take)))
 
-/** The head of the task's pull request, or else the commit that it was squashed to. */
-const commitOf = (clone: string, id: string, dockerfile: string): string => {
-  const head = /\b[0-9a-f]{40}\b/.exec(dockerfile)?.[0] ?? ""
-  if (!git(clone, ["cat-file", "--batch-check"], head).includes("missing")) return head
-  return git(clone, ["log", "--all", "-1", "--format=%H", "-F", `--grep=(#${id.split("-").at(-1)})`])
-    .toString()
-    .trim()
-}
-
 const tasksOf = (set: (typeof SETS)[number], project: string, clones: string): ReadonlyArray<Task> => {
   const [data, clone] = [Path.resolve(clones, set.data), Path.resolve(clones, project)]
   if (!Fs.existsSync(data) || !Fs.existsSync(clone)) return []
@@ -68,7 +59,7 @@ const tasksOf = (set: (typeof SETS)[number], project: string, clones: string): R
     project,
     clone,
     isHeldOut,
-    base_commit: commitOf(clone, id, show(`${id}/environment/Dockerfile`)),
+    base_commit: /\b[0-9a-f]{40}\b/.exec(show(`${id}/environment/Dockerfile`))?.[0] ?? "",
     setUp: show(`${id}/environment/bug.patch`),
     problem_statement: show(`${id}/instruction.md`),
     patch: inSource(show(`${id}/solution/fix.patch`))

@@ -274,6 +274,31 @@ describe("definitions", () => {
   })
 })
 
+describe("what changes along with the likeliest code", () => {
+  const many = (each: (index: number) => string) => range(1, 300).map(each).join("")
+  const shown = async (files: Record<string, string>) =>
+    (await pack(files, { task: "Refunds are wrong", maxBytes: 5000 })).files.map(({ content }) => content).join("")
+
+  it("is its file's imports and exports", async () => {
+    const others = many((index) => `function other${index}() {\n  return ${index}\n}\n\n`)
+    const refund = "function refund() {\n  return 0\n}\n\n"
+    const text = `const fs = require("fs")\n\n${others}${refund}${others}module.exports = {\n  other1\n}\n`
+    expect(await shown({ "till.js": text })).toMatch(/require\("fs"\)[^]*function refund[^]*module\.exports/)
+  })
+
+  it("is its caller, and the same method of another type", async () => {
+    const others = (name: string) => many((index) => `    fn ${name}${index}() {\n        todo!()\n    }\n\n`)
+    const block = (type: string, middle: string) =>
+      `impl<T> Pay for ${type}<T> {\n${others("a")}${middle}${others("b")}}\n`
+    const text = [
+      block("Card", "    fn settle() {\n        refund()\n    }\n\n"),
+      block("Cash", "    fn settle() {\n        count_coins()\n    }\n\n"),
+      block("Shop", "    fn close() {\n        till.settle()\n    }\n\n")
+    ].join("\n")
+    expect(await shown({ "pay.rs": text })).toMatch(/for Cash<T>[^]*count_coins[^]*for Shop<T>[^]*till\.settle/)
+  })
+})
+
 describe("a pack's size", () => {
   const task = "Settle each value"
   const files = {

@@ -28,6 +28,8 @@ const imports: Navigation["imports"] = ({ texts, named, inFolder, isTestFile }) 
 export const navigation: Navigation = {
   imports,
   folderIsPackage: true,
+  // The last form is a type inside `type (...)`.
+  definition: /^func +(?:\([^)]*\) *)?(\w+)|^(?:type|var|const) +(\w+)|^\t(\w+) +(?:struct|interface) \{$/,
   foreign: /\/pkg\/mod\/|\/go[\d.-]*\/src\//,
   testName: (id) => /\b(?:Test|Example|Fuzz)\w*(?=\/|$)/.exec(id)?.[0]
 }

@@ -57,13 +57,16 @@ export const DEFINITION = new RegExp(
   [
     /^[ \t]*(?:[\w()]+ ){0,4}?(?:def|class|function\*?|fn|struct|enum|trait|interface|type|macro_rules!) +([\w$]+)/,
     /^func +(?:\([^)\n]*\) *)?(\w+)/,
-    /^(?:export |pub(?:\(\w+\))? )?(?:const|let|var|static) +([\w$]+)/,
+    /^(?:export |pub(?:\(\w+\))? )?(?:const|let|var|static) +(?![\w$]+ = require\()([\w$]+)/,
     /^([A-Za-z_]\w*)(?:: [^=\n]+)? = /,
     /^[ \t]{2,4}(?:(?:public|private|protected|static|async|get|set|readonly) )*#?([\w$]+)(?:(?:<[^\n]*>)?\((?:[^\n]*\{)?$|(?:: [^=\n]+)? = (?:async )?[<(])/
   ]
     .map((pattern) => pattern.source)
     .join("|")
 )
+
+/** The first line of a list of what a file exports. */
+export const EXPORTS = /^(module\.exports = \{|export (default )?\{|__all__ = )/
 
 /** Words that those lines can hold in place of a name. */
 export const KEYWORD = /^(if|for|while|switch|catch|return|it|test|describe|expect|self|constructor)$/

@@ -71,7 +71,7 @@ export const load = (snapshot: Snapshot, options: Options): Effect.Effect<Corpus
     const priority = (path: string): number =>
       (options.near.includes(path) ? 1000 : 0) +
       (isNamed(path) ? 20 : 0) +
-      (FileKinds.isSource(path) ? 10 : 0) +
+      (FileKinds.isSource(path) ? (FileKinds.belongsToTests(path) ? 10 : 14) : 0) +
       Math.max(0, ...near.map((other) => kinship(path, other)))
     const candidates = (yield* snapshot.files)
       .filter(({ path, mode }) => mode.startsWith("100") && !GENERATED.test(path) && !FileKinds.isSecret(path))

@@ -22,6 +22,8 @@ export interface Piece extends Span {
   readonly owner: Definition | undefined
   readonly bytes: number
   readonly isComment: boolean
+  /** The imports above the file's first definition, or its list of exports, which an edit often has to add to. */
+  readonly isImportsOrExports: boolean
 }
 
 export interface Document {
@@ -33,12 +35,13 @@ export interface Document {
   readonly pieces: ReadonlyArray<Piece>
 }
 
-const PIECE_LINES = 40
+const PIECE_LINES = 28
 /** A comment this long is a piece of its own, so that its code can be shown without it. */
-const LONG_COMMENT_LINES = 12
+const LONG_COMMENT_LINES = 7
+const HEAD_LINES = 100
 const MAX_DEFINITION_LENGTH = 300
 
-const { DEFINITION, KEYWORD, PREAMBLE, commentLines } = Languages.Others
+const { DEFINITION, EXPORTS, KEYWORD, PREAMBLE, commentLines } = Languages.Others
 
 const indent = (line: string): number => line.search(/\S/)
 
@@ -119,7 +122,11 @@ export const make = (path: string, text: string): Document => {
         bytes += (lines[line]?.length ?? 0) + 1
         if (isComment[line] === true) comments++
       }
-      pieces.push({ path, start, end, owner: owners[start], bytes, isComment: comments > 0.8 * (end - start) })
+      const isProse = comments > 0.8 * (end - start)
+      const isTop = start < Math.min(definitions[0]?.start ?? 1, HEAD_LINES)
+      const isImportsOrExports =
+        isSource && !isProse && (isTop || lines.slice(start, end).some((line) => EXPORTS.test(line)))
+      pieces.push({ path, start, end, owner: owners[start], bytes, isComment: isProse, isImportsOrExports })
     }
   }
   return { path, text, lines, definitions, pieces }

@@ -13,6 +13,8 @@ export interface Matches {
 export interface Lexicon {
   /** `isRival` says which files set the scale. */
   readonly search: (text: string, documents: ReadonlyArray<Document>, isRival: (path: string) => boolean) => Matches
+  /** For each name, the pieces that hold it exactly. */
+  readonly users: (names: ReadonlyArray<string>, documents: ReadonlyArray<Document>) => ReadonlyMap<string, Set<Piece>>
 }
 
 const K1 = 1.2
@@ -79,7 +81,7 @@ const bm25 = <A>(
 }
 
 export const make = (): Lexicon => {
-  const { wordsOf, holding, termsOf } = Vocabulary.make()
+  const { wordsOf, numberOf, holding, termsOf } = Vocabulary.make()
   const search: Lexicon["search"] = (text, documents, isRival) => {
     const repeats = new Map<string, number>()
     for (const term of termsOf(text)) repeats.set(term, (repeats.get(term) ?? 0) + 1)
@@ -121,5 +123,17 @@ export const make = (): Lexicon => {
     }
     return { pieces: bm25(pieces, weights, isRival), files: bm25(files, weights, isRival), name }
   }
-  return { search }
+
+  const users: Lexicon["users"] = (names, documents) => {
+    const words = documents.map(wordsOf)
+    const found = new Map(names.map((name) => [name, new Set<Piece>()]))
+    const byNumber = new Map([...found].map(([name, pieces]) => [numberOf(name), pieces]))
+    for (const [index, { pieces }] of documents.entries()) {
+      for (const [place, piece] of pieces.entries()) {
+        for (const word of words[index]?.[place] ?? []) byNumber.get(word)?.add(piece)
+      }
+    }
+    return found
+  }
+  return { search, users }
 }

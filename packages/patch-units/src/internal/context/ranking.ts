@@ -4,6 +4,7 @@ import * as FileKinds from "@coder/syntax/FileKinds"
 import { Others } from "@coder/syntax/Languages"
 import type { Executed } from "@coder/verifier/Check"
 import * as Clues from "./clues.js"
+import * as Company from "./company.js"
 import type { Corpus } from "./corpus.js"
 import type { Document, Piece, Span } from "./document.js"
 import * as Imports from "./imports.js"
@@ -42,25 +43,26 @@ interface Options {
 }
 
 /**
- * Log odds that a piece is changed. They were fitted to half the rows of `benchmarks/context-pack.ts` and rounded. Those
- * of frames, names and the unit, which mean more in other jobs than in that data, were then raised.
+ * Log odds that a piece is changed. They were fitted to the tasks that `benchmarks/context-pack.ts` does not hold out.
+ * Those of frames, names and the unit, which mean more in other jobs than in that data, were then raised.
  */
 const WEIGHTS = {
-  taskWords: { piece: 0.8, definition: 0.2, outer: 0.9, file: 1.8, name: 0.5, path: 0.9 },
-  titleWords: { piece: 1, definition: 0.7, outer: 0.7, file: 1.3, name: 1, path: 1.4 },
-  taskUses: { definition: 0.6, outer: 1.4, file: 1.1 },
+  taskWords: { piece: 0.8, definition: 0.5, outer: 0.1, file: 1.8, name: 0.8, path: 0.6 },
+  titleWords: { piece: 1.6, definition: 0.1, outer: 0.7, file: 0.7, name: 1.3, path: 2 },
+  taskUses: { definition: 0.3, outer: 1.1, file: 0.2 },
   taskPlaces: { definition: 1, file: 2.1 },
-  quotes: { piece: 1.6 },
-  failureWords: { piece: 2, definition: 1.3, outer: 0.1, file: 0.1, name: 1.3, path: 2 },
+  quotes: { piece: 1.6, name: 0.8 },
+  failureWords: { piece: 0.8, definition: 1.3, outer: 0.1, file: 0.1, name: 0.7, path: 2.6 },
   testUses: { definition: 1, outer: 0.3, file: 1.2 },
   frames: { definition: 1.2, file: 0.5 },
-  tests: { imported: 1.2, namesake: 2.3, data: 2 },
-  ran: { any: 1.9, only: 0.8, shallow: 0.3, outer: 1 },
-  unit: { pinned: 5 }
+  tests: { imported: 0.9, namesake: 2.9, data: 2 },
+  ran: { any: 1.3, only: 0.8, outer: 0.7 },
+  unit: { pinned: 5 },
+  company: { file: 0.8, imports: 3.1, beside: 1, namesake: 1.5, user: 1.3, imported: 1.4, facade: 0.4 }
 }
 
-/** What is known of a piece whatever the job. `head` is for a file's imports, which an edit often has to add to. */
-const PRIOR = { test: -4.8, aside: -5, comment: -2.7, head: 0.8, logBytes: 0.4, logFileBytes: -0.6 }
+/** What is known of a piece whatever the job. */
+const PRIOR = { test: -4.8, aside: -5, comment: -3.6, imports: 0.5, logBytes: 0.22, logFileBytes: -0.6 }
 
 /** Less than this comes from a word that every file has. */
 const MIN_EVIDENCE = 0.2
@@ -68,7 +70,6 @@ const MIN_EVIDENCE = 0.2
 const MAX_SHORTFALL = 16
 /** No one writes lines this long on average: the file is minified, or data. */
 const MINIFIED_LINE = 200
-const HEAD_LINES = 40
 /** Later failures still have their own lines shown, but add nothing to the ranking. */
 const RANKED_FAILURES = 20
 
@@ -77,10 +78,29 @@ const isAside = ({ path, text, lines }: Document): boolean =>
   Others.ANCILLARY.some((pattern) => pattern.test(path)) ||
   text.length > MINIFIED_LINE * lines.length
 
-const shapeOf = ({ owner, start, isComment, bytes }: Piece, { text }: Document): number =>
-  (isComment ? PRIOR.comment : owner === undefined && start < HEAD_LINES ? PRIOR.head : 0) +
+const shapeOf = ({ isImportsOrExports, isComment, bytes }: Piece, { text }: Document): number =>
+  (isComment ? PRIOR.comment : isImportsOrExports ? PRIOR.imports : 0) +
   PRIOR.logBytes * Math.log(bytes + 200) +
   PRIOR.logFileBytes * Math.log(text.length + 1000)
+
+type Signs = { [Group in keyof typeof WEIGHTS]: Record<keyof (typeof WEIGHTS)[Group], Signals.Signal> }
+
+const weigh = (signals: Partial<Signs>) => {
+  const table: Readonly<Record<string, Readonly<Record<string, number>>>> = WEIGHTS
+  return Object.entries(signals).flatMap(([group, members]) =>
+    Object.entries<Signals.Signal>(members).map(([name, signal]) => ({
+      ...signal,
+      weight: table[group]?.[name] ?? 0,
+      isVague: group.endsWith("Words") || group === "company"
+    }))
+  )
+}
+
+const evidenceFor = (piece: Piece, signs: ReturnType<typeof weigh>): number => {
+  let sum = 0
+  for (const { weight, strength } of signs) sum += weight * strength(piece)
+  return sum
+}
 
 export const rank = (corpus: Corpus, options: Options): Ranking => {
   const { task, failures, executed } = options
@@ -97,20 +117,13 @@ export const rank = (corpus: Corpus, options: Options): Ranking => {
   const scenes = failures.map((failure) => Clues.sceneOf(failure, corpus, imports))
   const mentions = Clues.mentions(task, "", corpus, imports)
   const pinned = new Map(options.pinned.map(({ path, reason }) => [path, reason]))
-  const signals: { [Group in keyof typeof WEIGHTS]: Record<keyof (typeof WEIGHTS)[Group], Signals.Signal> } = {
+  const signals: Omit<Signs, "company"> = {
     ...Signals.ofTask(task, mentions, ground),
     ...Signals.ofFailures(failures.slice(0, RANKED_FAILURES), scenes.slice(0, RANKED_FAILURES), ground),
     ...Signals.ofTrace(executed, ground),
     unit: { pinned: { strength: ({ path }) => Number(pinned.has(path)), reason: ({ path }) => pinned.get(path) ?? "" } }
   }
-  const table: Readonly<Record<string, Readonly<Record<string, number>>>> = WEIGHTS
-  const weighed = Object.entries(signals).flatMap(([group, members]) =>
-    Object.entries<Signals.Signal>(members).map(([name, signal]) => ({
-      ...signal,
-      weight: table[group]?.[name] ?? 0,
-      isVague: group.endsWith("Words")
-    }))
-  )
+  const direct = weigh(signals)
 
   // "Update the README" names a file too.
   const capitals = new Set(
@@ -121,17 +134,20 @@ export const rank = (corpus: Corpus, options: Options): Ranking => {
   )
   const titled = [...corpus.texts.keys()].filter((path) => capitals.has(stem(path)))
   const named = new Set([...mentions.map(({ path }) => path), ...titled, ...pinned.keys()])
-  const scored: Array<{ readonly piece: Piece; readonly score: number }> = []
+  const scored: Array<{ readonly piece: Piece; score: number }> = []
   for (const document of documents) {
     const { path, pieces } = document
     const prior = named.has(path) ? 0 : (priors.get(path) ?? 0)
     for (const piece of pieces) {
-      let evidence = 0
-      for (const { weight, strength } of weighed) evidence += weight * strength(piece)
+      const evidence = evidenceFor(piece, direct)
       if (evidence > MIN_EVIDENCE) scored.push({ piece, score: evidence + prior + shapeOf(piece, document) })
     }
   }
   scored.sort((a, b) => b.score - a.score)
+  const company = weigh(Company.ofLeaders(scored, ground))
+  for (const entry of scored) entry.score += evidenceFor(entry.piece, company)
+  scored.sort((a, b) => b.score - a.score)
+  const weighed = [...direct, ...company]
   const least = (scored[0]?.score ?? 0) - MAX_SHORTFALL
   const reasonFor = (piece: Piece): string => {
     // Matching words are the reason only where there is little else to say.

@@ -21,7 +21,7 @@ export interface Ground {
   readonly isMain: (path: string) => boolean
 }
 
-const signal = (reason: string, strength: Signal["strength"]): Signal => ({ strength, reason: () => reason })
+export const signal = (reason: string, strength: Signal["strength"]): Signal => ({ strength, reason: () => reason })
 
 const ofPieces = (reason: string, strengths: ReadonlyMap<Piece, number>): Signal =>
   signal(reason, (piece) => strengths.get(piece) ?? 0)
@@ -41,7 +41,7 @@ const textOf = ({ path, start, end }: Span, corpus: Corpus): string =>
     .slice(start, Math.min(end, start + 300))
     .join("\n")
 
-const raise = <A>(strengths: Map<A, number>, key: A, strength: number): void => {
+export const raise = <A>(strengths: Map<A, number>, key: A, strength: number): void => {
   if (strength > (strengths.get(key) ?? 0)) strengths.set(key, strength)
 }
 
@@ -87,6 +87,17 @@ const places = (mentions: ReadonlyArray<Clues.Mention>, reason: string, { corpus
   }
 }
 
+/** The pieces of the project's own source that use some names. A name says less, the more pieces use it. */
+export const holders = (names: ReadonlyMap<string, number>, { corpus, isMain }: Ground): ReadonlyMap<Piece, number> => {
+  const documents = [...corpus.documents.values()].filter(({ path }) => isMain(path))
+  const sums = new Map<Piece, number>()
+  for (const [name, pieces] of corpus.lexicon.users([...names.keys()], documents)) {
+    const strength = (names.get(name) ?? 0) / Math.sqrt(pieces.size)
+    for (const piece of pieces) if (piece.owner?.name !== name) sums.set(piece, (sums.get(piece) ?? 0) + strength)
+  }
+  return new Map([...sums].map(([piece, sum]) => [piece, Math.tanh(2 * sum)]))
+}
+
 /** A line that is shorter says too little by being quoted. */
 const MIN_QUOTE = 16
 
@@ -117,12 +128,16 @@ export const ofTask = (task: string, mentions: ReadonlyArray<Clues.Mention>, gro
     strength
   })
   const quotes = quoted(task, ground)
+  const names = user(task, 1).text.match(/[A-Za-z_]\w{3,}/g) ?? []
   return {
     taskWords: words(task, "the task", ground),
     titleWords: words(title, "the task", ground),
     taskUses: uses([user(title, 1), user(task, 0.6)], near, ground),
     taskPlaces: places(mentions, "named in the task", ground),
-    quotes: { piece: ofPieces("quoted in the task", quotes) }
+    quotes: {
+      piece: ofPieces("quoted in the task", quotes),
+      name: ofPieces("uses a name from the task", holders(new Map(names.map((name) => [name, 1])), ground))
+    }
   }
 }
 
@@ -201,7 +216,6 @@ export const ofTrace = (traced: ReadonlyArray<Executed>, { corpus, isMain }: Gro
     ran: {
       any: shared(reason, any, ownerOf),
       only: ofPieces(reason, only),
-      shallow: shared(reason, shallow, ownerOf),
       outer: shared(reason, shallow, outerOf)
     }
   }

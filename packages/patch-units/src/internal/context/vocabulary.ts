@@ -29,6 +29,8 @@ const termsOf = (text: string): ReadonlyArray<string> => (text.match(WORD) ?? []
 export interface Vocabulary {
   /** The numbers of the words in each piece. A document is read once. */
   readonly wordsOf: (document: Document) => ReadonlyArray<ReadonlyArray<number>>
+  /** Undefined for a word that is in none of the documents read so far. */
+  readonly numberOf: (word: string) => number | undefined
   /** By a word's number, the places in `terms` of those that it holds. It covers the documents read so far. */
   readonly holding: (terms: ReadonlyArray<string>) => ReadonlyArray<ReadonlyArray<number> | undefined>
   /** The terms of any text. */
@@ -73,5 +75,10 @@ export const make = (): Vocabulary => {
       for (const id of wordsWith.get(term) ?? []) (table[id] ??= []).push(place)
     return table
   }
-  return { wordsOf, holding, termsOf: (word) => entries.get(word)?.terms ?? termsOf(word) }
+  return {
+    wordsOf,
+    numberOf: (word) => entries.get(word)?.id,
+    holding,
+    termsOf: (word) => entries.get(word)?.terms ?? termsOf(word)
+  }
 }
