@@ -300,12 +300,13 @@ describe("what changes along with the likeliest code", () => {
 })
 
 describe("a pack's size", () => {
-  const task = "Settle each value"
+  const task = "Each value in the till is wrong"
   const files = {
     "README.md": "To settle a value, call settle.\n",
     "till.py": `${filler("a", 1500)}def settle(value):\n    return totl(value)\n`
   }
-  const failures = failure("till.py: F821", "till.py", "till.py:4502:12: F821 Undefined name `totl` in settle")
+  const message = "till.py:4502:12: F821 Undefined name `totl`"
+  const failures = [{ id: "till.py: F821", file: "till.py", kind: "finding", message }]
 
   it("is small, and without docs, where a failure says where the fault is", async () => {
     const found = await pack(files, { task, failures })
@@ -319,7 +320,7 @@ describe("a pack's size", () => {
     ["a failure names no place", { failures: [{ id: "make", kind: "error", message: "exit 2" }] }],
     ["the user chose it", { failures, fill: true }]
   ])("is the whole budget where %s", async (_, options) => {
-    expect(bytesOf(await pack(files, { task, maxBytes: 60_000, ...options }))).toBeGreaterThan(50_000)
+    expect(bytesOf(await pack(files, { task, maxBytes: 35_000, ...options }))).toBeGreaterThan(30_000)
   })
 
   it("holds only a narrow unit's own files and its red tests", async () => {

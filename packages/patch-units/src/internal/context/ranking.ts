@@ -31,6 +31,8 @@ export interface Ranking {
   readonly scenes: ReadonlyArray<Choice>
   /** Whether a failure leads to a place in the project. A time-out or a bare exit code does not. */
   readonly isLocated: boolean
+  /** Whether each failure is a compiler's or a linter's, and gives a line of the project's own source. */
+  readonly isExact: boolean
   /** The pieces with any sign of relevance, the likeliest first. */
   readonly pieces: ReadonlyArray<Ranked>
 }
@@ -164,6 +166,11 @@ export const rank = (corpus: Corpus, options: Options): Ranking => {
         reason: () => (FileKinds.belongsToTests(span.path) ? "holds a failing test" : "named in a failure")
       })),
     isLocated: scenes.some(({ code, frames }) => code.length > 0 || frames.some(({ line }) => line !== undefined)),
+    isExact: failures.every(
+      ({ kind }, index) =>
+        (kind === "finding" || kind === "load") &&
+        scenes[index]?.frames.some(({ path, line }) => line !== undefined && ground.isMain(path)) === true
+    ),
     pieces: scored
       .filter(({ score }) => score >= least)
       .map(({ piece, score }) => ({
