@@ -46,20 +46,24 @@ const searchUnit = (
     return yield* search({ task: unit.goal, proposer, verifier, baseline: briefing.failures }, job.search, delegates)
   })
 
-/** The executor's `apply`: one search for each unit. `drafts` count towards its spending. */
-const searching = (job: Job, delegates: Delegates, drafts: ReadonlyArray<Search>) => (work: Work) =>
-  Effect.gen(function* () {
-    const found = yield* searchUnit(job, delegates, work).pipe(after(drafts))
-    const { time } = yield* (yield* Budget).remaining
-    const { gens_spent: generations, usage: used } = spending([...drafts, found], 0)
-    const spend = {
-      generations,
-      inputTokens: used.input_tokens,
-      outputTokens: used.output_tokens,
-      costUsd: used.cost_usd
-    }
-    return { patch: found.candidate, outOfTime: Duration.isZero(time), spend, search: found }
-  })
+/** The executor's `apply`: one search for each unit. `drafts` count towards the first one's spending. */
+const searching =
+  (job: Job, delegates: Delegates, drafts: ReadonlyArray<Search>, earlier = [...drafts]) =>
+  (work: Work) =>
+    Effect.gen(function* () {
+      const isFirst = earlier.length === drafts.length
+      const found = yield* searchUnit(job, delegates, work).pipe(after(earlier))
+      earlier.push(found)
+      const { time } = yield* (yield* Budget).remaining
+      const { gens_spent: generations, usage: used } = spending([...(isFirst ? drafts : []), found], 0)
+      const spend = {
+        generations,
+        inputTokens: used.input_tokens,
+        outputTokens: used.output_tokens,
+        costUsd: used.cost_usd
+      }
+      return { patch: found.candidate, outOfTime: Duration.isZero(time), spend, search: found }
+    })
 
 export interface Request extends Pick<Executor.Options<never, never>, "units" | "snapshot" | "onlyIfRed"> {
   readonly job: Job
