@@ -57,9 +57,13 @@ describe("a draft", { timeout: 120_000 }, () => {
     ["javascript", true, "ReferenceError: expct is not defined", false],
     ["javascript", true, "AssertionError: expected 1 to be 1.5", true],
     ["java", false, "ATest.java:5: error: cannot find symbol\n  symbol:   method median(int)", true],
-    ["java", true, "java.lang.NullPointerException", false]
+    ["java", true, "java.lang.NullPointerException", false],
+    ["python", true, "E   TypeError: 'skip_nan' is an invalid keyword argument for mean()", true],
+    ["python", true, "E   TypeError: 'skip_none' is an invalid keyword argument for mean()", false]
   ] as const)("in %s (loaded: %s) with %j fits: %s", (language, loaded, message, fits) => {
-    expect(misfit({ message, loaded, inSource: false }, "Add a median", all[language]) === undefined).toBe(fits)
+    expect(
+      misfit({ message, loaded, inSource: false }, "Add a median, and skip_nan", all[language]) === undefined
+    ).toBe(fits)
   })
 
   it.each([

@@ -1,4 +1,5 @@
 /** How the checks stand before any change. Every patch is judged against it. */
+import { kindOf } from "@coder/syntax/Crashes"
 import * as Check from "@coder/verifier/Check"
 import { isRed, verdictOf } from "@coder/verifier/Results"
 import type { Failure } from "@coder/verifier/Verdict"
@@ -30,7 +31,9 @@ export const failures = (baseline: Baseline): ReadonlyArray<Failure> => {
   return baseline.results.flatMap((result): ReadonlyArray<Failure> => {
     const red = (result.tests ?? []).filter(isRed)
     const own = verdictOf(
-      red.filter(matters).map((test) => ({ ...test, message: test.message ?? Check.ending(result) }))
+      red
+        .filter(matters)
+        .map((test) => ({ ...test, kind: kindOf(test), message: test.message ?? Check.ending(result) }))
     ).failures
     if (result.exitCode === 0 || (red.length > 0 && !result.timedOut)) return own
     if (!result.timedOut) return [...own, ...causes(result).map(Struct.omit("repair"))]

@@ -1,4 +1,5 @@
 /** One command's result with a patch, set against its result without. */
+import { kindOf } from "@coder/syntax/Crashes"
 import * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/Results"
 import { causes } from "./CommandFailure.js"
@@ -36,8 +37,10 @@ const redTests = (before: Check.Result, after: Check.Result, targets: ReadonlyAr
   const isWorse = (id: string): boolean => passed.has(id) || (failed.has(id) && targets.length > 0 && !isTarget(id))
   return (after.tests ?? [])
     .filter((test) => isRed(test) && (targets.length === 0 || isTarget(test.id) || !wasRed(test)))
-    .map(({ id, status, message = Check.ending(after) }) =>
-      objection(status === "load-error" ? "load-error" : isWorse(id) ? "regression" : "test-failure", id, message)
+    .map(({ id, file, status, message = Check.ending(after) }) =>
+      status === "load-error"
+        ? objection("load-error", id, message)
+        : { ...objection(isWorse(id) ? "regression" : "test-failure", id, message), kind: kindOf({ file, message }) }
     )
 }
 

@@ -1,5 +1,6 @@
 /** Whether a drafted test is red for a reason that fits the report. */
 import { captures } from "@coder/host/Text"
+import { ending } from "@coder/syntax/Crashes"
 import type { Definition } from "@coder/syntax/Languages"
 
 export interface Red {
@@ -32,8 +33,8 @@ export const misfit = (red: Red, task: string, language: Definition | undefined)
   const { message, loaded, inSource } = red
   if (language === undefined) return loaded && /assert|expect/i.test(message) ? undefined : "no assertion fails"
   const rules = language.rules.failures
-  const { type, text = "" } = [...message.matchAll(rules.thrown)].at(-1)?.groups ?? {}
-  if (loaded && (rules.assertion?.test(message) ?? type === undefined)) return undefined
+  const { isCrash, type, text } = ending(language, message)
+  if (loaded && !isCrash) return undefined
 
   const words = new Set([...(task.match(/[\w$]+/g) ?? []), ...(task.match(/[\w-]+/g) ?? [])].map(plainName))
   const missing = rules.missing.flatMap((pattern) => captures(message, pattern))
@@ -43,7 +44,12 @@ export const misfit = (red: Red, task: string, language: Definition | undefined)
   if (type !== undefined) {
     const isNamed = words.has(plainName(type))
     const isQuoted = text.trim().length >= 10 && task.includes(text.trim())
-    if (isQuoted || (inSource && (isNamed || (CRASH.test(task) && !EXCEPTION.test(task))))) return undefined
+    // As in "unexpected keyword argument 'allow_unicode'". A plain word could be there by chance.
+    const refusesNewName = (text.match(/[a-z\d]+(?:[_-][a-z\d]+|[A-Z][a-z\d]*)+/g) ?? []).some(
+      (name) => unknown.length === 0 && words.has(plainName(name)) && isAskedFor(name, task)
+    )
+    if (isQuoted || refusesNewName || (inSource && (isNamed || (CRASH.test(task) && !EXCEPTION.test(task)))))
+      return undefined
   }
   if (unknown.length > 0)
     return `it uses ${unknown.join(", ")}, which does not exist and which the task does not name. A new name must be made of the request's own words`

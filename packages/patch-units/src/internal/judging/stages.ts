@@ -94,7 +94,7 @@ const placesOf = (results: ReadonlyArray<Check.Result>): ReadonlyArray<string> =
 
 /** Where tests may change, one that the patch turns red may only expect what the goal replaces. */
 const asOldExpectation = (one: Objection): Objection =>
-  one.repair.kind === "regression" ? objection("old-expectation", one.id, one.message) : one
+  one.repair.kind === "regression" ? { ...objection("old-expectation", one.id, one.message), kind: one.kind } : one
 
 export const make = (options: Options): Stages => {
   const { unit, baseline, isRefactor, frozen, share } = options
