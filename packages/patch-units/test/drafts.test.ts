@@ -59,6 +59,8 @@ describe("a draft", { timeout: 120_000 }, () => {
     ["java", false, "ATest.java:5: error: cannot find symbol\n  symbol:   method median(int)", true],
     ["java", true, "java.lang.NullPointerException", false],
     ["python", true, "E   TypeError: 'skip_nan' is an invalid keyword argument for mean()", true],
+    ["python", true, "E   TypeError: 'median' is an invalid keyword argument for mean()", true],
+    ["python", true, "E   TypeError: 'mode' is an invalid keyword argument for mean()", false],
     ["python", true, "E   TypeError: 'skip_none' is an invalid keyword argument for mean()", false]
   ] as const)("in %s (loaded: %s) with %j fits: %s", (language, loaded, message, fits) => {
     expect(

@@ -44,10 +44,10 @@ export const misfit = (red: Red, task: string, language: Definition | undefined)
   if (type !== undefined) {
     const isNamed = words.has(plainName(type))
     const isQuoted = text.trim().length >= 10 && task.includes(text.trim())
-    // As in "unexpected keyword argument 'allow_unicode'". A plain word could be there by chance.
-    const refusesNewName = (text.match(/[a-z\d]+(?:[_-][a-z\d]+|[A-Z][a-z\d]*)+/g) ?? []).some(
-      (name) => unknown.length === 0 && words.has(plainName(name)) && isAskedFor(name, task)
-    )
+    // As in "unexpected keyword argument 'allow_unicode'". A plain word could be there by chance, unless it is quoted.
+    const refusesNewName = (
+      text.match(/[a-z\d]+(?:[_-][a-z\d]+|[A-Z][a-z\d]*)+|(?<=['"])[a-z\d]+(?=['"])/g) ?? []
+    ).some((name) => unknown.length === 0 && words.has(plainName(name)) && isAskedFor(name, task))
     if (isQuoted || refusesNewName || (inSource && (isNamed || (CRASH.test(task) && !EXCEPTION.test(task)))))
       return undefined
   }
