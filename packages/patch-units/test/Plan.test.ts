@@ -83,6 +83,14 @@ describe("Planner", () => {
     expect(units[1]?.partial).toBeUndefined()
   })
 
+  it("gives the docs unit all of a sentence about documents", () => {
+    const task = "- add a discount\n- Describe it in README.md, and add it to CHANGELOG.md as 6.1.0."
+    expect(goals(task)).toEqual([
+      ["code", "- add a discount"],
+      ["docs", expect.stringContaining("CHANGELOG.md as 6.1.0")]
+    ])
+  })
+
   it("shares out findings in many files", () => {
     const files = ["a", "b", "c", "d", "e"].map((name) => `src/${name}.py`)
     expect(planned("Mend the lint", files, [...files, ...files]).units).toMatchObject([

@@ -1,4 +1,5 @@
 /** Splits a task by its words: the items of a list, and the clauses that ask for tests, contracts or docs. Pure. */
+import { isDocument } from "@coder/syntax/FileKinds"
 import * as Arr from "effect/Array"
 
 /** In the order of their units. */
@@ -59,7 +60,8 @@ const clausesOf = (sentence: string): ReadonlyArray<Clause> => {
   return pieces.map((text) => {
     // "Add tests for a and b" goes on, and "add tests, and mend the parser" does not.
     const goesOn = !/^[,;] (and |then )?\w+ \w+ \w+/.test(text) && !text.startsWith(";")
-    last = asideOf(text) ?? (goesOn ? last : undefined)
+    const isOfDocs = last === "docs" && (text.match(/[\w-]+\.[a-z]+/gi) ?? []).some(isDocument)
+    last = asideOf(text) ?? (goesOn || isOfDocs ? last : undefined)
     return { text, aside: last }
   })
 }
