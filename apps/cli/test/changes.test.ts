@@ -138,6 +138,14 @@ describe("--after-edit", PATIENCE, () => {
     expect(run).toMatchObject({ code: 1, json: { failing: ["test_api.py"], repair: { kind: "protected-file" } } })
   })
 
+  it("says when a command wants a dependency that it cannot fetch", async () => {
+    const repo = repository({ ...files, "go.mod": "module a\n\ngo 1.21\n", "a.go": "package a\n" })
+    const reply = whole({ "a.go": 'package a\n\nimport _ "example.com/absent"\n' })
+    const run = await fix(repo, [reply], ...PYTEST, "--after-edit", "go mod tidy", "--budget", "1")
+    expect(run.code).toBe(1)
+    expect(run.stderr).toMatch(/^#1 .*go mod tidy: it has no network/m)
+  })
+
   it("spends nothing on a command that cannot start", async () => {
     const run = await fix(repository(files), [], ...PYTEST, "--after-edit", "no-such-formatter .")
     expect(run).toMatchObject({ code: 2, requests: [] })

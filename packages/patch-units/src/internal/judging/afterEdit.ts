@@ -33,6 +33,7 @@ const run = (snapshot: Snapshot, commands: Commands, timeout: Duration.DurationI
   }).pipe(Effect.scoped)
 
 const CANNOT_START = new Set(["missing-program", "not-executable", "bad-arguments"])
+const NO_NETWORK = "it has no network, and wants a dependency that must be fetched first"
 
 /** Fails if a command cannot start. It may well fail on code that is yet to be mended, or want a module that is to go. */
 export const ensureWorks = (
@@ -76,7 +77,8 @@ export const finish = ({ unit, baseline, editedOnly }: Options, edits: Patch, ed
     if (commands.length === 0) return { patched: edited, objections: [] }
     const { snapshot, failure } = yield* run(edited, commands, baseline.timeout)
     if (failure !== undefined) {
-      const objections = [objection("command-failed", Check.display(failure.argv), Check.ending(failure))]
+      const cause = failure.breakage === "missing-dependency" ? `${NO_NETWORK}: ${failure.broken}\n` : ""
+      const objections = [objection("command-failed", Check.display(failure.argv), cause + Check.ending(failure))]
       return { patched: edited, objections: editedOnly === true ? [] : objections }
     }
     const own = edits.changes.map(({ path }) => path)
