@@ -77,7 +77,7 @@ describe("a run that does not pass ends with a cause and a command", () => {
   it.each<[string, Partial<Run["report"]>, Run["job"], string]>([
     ["solve --resume ID", unaccepted, { draftTests: true }, "solve --resume ID --yes"],
     ["solve --resume ID", { passed: null }, {}, "show ID"],
-    ["fix --plan p", { passed: null }, { plan: { version: 1, units: [] } }, "show ID"],
+    ["fix --plan p", { passed: null }, { plan: { version: 1, units: [] } }, "fix --plan p --draft-tests"],
     ["fix --task-file=-", { passed: null }, {}, "fix --task-file=- --draft-tests"],
     ["fix", { stopped: "unmendable" }, {}, "fix --resume ID --target ID_OF_A_TEST_TO_MEND"],
     ["solve t --tests=- --budget=1", {}, {}, "solve t --resume ID --budget 12"],

@@ -75,8 +75,9 @@ describe("fix --draft-tests", PATIENCE, () => {
 
   it("names the test against which two candidates agree, and keeps it", async () => {
     const wrong = `${DRAFT}\n\ndef test_negative():\n    assert add(-1, -1) == 2\n`
-    const { flags } = await endpoint([tests(wrong), code(RIGHT), code("def add(a, b):\n    return sum([a, b])\n")])
-    const { json, code: exit } = await repository().coder([...FIX, "--yes", "--budget", "3", ...flags])
+    const [repair, afresh] = ["b + a", "sum([a, b])"].map((sum) => code(`def add(a, b):\n    return ${sum}\n`))
+    const { flags } = await endpoint([tests(wrong), code(RIGHT), repair, afresh])
+    const { json, code: exit } = await repository().coder([...FIX, "--yes", "--budget", "4", ...flags])
     expect([exit, json.suspect_tests]).toEqual([1, ["test_calc.py::test_negative"]])
     expect(json.patch).toContain("+def test_negative")
   })
@@ -100,7 +101,7 @@ describe("fix --draft-tests", PATIENCE, () => {
 
   it.each([
     [["fix", "--draft-tests"], "needs a task"],
-    [[...FIX, "--refactor"], "neither --plan nor --refactor"],
+    [[...FIX, "--refactor"], "does not go with --refactor"],
     [[...FIX, "--task-file", "calc.py"], "not both"],
     [["fix", "--task-file", "-"], "is empty"]
   ])("refuses %j before anything is spent", async (args, message) => {

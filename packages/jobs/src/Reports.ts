@@ -97,7 +97,7 @@ export const Evidence = Schema.Struct({
     description: "given: the user's tests judged it. drafted: tests that a model wrote did. Null: none showed anything"
   }),
   suspect_tests: Schema.optional(Ids).annotations({
-    description: "Drafted tests against which independent candidates agree"
+    description: "Drafted tests against which separate candidates agree"
   })
 })
 

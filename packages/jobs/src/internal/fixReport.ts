@@ -46,7 +46,7 @@ export interface Execution {
   readonly drafts: ReadonlyArray<Search>
   /** Undefined if no draft of the tests was usable. */
   readonly result: Executor.Result<Searched> | undefined
-  /** Drafted tests against which independent candidates agree. */
+  /** Drafted tests against which separate candidates agree. */
   readonly suspects?: ReadonlyArray<string>
 }
 

@@ -37,7 +37,7 @@ interface Drafted {
   readonly before: ReadonlyArray<Pick<Failure, "id" | "message">>
 }
 
-/** The drafted tests against which two candidates agree, neither of which had seen the other. */
+/** The drafted tests against which two fresh drafts agree. A repair does not count: it keeps most of its parent. */
 export const suspects = (searches: Searches, drafted?: Drafted): ReadonlyArray<string> => {
   const verdicts = searches
     .flatMap(({ attempts }) => attempts)
@@ -58,9 +58,7 @@ export const suspectReport = (report: Pick<SearchReport, "warnings">, ids: Reado
   suspect_tests: ids,
   warnings: [
     ...report.warnings,
-    ...ids.map(
-      (id) => `The drafted test ${id} is suspect: independent candidates agree against it. It was kept; check it`
-    )
+    ...ids.map((id) => `The drafted test ${id} is suspect: separate candidates agree against it. It was kept; check it`)
   ]
 })
 
