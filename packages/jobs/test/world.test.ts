@@ -64,6 +64,28 @@ it("a copy that is installed in an environment that only the command names does 
   expect((await verify({ commands: row.verify.map(outside) })).failing).toEqual(["tests/test_calc.py::test_total"])
 })
 
+it("an extension is built again by the Python that the check names", async () => {
+  const environment = join(committed({ keep: "" }).directory, "venv")
+  const python = join(environment, "bin", "python")
+  const { write, verify } = prepared({
+    base: {
+      ".gitignore": "*.so\n__pycache__\n",
+      "rate.c": "int rate(void) { return 3; }\n",
+      "setup.py": `import os, sys\nassert sys.prefix == "${environment}"\nsys.exit(os.system("cc -shared -o rate.so rate.c"))\n`,
+      "test_it.py": [
+        "import ctypes, unittest",
+        "class Rate(unittest.TestCase):",
+        "    def test_rate(self): self.assertEqual(ctypes.CDLL('./rate.so').rate(), 3)\n"
+      ].join("\n")
+    },
+    setup: `python3 -m venv --without-pip ${environment} && ${python} setup.py`
+  })
+  write({ "rate.c": "int rate(void) { return 4; }\n" })
+  expect((await verify({ commands: [`${python} -m unittest`] })).failing).toEqual([
+    expect.stringContaining("test_rate")
+  ])
+})
+
 const PYTEST = "python3 -m pytest -q"
 const IGNORED = "__pycache__\n.pytest_cache\n.env\n*.so\nbuild\n"
 

@@ -89,7 +89,8 @@ export const run = (
         ? []
         : [first.staleInSetup, ...first.results.map(({ stale = [] }) => stale)].flat().filter(isNeeded)
     const tried = [...earlier, ...known.unusable, ...(setup ?? [])]
-    const builds = stale.length === 0 ? [] : Arr.differenceWith(isSame)(yield* commandsFor(snapshot, stale), tried)
+    const builds =
+      stale.length === 0 ? [] : Arr.differenceWith(isSame)(yield* commandsFor(snapshot, stale, options.commands), tried)
     if (builds.length === 0) return told(first, earlier)
 
     const paths = stale.map(({ path }) => posix.relative(origin.location.prefix, path))
@@ -103,7 +104,7 @@ export const run = (
     let again = yield* after(all)
     // One package's build may load another's, which must then go first.
     for (let round = 0; round < MOST_LAYERS; round++) {
-      const beneath = yield* commandsFor(snapshot, again.staleInSetup)
+      const beneath = yield* commandsFor(snapshot, again.staleInSetup, options.commands)
       const order = Arr.dedupeWith(
         [...Arr.differenceWith(isSame)(beneath, [...known.unusable, ...(setup ?? [])]), ...all],
         isSame

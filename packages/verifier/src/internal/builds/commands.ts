@@ -21,6 +21,8 @@ interface Found extends Output {
   readonly target: string
   /** Whether the project has source of its kind or name. If not, it is generated from data, or was written by hand. */
   readonly hasSource: boolean
+  /** The interpreter that the checks use. An extension fits only the one that built it. */
+  readonly python: string
 }
 
 interface Builder {
@@ -29,6 +31,9 @@ interface Builder {
   /** Its command, if it builds the output. */
   readonly command: (output: Found, text: string) => Argv | undefined
 }
+
+/** A Python on `PATH` or with a whole path, so that it is the same one from any folder. */
+const PYTHON = /^(\/.*\/)?python[\d.]*$/
 
 /** The flag by which each program starts in another folder. */
 const FOLDER_FLAGS: Readonly<Record<string, string>> = { npm: "--prefix", make: "-C", go: "-C" }
@@ -49,9 +54,9 @@ const BUILDERS: ReadonlyArray<Builder> = [
   },
   {
     file: "setup.py",
-    command: ({ path, folder, hasSource }) =>
+    command: ({ path, folder, hasSource, python }) =>
       hasSource && /\.(so|pyd)$/.test(path)
-        ? inFolder(folder, ["python3", "setup.py", "build_ext", "--inplace", "--force"])
+        ? inFolder(folder, [python, "setup.py", "build_ext", "--inplace", "--force"])
         : undefined
   },
   {
@@ -82,7 +87,8 @@ const BUILDERS: ReadonlyArray<Builder> = [
 /** For each output, the command of the nearest folder above it that has one. Each is given once. */
 export const commandsFor = (
   snapshot: Snapshot,
-  outputs: ReadonlyArray<Output>
+  outputs: ReadonlyArray<Output>,
+  checks: ReadonlyArray<Argv>
 ): Effect.Effect<ReadonlyArray<Argv>, VerifierError> =>
   Effect.gen(function* () {
     const { location, generated, files } = (yield* backingOf(snapshot)).origin
@@ -91,13 +97,14 @@ export const commandsFor = (
     const places = outputs.flatMap(above).flatMap((folder) => BUILDERS.map(({ file }) => posix.join(folder, file)))
     const texts = new Map(yield* readText(snapshot, places))
     for (const [path] of generated) if (posix.basename(path) === "CMakeCache.txt") texts.set(fromStart(path), "")
+    const python = checks.map(([program = ""]) => program).find((name) => PYTHON.test(name)) ?? "python3"
     const commands = outputs.flatMap((output) => {
       const hasSource = files.some((source) => mayComeFrom(output, source))
       const inFolders = above(output).flatMap((folder) =>
         BUILDERS.map(({ file, command }) => {
           const text = texts.get(posix.join(folder, file))
           const target = posix.relative(posix.join(location.prefix, folder), output.path)
-          return text === undefined ? undefined : command({ ...output, folder, target, hasSource }, text)
+          return text === undefined ? undefined : command({ ...output, folder, target, hasSource, python }, text)
         })
       )
       return inFolders.filter((argv) => argv !== undefined).slice(0, 1)
