@@ -61,6 +61,32 @@ describe("--allow-tests", PATIENCE, () => {
     expect(run.json.attempts[1].failing.join()).toContain("bent-test")
   })
 
+  it("does not let --yes accept a red test that is rewritten, or a broken one that is skipped", async () => {
+    const red = repository({ ...files, "test_api.py": pinned(204) })
+    const flags = [TASK, ...PYTEST, ...ALLOW, "--yes", "--budget", "1"]
+    expect((await fix(red, [both], ...flags)).json.attempts[0].failing.join()).toContain("bent-test")
+    const skipping = `import pytest\n${pinned(201)}${HAS_ID.replace("def ", "@pytest.mark.skip\ndef ")}`
+    const green = repository({ "api.py": api(200, ID), "test_api.py": pinned(200) + HAS_ID })
+    const run = await fix(green, [whole({ "api.py": api(201), "test_api.py": skipping })], ...flags)
+    expect(run.code).toBe(1)
+    expect(run.stderr).toContain("is now skipped")
+  })
+
+  it("refuses a patch that bends a draft through its data, and does not call that flaky", async () => {
+    const drafted = `from api import create\n${test("wanted", 'str(create()["status"]) == open("tests/want.txt").read().strip()')}`
+    const repo = repository({
+      "api.py": api(200),
+      "tests/want.txt": "201\n",
+      "tests/test_old.py": test("old", "1 + 1 == 2")
+    })
+    const replies = [whole({ "tests/test_new.py": drafted }), whole({ "api.py": api(202), "tests/want.txt": "202\n" })]
+    const flags = ["--allow-tests", "tests/**", "--draft-tests", "--yes", "--budget", "2"]
+    expect((await fix(repo, replies, TASK, ...PYTEST, ...flags)).json).toMatchObject({
+      status: "failed",
+      gens_spent: 2
+    })
+  })
+
   it("takes a changed test that the old code passes for no evidence", async () => {
     const stricter = `${pinned(200)}    assert "status" in create()\n`
     const reply = whole({ "api.py": api(200, ID), "test_api.py": stricter })
@@ -200,6 +226,32 @@ describe("a plan", PATIENCE, () => {
     const both = await planned("Round the total, and update the README")
     expect((await fix(both.repo, [DONE, readme], ...PLAN)).json.unverified).toBe("no-evidence")
     expect((await fix(both.repo, [DONE, DONE], ...PLAN)).code).toBe(4)
+  })
+
+  it("takes neither advice nor a question to say that a unit is done", async () => {
+    const { repo } = await planned("Update the README to say that it rounds")
+    const replies = ["Add a line that says so.", "Is it already rounded up or down?", "ALREADY DONE"]
+    expect((await fix(repo, replies, ...PLAN)).json).toMatchObject({ status: "nothing-to-do", gens_spent: 3 })
+  })
+
+  it("holds all the units to --max-files, and protects a script that the planner named", async () => {
+    const red = { "tests/test_shop.py": files["tests/test_shop.py"] + ROUNDS, "total.py": "print('round the total')\n" }
+    const { repo, plan } = await planned("Round the total, and update the README", red)
+    const replies = [whole(ROUNDED), whole({ "README.md": "# Shop\n\nIt rounds.\n" })]
+    expect((await fix(repo, replies, ...PLAN, "--max-files", "1")).json).toMatchObject({
+      passed: false,
+      repair: { kind: "too-large" }
+    })
+    expect(plan.units[0].allowed_files).toContain("total.py")
+    const flags = [...PLAN, "--after-edit", "python3 total.py", "--budget", "1"]
+    expect((await fix(repo, [whole({ ...ROUNDED, "total.py": "print()\n" })], ...flags)).json.failing).toEqual([
+      "total.py"
+    ])
+  })
+
+  it("does not take a report's steps for units", async () => {
+    const { plan } = await planned("The total is wrong.\n\nSteps to reproduce:\n1. Open the cart\n2. Add an item")
+    expect(plan.units).toMatchObject([{ goal: expect.stringContaining("2. Add an item") }])
   })
 
   it("names a file outside a unit's bounds, and resumes for nothing once that is allowed", async () => {

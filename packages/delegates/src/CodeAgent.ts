@@ -13,6 +13,7 @@ import type { Job, Options } from "./internal/agent/options.js"
 import * as AgentSession from "./internal/agent/session.js"
 import { resumable } from "./internal/agent/start.js"
 import { contradiction, OFFER } from "./internal/contradiction.js"
+import { saysDone } from "./internal/alreadyDone.js"
 import { asUnavailable, unchanged, unusable } from "./internal/errors.js"
 import { sections, userMessages } from "./internal/prompts/sections.js"
 import { temperature } from "./internal/prompts/variation.js"
@@ -126,7 +127,9 @@ export const proposer = (options: ProposerOptions): Proposer<Patch, FileSystem> 
         const changed = run.patch.changes.length > 0
         if (changed && (run.complete || options.goal === undefined)) return run.patch
         const what = changed ? "did not finish" : "changed nothing"
-        return yield* (run.complete ? unchanged : unusable)(`the agent ${what}: ${run.message}`)
+        return yield* (run.complete && saysDone(run.message) ? unchanged : unusable)(
+          `the agent ${what}: ${run.message}`
+        )
       }).pipe(Effect.catchTag("VerifierError", asUnavailable))
   }
 }

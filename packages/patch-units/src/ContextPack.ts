@@ -143,6 +143,6 @@ export const briefing = (options: {
     })
     const cut = files.filter((file) => file.truncated).map((file) => file.path)
     if (cut.length > 0) yield* Effect.logInfo(`Shown to the model in excerpts: ${listed(cut)}`)
-    if (omitted.length > 0) yield* Effect.logInfo(`No room to show the model: ${listed(omitted)}`)
+    if (omitted.length > 0) yield* Effect.logInfo(`Left out of the prompt: ${listed(omitted)}`)
     return { unit, files, outline, failures: located, executed, fill }
   })

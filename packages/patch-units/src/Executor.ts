@@ -21,6 +21,7 @@ import { acceptedIn, judgeTogether, type Terms } from "./internal/judging/togeth
 import { runUnit } from "./internal/unitRun.js"
 import type { UnitError } from "./PatchUnit.js"
 import * as Plan from "./Plan.js"
+import * as Policy from "./Policy.js"
 import type { Applied, Hooks, UnitResult } from "./UnitResult.js"
 
 export type { Unverified } from "./internal/endings.js"
@@ -33,6 +34,8 @@ export interface Options<E, R, A extends Applied = Applied> extends Start, Hooks
   readonly onlyIfRed?: boolean | undefined
   /** The snapshot holds these drafted tests. They may not change, and a unit of tests has nothing left to do. */
   readonly frozen?: Frozen | undefined
+  /** On the edits of all the units together. */
+  readonly limits?: Policy.Limits | undefined
 }
 
 /** How the whole run ended. */
@@ -120,7 +123,12 @@ const carryOut = <E, R, A extends Applied>(
       progress.done.push(result)
       progress.patched = yield* progress.patched.patched(judgement?.patch.diff ?? "")
       latest = judgement?.results ?? own.results
-      if (isThrough(result)) continue
+      if (isThrough(result)) {
+        const edits = progress.done.flatMap((one) => (one.judgement?.edits ?? one.judgement?.patch)?.changes ?? [])
+        const excess = Policy.oversize(options.limits ?? {}, edits)
+        if (excess.length > 0) return failed("the units together are over the limit", excess, latest)
+        continue
+      }
       if (judgement?.verdict.needsReview === true)
         return inDoubt(units.length === 1 ? "the patch" : unit.patch_id, judgement, judgement.verdict)
       const known = judgement?.verdict.failures ?? Baseline.failures(own)

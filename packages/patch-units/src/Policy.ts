@@ -69,19 +69,25 @@ const overLimit = (count: number, limit: number | undefined, noun: string): Read
     ? [refused("too-large", "limit", `the patch changes ${count} ${noun}, and the limit is ${limit}`)]
     : []
 
+export type Limits = Pick<PatchUnit, "max_files_changed" | "max_lines_changed">
+
+/** The limits on size that some changes go over together. */
+export const oversize = (limits: Limits, changes: ReadonlyArray<Change>): ReadonlyArray<Objection> => {
+  const lines = changes.reduce((sum, change) => sum + change.linesAdded + change.linesRemoved, 0)
+  return [
+    ...overLimit(new Set(changes.map(({ path }) => path)).size, limits.max_files_changed, "files"),
+    ...overLimit(lines, limits.max_lines_changed, "lines")
+  ]
+}
+
 /**
  * The rules that a patch breaks, as far as its paths, modes and size tell. Rules that need the files' content, such as
  * the protection of inline tests, are added by the executor.
  */
-export const objections = (unit: PatchUnit, patch: Patch): ReadonlyArray<Objection> => {
-  if (patch.changes.length === 0) return [refused("empty-patch", "empty", "the patch changes nothing")]
-  const lines = patch.changes.reduce((sum, change) => sum + change.linesAdded + change.linesRemoved, 0)
-  return [
-    ...patch.changes.flatMap((change) => judgeChange(unit, change) ?? []),
-    ...overLimit(patch.changes.length, unit.max_files_changed, "files"),
-    ...overLimit(lines, unit.max_lines_changed, "lines")
-  ]
-}
+export const objections = (unit: PatchUnit, { changes }: Patch): ReadonlyArray<Objection> =>
+  changes.length === 0
+    ? [refused("empty-patch", "empty", "the patch changes nothing")]
+    : [...changes.flatMap((change) => judgeChange(unit, change) ?? []), ...oversize(unit, changes)]
 
 /** Whether the unit may not write a path only because it does not list it. */
 export const isUnlisted = (unit: PatchUnit, path: string): boolean =>

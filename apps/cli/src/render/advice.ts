@@ -53,7 +53,8 @@ const allowing = ({ report, job, settings }: Run, resume: ReadonlyArray<Readonly
     tests.length > 0 && `only the old expectations of tests in ${listed(tests, 3)} stand against a patch`
   ]
   return [
-    causes.filter(Boolean).join(", and "),
+    causes.filter(Boolean).join(", and ") +
+      (tests.length > 0 && process.argv.includes("--yes") ? ". Leave out --yes to see how they change first" : ""),
     again(...resume, ...each("--allow", job.allow, paths), ...each("--allow-tests", job.allowTests, tests), ...budget)
   ]
 }
@@ -96,7 +97,7 @@ const advise = (run: Run): Advice | undefined => {
     return [`the tests contradict the task, as the model says${cure}`, look]
   }
   if (job.plan !== undefined && report.repair?.kind === "too-large")
-    return ["the unit's patches are over its limits. Split it, or raise them in the plan, and resume", look]
+    return ["the patches are over a limit on size. Split the unit, or raise the limit, and resume", look]
   if (report.gens_spent > 0 && report.candidates_tried === 0) return ["no reply held code that could be used", look]
   if (isRefused({ repair: report.repair ?? null })) return ["the model's patches break the rules of a fix", look]
   if (report.stopped === "unmendable") {

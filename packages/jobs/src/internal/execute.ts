@@ -93,6 +93,7 @@ export const execute = (
       ...Struct.pick(job, "targets", "refactor", "strict", "acceptTests"),
       snapshot,
       units,
+      limits: { max_files_changed: job.maxFiles, max_lines_changed: job.maxLines },
       timeout: Duration.seconds(job.timeout),
       onlyIfRed: onlyIfRed ?? (job.plan === undefined && (job.task ?? "").trim() === "")
     }

@@ -4,6 +4,7 @@ import * as Policy from "@coder/patch-units/Policy"
 import type { UnitResult } from "@coder/patch-units/UnitResult"
 import { testsOf } from "@coder/referee/Runs"
 import { belongsToTests, isRunnerConfig, isSource } from "@coder/syntax/FileKinds"
+import * as Glob from "@coder/syntax/Glob"
 import * as Languages from "@coder/syntax/Languages"
 import type { Patch } from "@coder/verifier/Patch"
 import * as Arr from "effect/Array"
@@ -48,6 +49,7 @@ export const needsOf = (failed: UnitResult, { attempts }: Search.Result<Patch>):
   const allow = Arr.dedupe(refused)
     .filter((path) => Policy.isUnlisted(failed.unit, path))
     .map((path) => (hasInlineTests(path) ? Policy.keepingTests(path) : path))
-  const allow_tests = Arr.dedupe(judged.flatMap((attempt) => pinnedBy(failed, attempt)))
+  const places = Arr.dedupe(judged.flatMap((attempt) => pinnedBy(failed, attempt)))
+  const allow_tests = places.filter((place) => !places.some((other) => other !== place && Glob.allows(other, place)))
   return allow.length + allow_tests.length === 0 ? undefined : { allow, allow_tests }
 }

@@ -2,8 +2,10 @@
 import { option } from "@coder/host/Spelling"
 import * as PatchUnit from "@coder/patch-units/PatchUnit"
 import * as Planner from "@coder/patch-units/Planner"
+import { keepingTests } from "@coder/patch-units/Policy"
 import { belongsToTests, isDocument } from "@coder/syntax/FileKinds"
 import { isGlob } from "@coder/syntax/Glob"
+import { scriptsOf } from "@coder/syntax/Scripts"
 import type { VerifierError } from "@coder/verifier/Verifier"
 import { withPython } from "@coder/verifier/WithPython"
 import type { Snapshot } from "@coder/verifier/Workspace"
@@ -37,6 +39,13 @@ const withKinds = (units: ReadonlyArray<PatchUnit.PatchUnit>): ReadonlyArray<Pat
     ...unit,
     kind: kindOf(unit)
   }))
+}
+
+/** The planner may have named a script that these commands run. Only the user's naming it lifts its protection. */
+const protecting = (commands: ReadonlyArray<Argv>, unit: PatchUnit.PatchUnit): PatchUnit.PatchUnit => {
+  if (unit.kind === undefined) return unit
+  const scripts = scriptsOf(commands)
+  return { ...unit, allowed_files: unit.allowed_files.map((path) => (scripts.has(path) ? keepingTests(path) : path)) }
 }
 
 const bound = (
@@ -75,8 +84,10 @@ export const unitsOf = (
     const isLacking = given.length === 0 && (job.plan === undefined || bare !== undefined)
     const fallback = isLacking ? [yield* defaultCommand(snapshot, refuse)] : given
     const commands = fallback.map((argv) => withPython(argv, job.python))
-    const units = job.plan ? withKinds(job.plan.units) : [Planner.single({ task: job.task ?? "", commands })]
     const afterEdit = yield* argvs(job.afterEdit ?? [])
+    const units = job.plan
+      ? withKinds(job.plan.units.map((unit) => protecting([...given, ...afterEdit], unit)))
+      : [Planner.single({ task: job.task ?? "", commands })]
     return yield* Effect.forEach(units, (unit) =>
       bound(unit, { commands: unit.verification_commands.length === 0 ? fallback : given, afterEdit }, job)
     )

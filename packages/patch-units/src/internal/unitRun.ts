@@ -38,7 +38,7 @@ const isRedAgain = (stage: RedTests.Stage, judgement: Judgement): Effect.Effect<
 
 /** The failures of the judge's run, if each had just passed with the same patch among the red tests. */
 const passedOnlyOnce = (stage: RedTests.Stage, { judgement, quick, metJudge }: Stages.Trial): ReadonlyArray<string> => {
-  if (!metJudge || quick?.objections.length !== 0) return []
+  if (!metJudge || quick?.objections.length !== 0 || !judgement.results.some(Runs.fails)) return []
   const green = new Set([
     ...Runs.testsOf(quick.results).flatMap(({ id, status }) => (status === "passed" ? [id] : [])),
     ...quick.results.flatMap(({ argv, exitCode, tests }) =>

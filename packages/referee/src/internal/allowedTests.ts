@@ -19,11 +19,11 @@ export interface Changes {
   readonly evidence: ReadonlyArray<string>
 }
 
-/** A test that was red, and that turns green by its own change, whatever the code. */
-const bentItem = (ids: ReadonlyArray<string>, shown: ReadonlyArray<ReviewItem>): ReviewItem => {
+/** Tests that are not met but got round. `shown` are the items that hold their lines. */
+const bentItem = (tests: ReadonlyArray<TestResult>, how: string, shown: ReadonlyArray<ReviewItem>): ReviewItem => {
   const { file = ".", line = 1 } = shown[0] ?? {}
-  const message = `${listed(ids, 3)} failed before the patch, and is gone or changed so that the old code would pass too.`
-  return item({ kind: BENT_TEST, file, line, message }, shown.map(({ id }) => id).join())
+  const ids = tests.map(({ id }) => id)
+  return item({ kind: BENT_TEST, file, line, message: `${listed(ids, 3)} ${how}` }, shown.map(({ id }) => id).join())
 }
 
 /** `made` are the judge's items so far. */
@@ -60,6 +60,15 @@ export const allowedChanges = (
       test.id,
       ...idsOf(edited.find(({ old }) => old === tests.oldOf(test))?.now)
     ]
+    const [wasRed, skipped] = [idsWith(baseline.results, "failed"), idsWith(changed.results, "skipped")]
+    const bent = Object.entries({
+      "failed before the patch, and as it was written still does.": form.red.filter(({ id }) => wasRed.has(id)),
+      "fails on the new code, and is now skipped.": form.red.filter(
+        (test) => !wasRed.has(test.id) && heirsOf(test).some((id) => skipped.has(id))
+      )
+    }).flatMap(([how, which]) => (which.length === 0 ? [] : [bentItem(which, how, form.review)]))
+    if (bent.length > 0) return { review: [...review, ...bent], evidence: ifAccepted }
+
     // Where neither form compiles with the other's code, the test is red although it passed at the base.
     const expectsOtherwise = (test: TestResult): boolean => form.shown.has(tests.oldOf(test) ?? "")
     const base = baseline.results.map((result) => ({
@@ -67,12 +76,6 @@ export const allowedChanges = (
       tests: result.tests?.filter((test) => !expectsOtherwise(test)) ?? null
     }))
     const red = new Set(redToGreen(yield* onOldCode(baseline, changed, run), changed.results, { base }))
-    const wasRed = idsWith(baseline.results, "failed")
-    const bent = form.red.filter((test) => wasRed.has(test.id) && !heirsOf(test).some((id) => red.has(id)))
-    if (bent.length > 0) {
-      const ids = bent.map(({ id }) => id)
-      return { review: [...review, bentItem(ids, form.review)], evidence: ifAccepted }
-    }
     const own = [...edited.flatMap((one) => idsOf(one.now)), ...form.expecting.flatMap(heirsOf)]
     return { review, evidence: own.filter((id) => red.has(id)) }
   })

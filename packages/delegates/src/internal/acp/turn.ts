@@ -8,6 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
 import { Interceptor } from "../../Interceptor.js"
+import { saysDone } from "../alreadyDone.js"
 import { unavailable, unchanged, unusable } from "../errors.js"
 import { sections } from "../prompts/sections.js"
 import { genAiSpan } from "../spans.js"
@@ -82,7 +83,7 @@ const idle = (name: string, stopReason: StopReason, refused: ReadonlySet<string>
   const parts = [`${name} ended its turn (${stopReason}) having changed nothing.`]
   if (refused.size > 0) parts.push(`It was refused permission to: ${[...refused].join(", ")}.`)
   if (text.trim() !== "") parts.push(`It said: ${text.trim().slice(-QUOTED_CHARS)}`)
-  return (stopReason === "end_turn" && refused.size === 0 ? unchanged : unusable)(parts.join(" "))
+  return (stopReason === "end_turn" && refused.size === 0 && saysDone(text) ? unchanged : unusable)(parts.join(" "))
 }
 
 /** It fails if the agent cannot be used at all. However it ends, the agent's whole process tree is gone. */

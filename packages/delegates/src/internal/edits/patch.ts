@@ -6,6 +6,7 @@ import type { Snapshot } from "@coder/verifier/Workspace"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
+import { saysDone } from "../alreadyDone.js"
 import { unchanged, unusable } from "../errors.js"
 import { isAnswer, tooLong, whyNothing } from "../extract/reasoning.js"
 import { editsAnswer } from "./answer.js"
@@ -68,7 +69,9 @@ export const patchFrom = (
       if (outcome.right.size === 0) {
         if (edits.length > 0)
           return yield* unusable("No code block is an edit. Put the file's path alone on the line above each block.")
-        return yield* (isAnswer(reply, answer) ? unchanged : unusable)(whyNothing(reply, answer, "edit"))
+        return yield* (isAnswer(reply, answer) && saysDone(answer) ? unchanged : unusable)(
+          whyNothing(reply, answer, "edit")
+        )
       }
       const patch = yield* base.diff(yield* origin.edited(outcome.right))
       return patch.changes.length > 0 ? patch : yield* unchanged("The edits leave every file as it was at first.")

@@ -4,6 +4,7 @@ import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
 import { mayExtend } from "@coder/patch-units/AddedTests"
 import { type Briefing, type File, mayBeDone } from "@coder/patch-units/Briefing"
+import { DONE_RULE } from "../alreadyDone.js"
 import type { PatchUnit } from "@coder/patch-units/PatchUnit"
 import * as Planner from "@coder/patch-units/Planner"
 import * as Policy from "@coder/patch-units/Policy"
@@ -42,9 +43,7 @@ const boundsSection = (briefing: Briefing): string => {
         ? `Break nothing in this, and leave other steps' failures: ${command}`
         : `This must pass: ${command}`
     ),
-    mayBeDone(briefing)
-      ? "If the files already do all that the goal asks, change nothing, and say so in one line."
-      : "",
+    mayBeDone(briefing) ? DONE_RULE : "",
     ...unit.acceptance_criteria.filter(
       (criterion) => !commands.some((command) => criterion === `\`${command}\` passes`)
     )

@@ -120,9 +120,11 @@ export const split = (task: string): Split => {
           .trimEnd()
 
   const [preamble, items]: [Array<string>, Array<Array<string>>] = [[], []]
+  // The list of a bug report says how to see the fault, and not what to do.
+  const isReport = /^(?:#+ .*reproduc.*|.*reproduc.*[:*]\s*)$/im.test(task)
   let block = preamble
   for (const { text, isCode } of linesOf(task)) {
-    const isItem = !isCode && BULLET.test(text)
+    const isItem = !isCode && !isReport && BULLET.test(text)
     if (isItem) items.push((block = []))
     else if (!isCode && /^\S/.test(text) && block.at(-1) === "") block = preamble
     block.push(isCode ? text : withoutAsides(isItem ? text.replace(BULLET, "") : text))
