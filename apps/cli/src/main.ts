@@ -36,8 +36,6 @@ for (const command of commands) program.addCommand(command.copyInheritedSettings
 /** The likely cure for text that was taken for a flag or for further arguments. */
 const hint = ({ code, message }: CommanderError, command: string | undefined): string => {
   if (code === "commander.excessArguments") return " Put a task or a command in quotes."
-  if (code === "commander.missingArgument" && process.argv.includes("--verify"))
-    return " The task goes before --verify."
   if (code !== "commander.unknownOption" || message.includes("Did you mean")) return ""
   if (/'-[^']*\s/.test(message)) return " A task that starts with a dash goes last, after `--`."
   return command === "verify" || command === "init" || process.argv.includes("--verify")

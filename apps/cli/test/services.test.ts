@@ -71,7 +71,7 @@ const whole = (files: Record<string, string>) =>
 /** The first migrates and is wrong. The second would pass on what the first left behind. */
 const REPLIES = [
   whole({ "schema.sql": MIGRATED, "shop.py": priced(4) }),
-  whole({ "shop.py": priced(5) }),
+  whole({ "schema.sql": SCHEMA, "shop.py": priced(5) }),
   whole({ "schema.sql": MIGRATED, "shop.py": priced(5) })
 ]
 

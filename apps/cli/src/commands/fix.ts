@@ -25,7 +25,7 @@ import { showingProgress } from "../render/progress.js"
 import { plain } from "../render/style.js"
 import { reviewing } from "../review.js"
 import type * as usage from "../usage.js"
-import { readTask } from "./inputs.js"
+import { mayEndInTask, readTask, TASK_FIRST } from "./inputs.js"
 
 type Flags = FlagsOf<typeof usage.fix>
 
@@ -98,11 +98,6 @@ const jobOf = (
     }
     return yield* Records.inputOf(Fix.Input, start, { flags, given, configured })
   })
-
-/** `--verify` takes every word up to the next flag, so a task that follows it is taken for one more command. */
-const mayEndInTask = (task: string | undefined, { taskFile, verify = [] }: Flags): boolean =>
-  (task ?? taskFile) === undefined && verify.length > 1
-const TASK_FIRST = "If the last of the commands is the task, it goes before --verify."
 
 export const fix = (task: string | undefined, flags: Flags): Handler =>
   Effect.gen(function* () {

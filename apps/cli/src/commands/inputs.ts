@@ -63,3 +63,14 @@ export const supportPaths = (
     yield* Effect.mapError(Support.checkSize(paths), (why) => usage(`--with ${why}. Name only what the tests need.`))
     return paths.map((path) => Path.resolve(path))
   })
+
+/** `--verify` takes every word up to the next flag, so a task that follows it is taken for one more command. */
+export const mayEndInTask = (
+  task: string | undefined,
+  {
+    taskFile,
+    verify = []
+  }: { readonly taskFile?: string | undefined; readonly verify?: ReadonlyArray<string> | undefined }
+): boolean => (task ?? taskFile) === undefined && verify.length > 1
+
+export const TASK_FIRST = "If the last of the commands is the task, it goes before --verify."

@@ -1,3 +1,4 @@
+import * as Errors from "@coder/jobs/Errors"
 import * as Planning from "@coder/jobs/Planning"
 import * as Effect from "effect/Effect"
 import * as Settings from "../config/settings.js"
@@ -6,10 +7,11 @@ import type { FlagsOf } from "../flags.js"
 import type { Handler } from "../launch.js"
 import { jsonText } from "../render/style.js"
 import type * as usage from "../usage.js"
-import { readTask } from "./inputs.js"
+import { mayEndInTask, readTask, TASK_FIRST } from "./inputs.js"
 
 export const plan = (given: string | undefined, flags: FlagsOf<typeof usage.plan>): Handler =>
   Effect.gen(function* () {
+    if (mayEndInTask(given, flags)) return yield* Errors.usage(`there is no task. ${TASK_FIRST}`)
     const task = (yield* readTask(given, flags.taskFile)) ?? ""
     const settings = yield* Settings.load(flags)
     const commands = yield* Settings.commands(settings, flags.verify)
