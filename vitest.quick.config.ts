@@ -7,7 +7,7 @@ const SLOW = [
   "packages/delegates/test/{Acp,CodeAgent,Edits,EffectAi,Local,asking,fitting}.test.ts",
   "packages/host/test/sandbox/**",
   "packages/jobs/test/{cases,jobs,kept,memory,moduleDrafts,partRuns,providers,records,replay,verdicts,world}.test.ts",
-  "packages/jobs/test/init.test.ts",
+  "packages/jobs/test/{init,oneFunction}.test.ts",
   "packages/jobs/test/spending.test.ts",
   "packages/patch-units/test/{ContextPack,Executor,candidates,drafts,judging,stages}.test.ts",
   "packages/sentinel/test/Verification.test.ts",

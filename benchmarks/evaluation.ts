@@ -42,10 +42,11 @@ export const writeLines = (path: string, rows: ReadonlyArray<object>, flag: "w" 
 
 export const scratch = Effect.flatMap(FileSystem, (fs) => fs.makeTempDirectoryScoped({ prefix: "coder-benchmark-" }))
 
-/** Runs `coder eval` to its end, and gives its rows. */
+/** Runs `coder eval` to its end, with the build that `CODER` names or this one, and gives its rows. */
 export const evaluate = (tasks: string, out: string, flags: ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    const run = yield* Host.run({ argv: [process.execPath, BIN, "eval", tasks, "--out", out, ...flags] })
+    const bin = yield* Config.withDefault(Config.string("CODER"), BIN)
+    const run = yield* Host.run({ argv: [process.execPath, bin, "eval", tasks, "--out", out, ...flags] })
     if (run.exitCode !== 0) return yield* Effect.dieMessage(run.stderr.slice(-2000))
     return Array.from(yield* Stream.runCollect(Results.read(out)))
   })

@@ -1,42 +1,49 @@
 /**
- * `fix` with the embedded model and no task text, on every Nth QuixBugs program as a repository: the buggy module and
- * its tests. Results go to OUT_FOLDER, and the same command resumes.
+ * `fix` with the embedded model and no task text, on buggy programs as repositories. SET is `quixbugs`, with the folder that
+ * holds the tasks, or `humanevalfix`, with a checkout of bigcode-project/octopack. `TUNING=1` takes other programs, `EVERY=n`
+ * only every nth, and `CODER` another build's `bin/coder.js`. Results go to OUT_FOLDER, and the same command resumes.
  *
- * [MODEL=name] [THREADS=n] npm run bench -- benchmarks/small-repositories.ts DATA_FOLDER OUT_FOLDER N [EVAL_FLAG...]
+ * [MODEL=name] [THREADS=n] npm run bench -- benchmarks/small-repositories.ts SET DATA_FOLDER OUT_FOLDER [EVAL_FLAG...]
  */
+import type { Row } from "@coder/evals/Row"
+import * as Summary from "@coder/evals/Summary"
 import { FileSystem } from "@effect/platform/FileSystem"
+import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
 import * as Path from "node:path"
-import { argument, embedded, evaluate, LIMIT_KEYS, main, readLines, summarise, writeLines } from "./evaluation.js"
+import { argument, embedded, evaluate, LIMIT_KEYS, main, summarise, writeLines } from "./evaluation.js"
+import { humanEvalFix, quixBugs } from "./small-repositories/programs.js"
 
-const JOBS = 12
+/** Tasks at once, whose replies are decoded in shared batches. */
+const JOBS = 10
 
-const Program = Schema.Struct({
-  id: Schema.String,
-  entry_point: Schema.String,
-  buggy: Schema.String,
-  tests: Schema.String
-})
+const replies = (rows: ReadonlyArray<Row>) => {
+  const attempts = rows.flatMap((row) => row.attempts)
+  const share = (has: (attempt: (typeof attempts)[number]) => boolean): string =>
+    Summary.showRate(Summary.rate(attempts.filter(has).length, attempts.length))
+  return [
+    ["Unusable replies", share(({ status }) => status === "error")],
+    ["Replies that copy the function", share(({ failing }) => failing.includes("empty"))]
+  ]
+}
 
 main(
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    const data = yield* argument(0, "the folder that holds the tasks")
-    const out = Path.resolve(yield* argument(1, "a folder for the results"))
-    const step = Number(yield* argument(2, "the step between programs, or 1 for all"))
-    const programs = yield* readLines(Path.join(data, "tasks-quixbugs.jsonl"), Program)
+    const set = (yield* argument(0, "quixbugs or humanevalfix")) === "quixbugs" ? quixBugs : humanEvalFix
+    const data = yield* argument(1, "the folder that holds the set")
+    const out = Path.resolve(yield* argument(2, "a folder for the results"))
+    const every = yield* Config.withDefault(Config.integer("EVERY"), 1)
+    const repositories = yield* set(data, yield* Config.withDefault(Config.boolean("TUNING"), false))
 
     const lines = yield* Effect.forEach(
-      programs.filter((_, index) => index % step === 0),
-      ({ id, entry_point: name, buggy, tests }) =>
+      repositories.filter((_, index) => index % every === 0),
+      ({ id, files, check }) =>
         Effect.gen(function* () {
-          const folder = Path.join(out, name)
-          yield* fs.makeDirectory(folder, { recursive: true })
-          yield* fs.writeFileString(Path.join(folder, `${name}.py`), buggy)
-          const own = tests.replace(/^from solution import/gm, `from ${name} import`)
-          yield* fs.writeFileString(Path.join(folder, `test_${name}.py`), own)
-          return { id, repo: name, verify: ["pytest -q"] }
+          const repo = id.replace("/", "-")
+          yield* fs.makeDirectory(Path.join(out, repo), { recursive: true })
+          for (const [path, text] of Object.entries(files)) yield* fs.writeFileString(Path.join(out, repo, path), text)
+          return { id, repo, verify: [check] }
         })
     )
     const tasks = Path.join(out, "tasks.jsonl")
@@ -47,6 +54,7 @@ main(
     yield* writeLines(config, [{ delegates: [delegate], coder: { delegate: delegate.name, concurrency: 1 } }])
     // Some of the programs never end.
     const flags = ["--config", config, "--jobs", String(JOBS), "--test-timeout", "60", ...process.argv.slice(5)]
-    yield* summarise("fix", yield* evaluate(tasks, Path.join(out, "results.jsonl"), flags))
+    const rows = yield* evaluate(tasks, Path.join(out, "results.jsonl"), flags)
+    yield* summarise("fix", rows, replies(rows))
   })
 )

@@ -5,8 +5,6 @@
  *
  * [URL=endpoint] [MODEL=name] [THREADS=n] npm run bench -- benchmarks/strategies.ts DATA_FOLDER OUT_FOLDER [test | tuning] [STRATEGY...]
  */
-import * as Local from "@coder/delegates/Local"
-import * as OpenAi from "@coder/delegates/OpenAi"
 import type { Row } from "@coder/evals/Row"
 import * as Summary from "@coder/evals/Summary"
 import { FileSystem } from "@effect/platform/FileSystem"
@@ -20,13 +18,11 @@ import {
   evaluate,
   gated,
   LIMIT_KEYS,
-  LIMITS,
   main,
   readLines,
   summarise,
   writeLines
 } from "./evaluation.js"
-import { serve } from "./shared-model.js"
 
 /** Each job has a context of its own, which still holds its prompt when it asks again. */
 const JOBS = 16
@@ -41,9 +37,9 @@ const STRATEGIES = {
 /** The test set has only even positions, and the tuning set only odd ones. */
 const inSet = (set: string) => (_: unknown, index: number) => (set === "tuning" ? index % 6 === 1 : index % 4 === 0)
 
-const model = Config.all({ url: Config.string("URL"), model: Config.string("MODEL") }).pipe(
-  Effect.map((endpoint) => OpenAi.model({ ...endpoint, maxTokens: LIMITS.maxTokens, timeout: "1 hour" })),
-  Effect.orElse(() => Effect.flatMap(embedded, (chosen) => Local.model({ ...chosen, ...LIMITS, parallel: JOBS })))
+const delegate = Config.all({ url: Config.string("URL"), model: Config.string("MODEL") }).pipe(
+  Effect.map((endpoint) => ({ type: "openai", ...endpoint, timeout_s: 3600 })),
+  Effect.orElse(() => Effect.map(embedded, (chosen) => ({ type: "local", ...chosen, parallel: JOBS })))
 )
 
 /** The benchmark's usual score, which forgives code that fails a wrong example in its docstring. */
@@ -83,18 +79,10 @@ main(
       sources.flatMap((source) => source.filter(inSet(set)).map(gated))
     )
 
-    const url = yield* serve(yield* model, Path.join(out, "replies.jsonl"))
     const strategies = Object.entries(STRATEGIES).filter(([name]) => chosen.length === 0 || chosen.includes(name))
     const config = Path.join(out, "coder.yaml")
-    // Many replies in one batch on a small CPU can outlast the usual timeout.
-    const delegates = strategies.map(([name]) => ({
-      name,
-      type: "openai",
-      url,
-      model: name,
-      timeout_s: 3600,
-      ...LIMIT_KEYS
-    }))
+    const keys = { ...(yield* delegate), ...LIMIT_KEYS }
+    const delegates = strategies.map(([name]) => ({ name, ...keys }))
     yield* writeLines(config, [{ delegates, coder: { concurrency: 1, per_test_timeout: 3 } }])
 
     const results = (name: string) => Path.join(out, `${name}.jsonl`)

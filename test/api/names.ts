@@ -41,6 +41,7 @@ export const DOCUMENTED: Record<string, Record<string, ReadonlyArray<string>>> =
     Scripted: ["model"],
     Source: ["proposer"],
     Edits: ["proposer"],
+    OneFunction: ["proposer"],
     CodeAgent: ["make", "proposer", "systemPrompt"],
     Acp: ["proposer"],
     Tool: ["make", "defaults"]

@@ -10,11 +10,11 @@ import * as Scope from "effect/Scope"
 import * as Inference from "./internal/local/inference.js"
 import * as Reference from "./internal/local/reference.js"
 import * as Runtime from "./internal/local/runtime.js"
-import type { Progress } from "./internal/local/setup.js"
+import type { Activity, Progress } from "./internal/local/setup.js"
 import * as Weights from "./internal/local/weights.js"
 import type { Model, Settings, Status } from "./Model.js"
 
-export { type Progress } from "./internal/local/setup.js"
+export { type Activity, type Progress } from "./internal/local/setup.js"
 
 /** Options of {@link model} and {@link status}. */
 export interface Options extends Settings {
@@ -31,7 +31,10 @@ export interface Options extends Settings {
   readonly threads?: number | undefined
   /** Calls to serve at once, in shared batches. Each takes the memory of a whole context. Default: 1. */
   readonly parallel?: number | undefined
+  /** Hears of downloads and conversions. */
   readonly onProgress?: ((progress: Progress) => void) | undefined
+  /** Hears of its loading, reading and writing. */
+  readonly onActivity?: ((activity: Activity) => void) | undefined
 }
 
 /**
@@ -43,6 +46,7 @@ export interface Options extends Settings {
 export const model = (options: Options = {}): Effect.Effect<Model, never, Scope.Scope | FileSystem.FileSystem> =>
   Effect.gen(function* () {
     const { name = "local", contextTokens = 8192, threads, systemPrompt, temperature, maxTokens, price } = options
+    const { onActivity = () => {} } = options
     const fs = yield* FileSystem.FileSystem
     const scope = yield* Effect.scope
     // Forked first, so closed last: calls have stopped by the time that the model is freed.
@@ -56,6 +60,7 @@ export const model = (options: Options = {}): Effect.Effect<Model, never, Scope.
       if ("path" in reference) yield* Weights.inspect(reference.path)
       const runtime = yield* Runtime.load
       const path = yield* Weights.obtain(reference, options.onProgress ?? (() => {}))
+      onActivity({ stage: "loading" })
       const attempt = yield* Scope.fork(resources, ExecutionStrategy.sequential)
       return yield* Inference.open(runtime, { path, contextTokens, threads, parallel }).pipe(
         Scope.extend(attempt),
@@ -65,7 +70,8 @@ export const model = (options: Options = {}): Effect.Effect<Model, never, Scope.
 
     const complete: Model["complete"] = (request) =>
       Effect.acquireUseRelease(
-        Effect.flatMap(load, (idle) => Inference.generate(idle, request)).pipe(
+        Effect.flatMap(load, (idle) => Inference.generate(idle, request, onActivity)).pipe(
+          Effect.ensuring(Effect.sync(() => onActivity({ stage: "idle" }))),
           places.withPermits(1),
           Effect.interruptible,
           Effect.forkIn(scope)
@@ -74,7 +80,8 @@ export const model = (options: Options = {}): Effect.Effect<Model, never, Scope.
         Fiber.interrupt
       )
 
-    return { name, systemPrompt, temperature, maxTokens, price, contextTokens, concurrency: parallel, complete }
+    const settings = { name, systemPrompt, temperature, maxTokens, price, contextTokens }
+    return { ...settings, concurrency: parallel, takesBegunReply: true, isSmall: true, complete }
   })
 
 /** Says whether the model is ready, or what its first call will fetch. It downloads and loads nothing. */

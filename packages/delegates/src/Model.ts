@@ -46,6 +46,16 @@ export interface Request {
   /** The most tokens to generate. Left out, the model's own limit holds. */
   readonly maxTokens?: number | undefined
   readonly tools?: ReadonlyArray<ToolSpec> | undefined
+  /** Only for a model that `takesBegunReply`. */
+  readonly begun?: Begun | undefined
+}
+
+/** A reply that is begun for the model, so that it can only go on in the form that is wanted. */
+export interface Begun {
+  /** The reply's `text` starts with it. */
+  readonly text: string
+  /** Asked with the whole reply so far, whenever a line starts. The model stops once it is true. */
+  readonly isWhole: (reply: string) => boolean
 }
 
 /** What a provider says that one call used. */
@@ -88,6 +98,10 @@ export interface Model extends Settings {
   readonly complete: (request: Request) => Effect.Effect<Reply, ProposerError>
   /** Whether it heeds a message's `cache`. If not, it never gets two user messages in a row: they are joined. */
   readonly takesBreakpoints?: boolean | undefined
+  /** Whether it heeds a request's `begun`. */
+  readonly takesBegunReply?: boolean | undefined
+  /** It can write a function but not edit a file, and learns little from a failed assertion. */
+  readonly isSmall?: boolean | undefined
   /** The most calls that it can usefully serve at once. */
   readonly concurrency?: number | undefined
   /** The size of its context window, where known. Prompts are cut to fit. */

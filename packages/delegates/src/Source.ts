@@ -8,7 +8,7 @@ import { unusable } from "./internal/errors.js"
 import { extract } from "./internal/extract/extract.js"
 import { answerOf } from "./internal/extract/reasoning.js"
 import { promptRoom } from "./internal/prompts/fit.js"
-import { sourcePrompt } from "./internal/prompts/module.js"
+import { begunModule, sourcePrompt } from "./internal/prompts/module.js"
 import { temperature } from "./internal/prompts/variation.js"
 import { type Options, subjectOf } from "./internal/subject.js"
 
@@ -23,13 +23,16 @@ export { type Options } from "./internal/subject.js"
 export const proposer = (options: Options): Proposer<string> => {
   const { model } = options
   const subject = subjectOf(options)
+  const isBegun = model.takesBegunReply === true
   return {
     name: model.name,
     concurrency: model.concurrency,
+    drawsAgain: model.isSmall,
     propose: (request) =>
       fitted(model, (sized) =>
         ask(sized, {
-          messages: sourcePrompt(subject, request, promptRoom(sized)),
+          messages: sourcePrompt(subject, request, promptRoom(sized), isBegun),
+          begun: begunModule(subject),
           temperature: temperature(model, request)
         })
       ).pipe(

@@ -109,6 +109,27 @@ describe.runIf(process.env["CI"] || process.env["CODER_TEST_MODEL"])(
         expect(replies.map((reply) => /Paris|Rome|Tokyo/.exec(reply.text)?.[0])).toEqual(["Paris", "Rome", "Tokyo"])
       }))
 
+    test("goes on from a begun reply, and stops where it is whole", () =>
+      Effect.gen(function* () {
+        const model = yield* Local.model(options)
+        const begun = { text: "1\n2\n3\n4\n5", isWhole: (reply: string) => reply.includes("\n7\n") }
+        const reply = yield* model.complete({ ...asking("Count from 1 to 50, a number on each line.", 200), begun })
+        expect(reply.text.trim()).toBe("1\n2\n3\n4\n5\n6\n7")
+        expect(reply.truncated).toBe(false)
+      }))
+
+    test("reads a shared prompt once, and says what it is doing", () =>
+      Effect.gen(function* () {
+        const heard: Array<Local.Activity> = []
+        const model = yield* Local.model({ ...options, parallel: 2, onActivity: (now) => heard.push(now) })
+        const long = asking(`${"This is a quiz on geography. ".repeat(30)}What is the capital of France?`)
+        const together = yield* Effect.forEach([long, long], model.complete, { concurrency: 2 })
+        for (const { text } of [...together, yield* model.complete(long)]) expect(text).toContain("Paris")
+        const read = heard.flatMap(({ stage, done }) => (stage === "reading" ? [done] : []))
+        expect(read).toEqual([0, 64, 128, 192])
+        expect([...new Set(heard.map(({ stage }) => stage))]).toEqual(["loading", "reading", "writing", "idle"])
+      }))
+
     test("stops a reply that loops", () =>
       Effect.gen(function* () {
         const model = yield* Local.model(options)

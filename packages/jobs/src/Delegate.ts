@@ -1,5 +1,5 @@
 /** Who writes a job's candidates. */
-import type { Progress } from "@coder/delegates/Local"
+import type { Activity, Progress } from "@coder/delegates/Local"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
@@ -21,6 +21,8 @@ export type Config = typeof Config.Type
 export interface Options {
   /** Hears of downloads. */
   readonly onProgress?: ((progress: Progress) => void) | undefined
+  /** Hears what the embedded model is doing. */
+  readonly onActivity?: ((activity: Activity) => void) | undefined
 }
 
 /**

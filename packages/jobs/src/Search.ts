@@ -15,6 +15,8 @@ import { Amount, count, oneOf, seconds } from "./Values.js"
 
 const countOr = (usual: number, least: number) => Schema.optionalWith(count(least), { default: () => usual })
 
+const USUAL = { k: 3, treeDepth: 2 }
+
 export const Settings = Schema.Struct({
   strategy: Schema.optionalWith(oneOf(...STRATEGIES), { default: () => "ladder" as const }),
   /** The most generations to spend. */
@@ -23,8 +25,8 @@ export const Settings = Schema.Struct({
   /** Counts only the calls of a delegate that has a price, or that states its cost. */
   maxCostUsd: Schema.optional(Amount),
   maxSeconds: Schema.optional(Amount),
-  k: countOr(3, 1),
-  treeDepth: countOr(2, 0),
+  k: countOr(USUAL.k, 1),
+  treeDepth: countOr(USUAL.treeDepth, 0),
   fusionK: countOr(2, 0),
   concurrency: countOr(4, 1)
 })
@@ -45,49 +47,55 @@ export const budget = (settings: Settings): Layer.Layer<Budget.Budget> =>
 /** The fusion delegates, in the order that they are tried. */
 export const stronger = ({ fusion = [] }: Delegates): ReadonlyArray<Delegate> => [fusion].flat()
 
-const rungs = <C, R>(
-  settings: Settings,
-  proposers: ReadonlyArray<Proposer<C, R>>,
-  { baseline }: Rung.Change
-): ReadonlyArray<Rung.Rung<C, R>> => {
-  const { strategy, k, treeDepth: depth, fusionK } = settings
-  const fusion = proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: fusionK }))
-  if (strategy === "adaptive") {
-    const keep = fusion.length * fusionK
-    return [Rung.greedy, Rung.adaptive({ keep, baseline }), ...fusion, Rung.adaptive({ baseline })]
-  }
-  // A depth of 0 asks for drafts alone.
-  const drafts = Rung.bestOfK({ k, baseline: depth === 0 ? undefined : baseline })
-  return [Rung.greedy, drafts, Rung.treeSearch({ depth, baseline }), ...fusion]
-}
+/** A ladder whose shape the user has set ends at its last rung. */
+const spendsAll = ({ strategy, k, treeDepth }: Settings): boolean =>
+  strategy === "adaptive" || (k === USUAL.k && treeDepth === USUAL.treeDepth)
 
-/** For a run that goes on: repairs of the best attempts, the fusion delegates and a fresh draft, round after round. */
-const further = <C, R>(
-  settings: Settings,
-  proposers: ReadonlyArray<Proposer<C, R>>,
-  { baseline }: Rung.Change
-): Rung.Rung<C, R> => ({
+/** These rungs, round after round, while the budget lasts. */
+const inRounds = <C, R>(round: ReadonlyArray<Rung.Rung<C, R>>, note: string): Rung.Rung<C, R> => ({
   name: "best-of-k",
   run: (search) =>
     Effect.gen(function* () {
-      const round: ReadonlyArray<Rung.Rung<C, R>> = [
-        Rung.treeSearch({ depth: settings.treeDepth, baseline }),
-        ...proposers.map((proposer) => Rung.fusion<C, R>({ proposer, k: settings.fusionK })),
-        Rung.bestOfK({ k: 2 })
-      ]
       for (let before = -1; ;) {
         const attempts = yield* search.attempts
         if (attempts.length === before) return
         before = attempts.length
         for (const { name, run } of round) {
-          yield* run({
-            ...search,
-            expand: (more) => search.expand({ rung: name, ...more, note: "solved on resuming" })
-          })
+          yield* run({ ...search, expand: (more) => search.expand({ rung: name, ...more, note }) })
         }
       }
     })
 })
+
+interface Climb<C, R> extends Rung.Change {
+  readonly main: Proposer<C, R>
+  readonly richer: ReadonlyArray<Proposer<C, R>>
+  /** It resumes an earlier run, and so goes on past the last rung. */
+  readonly goOn: boolean
+}
+
+const rungs = <C, R>(
+  settings: Settings,
+  { main, richer, baseline, goOn }: Climb<C, R>
+): ReadonlyArray<Rung.Rung<C, R>> => {
+  const { strategy, k, treeDepth: depth, fusionK } = settings
+  const fusion = richer.map((proposer) => Rung.fusion<C, R>({ proposer, k: fusionK }))
+  if (strategy === "adaptive") {
+    const keep = fusion.length * fusionK
+    return [Rung.greedy, Rung.adaptive({ keep, baseline }), ...fusion, Rung.adaptive({ baseline })]
+  }
+  const isSmall = main.drawsAgain === true
+  // A depth of 0 asks for drafts alone.
+  const drafts = Rung.bestOfK({ k, baseline: depth === 0 || isSmall ? undefined : baseline })
+  const repairs = isSmall ? Rung.redraw({ count: depth, baseline }) : Rung.treeSearch({ depth, baseline })
+  const ladder = [Rung.greedy, drafts, repairs, ...fusion]
+  const draft = Rung.bestOfK({ k: 2 })
+  if (goOn) return [...ladder, inRounds([repairs, ...fusion, draft], "solved on resuming")]
+  // After two repairs, a fresh draft passes more often than a third.
+  return spendsAll(settings)
+    ? [...ladder, inRounds([draft, repairs, ...fusion], "solved with the rest of the budget")]
+    : ladder
+}
 
 /** The least budget in which the main delegate and so many fusion delegates each have their whole turn. */
 export const budgetFor = ({ strategy, k, treeDepth, fusionK }: Settings, fusionDelegates: number): number =>
@@ -95,9 +103,7 @@ export const budgetFor = ({ strategy, k, treeDepth, fusionK }: Settings, fusionD
 
 /** The generations that a search takes when nothing passes and nothing cuts it short. */
 export const mostGenerations = (settings: Settings, delegates: Delegates): number =>
-  settings.strategy === "adaptive"
-    ? settings.budget
-    : Math.min(settings.budget, budgetFor(settings, stronger(delegates).length))
+  spendsAll(settings) ? settings.budget : Math.min(settings.budget, budgetFor(settings, stronger(delegates).length))
 
 export interface Problem<C, RP, RV> extends Rung.Change {
   readonly task: string
@@ -147,11 +153,10 @@ export const search = <C extends Candidate, RP, RV>(
     // A change has a long prompt. In turn, each generation hears how the last failed, and none is paid for beside a pass.
     const concurrency = problem.baseline === undefined ? settings.concurrency : 1
     const result = yield* solve<C, RP, RV>("code", ({ proposing, goOn }) => {
-      const richer = fusion.map(proposing)
-      const all = [...rungs(settings, richer, problem), ...(goOn ? [further(settings, richer, problem)] : [])]
+      const all = rungs(settings, { main, richer: fusion.map(proposing), baseline: problem.baseline, goOn })
       return { ...problem, proposer: proposing(main), rungs: all, concurrency }
     })
-    const climbed = settings.strategy === "ladder" && result.gensSpent >= budgetFor(settings, fusion.length)
+    const climbed = !spendsAll(settings) && result.gensSpent >= budgetFor(settings, fusion.length)
     if (result.passed !== false || result.error !== undefined || !climbed) return result
     return { ...result, unspent: (yield* (yield* Budget.Budget).remaining).generations }
   })

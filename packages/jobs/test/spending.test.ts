@@ -108,7 +108,7 @@ layer(Layer.merge(NodeContext.layer, Logger.minimumLogLevel(LogLevel.Warning)), 
           (call) => `\`\`\`python\ndef add(a, b):\n    return -${call}\n\`\`\``
         )
         const tests = `from solution import add\n\ndef test_add():\n    assert add(2, 3) == 5\n${"# a note on sums\n".repeat(1800)}`
-        expect(yield* Solve.run({ task: "Implement add.", tests }, { model })).toMatchObject({ gens_spent: 5 })
+        expect(yield* Solve.run({ task: "Implement add.", tests }, { model })).toMatchObject({ gens_spent: 6 })
         expect(bill().ofListPrice).toBeLessThanOrEqual(0.4)
       }),
     120_000

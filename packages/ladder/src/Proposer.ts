@@ -32,6 +32,8 @@ export interface Proposer<in out C, out R = never> {
   /** Appears in results as `delegate`. */
   readonly name: string
   readonly propose: (request: Request<C>) => Effect.Effect<C, ProposerError, R | Budget>
+  /** Its repairs of a failed assertion do no better than its fresh drafts, as with a small model. */
+  readonly drawsAgain?: boolean | undefined
   /** The most generations that it can usefully run at once. */
   readonly concurrency?: number | undefined
 }

@@ -3,7 +3,7 @@ import type { Failure } from "@coder/verifier/Verdict"
 import * as Effect from "effect/Effect"
 import type { Attempt } from "./Attempt.js"
 import { Budget } from "./Budget.js"
-import { nearMiss } from "./internal/nearMiss.js"
+import { nearMiss, newCrash } from "./internal/nearMiss.js"
 import { distinct, mostPromising, underWay } from "./internal/ranking.js"
 import type { Proposer } from "./Proposer.js"
 import type { Search } from "./Search.js"
@@ -82,6 +82,30 @@ export const treeSearch = ({ depth, baseline }: { readonly depth: number } & Cha
           parent,
           note: `solved by refine@${baseline === undefined ? round : repairs(attempts) + 1}`
         })
+        if (made.length === 0) return
+      }
+    })
+})
+
+/**
+ * In the place of {@link treeSearch}, for a proposer that learns little from a failed assertion: `count` more drafts, or
+ * as many as the budget has. A draft that crashes or does not compile is repaired once.
+ */
+export const redraw = ({
+  count = Infinity,
+  baseline
+}: { readonly count?: number | undefined } & Change = {}): Generic => ({
+  name: "tree-search",
+  run: (search) =>
+    Effect.gen(function* () {
+      for (let round = 1; round <= count; round++) {
+        const attempts = yield* search.attempts
+        const parent = underWay(attempts) ?? newCrash(attempts, baseline)
+        const made = yield* search.expand(
+          parent === undefined
+            ? { rung: "best-of-k", note: `solved by best-of-${attempts.length - repairs(attempts) + 1}` }
+            : { rung: "tree-search", note: `solved by refine@${repairs(attempts) + 1}`, parent }
+        )
         if (made.length === 0) return
       }
     })

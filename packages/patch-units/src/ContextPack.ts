@@ -3,32 +3,19 @@ import * as Baseline from "@coder/referee/Baseline"
 import * as FileKinds from "@coder/syntax/FileKinds"
 import * as Glob from "@coder/syntax/Glob"
 import type { Executed } from "@coder/verifier/Check"
-import type { Failure } from "@coder/verifier/Verdict"
 import type { VerifierError } from "@coder/verifier/Verifier"
-import type { Snapshot } from "@coder/verifier/Workspace"
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import type { Briefing, File } from "./Briefing.js"
-import * as Corpus from "./internal/context/corpus.js"
 import { pack } from "./internal/context/packing.js"
-import { rank } from "./internal/context/ranking.js"
 import { neededBytes } from "./internal/context/sizing.js"
+import * as Survey from "./internal/context/survey.js"
 import * as Tracing from "./internal/context/tracing.js"
 import type { PatchUnit } from "./PatchUnit.js"
 import { isForbidden } from "./Visibility.js"
 
 /** Options of {@link build}. */
-export interface Options {
-  readonly snapshot: Snapshot
-  readonly task: string
-  /** What fails now. `file` is the file or package folder that holds the test, if known. */
-  readonly failures?: ReadonlyArray<Failure & { readonly file?: string | undefined }> | undefined
-  /** Its context pack and the files that it names rank high. What it forbids is not read, unless a failing test is there. */
-  readonly unit?: PatchUnit | undefined
-  /** Only these files are ranked. */
-  readonly among?: ((path: string) => boolean) | undefined
-  /** What the failing tests ran, from {@link trace}. */
-  readonly executed?: ReadonlyArray<Executed> | undefined
+export interface Options extends Survey.Options {
   /** The most for all the files' text and the outline together. Default: 80,000. */
   readonly maxBytes?: number | undefined
   /** Use all of `maxBytes`, even where the failures or the unit's own files call for less. */
@@ -45,8 +32,6 @@ export interface ContextPack {
 }
 
 const MAX_BYTES = 80_000
-const MAX_FAILURES = 200
-const MAX_TASK_LENGTH = 20_000
 /** Ranking says little about a handful of small files, so they are all shown. */
 const SMALL_PROJECT_BYTES = 24_000
 /** For the files of a unit that has a pack of its own. */
@@ -63,24 +48,8 @@ const isNarrow = ({ context_pack, allowed_files }: PatchUnit): boolean =>
  */
 export const build = (options: Options): Effect.Effect<ContextPack, VerifierError> =>
   Effect.gen(function* () {
-    const { snapshot, unit, maxBytes = MAX_BYTES } = options
-    const task = options.task.slice(0, MAX_TASK_LENGTH)
-    const failures = (options.failures ?? []).slice(0, MAX_FAILURES)
-    const pinned = [
-      ...(unit?.context_pack?.files ?? []),
-      ...(unit?.allowed_files ?? []).map((path) => ({ path: Glob.normalize(path), reason: "named by the unit" }))
-    ]
-    const homes = failures.flatMap(({ file }) => file ?? [])
-    const testFiles = failures.flatMap(({ file, kind }) => (kind === "finding" ? [] : (file ?? [])))
-    const corpus = yield* Corpus.load(snapshot, {
-      clues: [task, ...failures.flatMap(({ id, message }) => [id, message]), ...pinned.map(({ path }) => path)].join(
-        "\n"
-      ),
-      near: [...homes, ...pinned.map(({ path }) => path)],
-      hidden: (path) =>
-        options.among?.(path) === false || (!testFiles.includes(path) && unit !== undefined && isForbidden(unit, path))
-    })
-    const ranking = rank(corpus, { task, failures, pinned, executed: options.executed ?? [] })
+    const { unit, maxBytes = MAX_BYTES } = options
+    const { corpus, ranking, pinned } = yield* Survey.survey(options)
     const isSmall =
       ranking.main.reduce((sum, path) => sum + (corpus.texts.get(path)?.length ?? 0), 0) <= SMALL_PROJECT_BYTES
     const own = [...new Set(pinned.map(({ path }) => path))].filter((path) => corpus.texts.has(path))

@@ -21,6 +21,13 @@ export const all: Readonly<Record<Language, Definition>> = { python, javascript,
 /** The language of tests that show no sign of any. */
 export const fallback: Language = "python"
 
+const NAMES = Object.keys(all) as ReadonlyArray<Language>
+
 /** The language of a source file, by its extension. */
-export const ofPath = (path: string): Definition | undefined =>
-  Object.values(all).find(({ extensions }) => extensions.includes(extname(path).toLowerCase()))
+export const nameOf = (path: string): Language | undefined =>
+  NAMES.find((name) => all[name].extensions.includes(extname(path).toLowerCase()))
+
+export const ofPath = (path: string): Definition | undefined => {
+  const name = nameOf(path)
+  return name && all[name]
+}

@@ -9,7 +9,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { SharedFlags } from "../flags.js"
-import { transferView } from "../render/progress.js"
+import { activityView, transferView } from "../render/progress.js"
 import { Screen } from "../render/screen.js"
 import { confirm, terminal } from "../terminal.js"
 import { type Choice, choose, inUse, UNCHOSEN } from "./choice.js"
@@ -80,7 +80,7 @@ export const open = (
         .join(", then ")}.`
     )
     yield* warnOfUnreached(choice, settings.search)
-    const options = { onProgress: transferView(yield* Screen) }
+    const options = { onProgress: transferView(yield* Screen), onActivity: activityView(yield* Screen) }
     return {
       choice,
       given,

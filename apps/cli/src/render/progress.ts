@@ -1,4 +1,5 @@
 /** The view of a search and of a download: live on a terminal, one line a step in a pipe. */
+import type { Activity } from "@coder/delegates/Local"
 import type { Attempt } from "@coder/ladder/Attempt"
 import * as Progress from "@coder/ladder/Progress"
 import * as Effect from "effect/Effect"
@@ -90,5 +91,28 @@ export const transferView = (screen: Service): ((transfer: Transfer) => void) =>
     if (screen.live || total < 1e7 || printed === `${label} ${quarter}`) return
     printed = `${label} ${quarter}`
     screen.say(`${headline(label)}: ${figures}`)
+  }
+}
+
+/** The longest silence in a pipe while the embedded model works. */
+const QUIET_MS = 10_000
+
+/** What the embedded model is doing: live on a terminal, and now and then in a pipe. */
+export const activityView = (screen: Service): ((activity: Activity) => void) => {
+  let heard = Date.now()
+  let wasIdle = true
+  return ({ stage, done = 0, total = 0 }) => {
+    const line = {
+      loading: "Loading the model.",
+      reading: `The model is reading: ${done} of ${total} tokens.`,
+      writing: `The model is writing token ${Math.max(1, done)}.`,
+      idle: undefined
+    }[stage]
+    screen.show("activity", line === undefined ? undefined : () => [paint("dim", line)])
+    if (wasIdle) heard = Date.now()
+    wasIdle = line === undefined
+    if (screen.live || line === undefined || (stage !== "loading" && Date.now() - heard < QUIET_MS)) return
+    heard = Date.now()
+    screen.say(line)
   }
 }

@@ -32,8 +32,8 @@ const withSystemPrompt = (prompt: string | undefined, messages: ReadonlyArray<Me
     : [{ role: "system", content: prompt }, ...messages]
 }
 
-export const promptTokens = ({ messages, tools = [] }: Request): number =>
-  estimateTokens(JSON.stringify([messages, tools]))
+export const promptTokens = ({ messages, tools = [], begun }: Request): number =>
+  estimateTokens(JSON.stringify([messages, tools]) + (begun?.text ?? ""))
 
 export const replyTokens = ({ text, reasoning = "", toolCalls = [] }: Reply): number =>
   estimateTokens(text + reasoning + toolCalls.map((call) => call.name + call.arguments).join(""))
@@ -111,7 +111,13 @@ export const ask = (model: Model, asked: Request): Effect.Effect<Reply, Proposer
   Effect.gen(function* () {
     const mask = yield* Mask.forSending(asked.messages)
     const messages = yield* mask.hide(withSystemPrompt(model.systemPrompt, asked.messages))
-    const plain = { ...asked, messages: joined(messages), maxTokens: asked.maxTokens ?? model.maxTokens }
+    const begun = model.takesBegunReply === true ? yield* mask.hide(asked.begun?.text) : undefined
+    const plain = {
+      ...asked,
+      begun: asked.begun && begun !== undefined ? { ...asked.begun, text: begun } : undefined,
+      messages: joined(messages),
+      maxTokens: asked.maxTokens ?? model.maxTokens
+    }
     const request = model.takesBreakpoints === true ? { ...plain, messages } : plain
     const { call } = yield* Interceptor
     return yield* mask.reveal(yield* call(plain, (complete) => metered(model, request, complete)))

@@ -1,6 +1,7 @@
 /** How a delegate is asked for a patch, be it a fix or its tests. */
 import * as CodeAgent from "@coder/delegates/CodeAgent"
-import * as Edits from "@coder/delegates/Edits"
+import type * as Edits from "@coder/delegates/Edits"
+import * as OneFunction from "@coder/delegates/OneFunction"
 import type { Proposer } from "@coder/ladder/Proposer"
 import type { Patch } from "@coder/verifier/Patch"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -26,7 +27,7 @@ export const patchProposer = (
   const { snapshot, briefing, maxBytes, verifier, timeout } = work
   if (!isModel(delegate)) return delegate.patch({ snapshot, briefing })
   const inToolLoop = delegate.agent === true || (job.agent !== undefined && job.agent.everyModel !== false)
-  if (!inToolLoop) return Edits.proposer({ model: delegate, snapshot, briefing, maxBytes })
+  if (!inToolLoop) return OneFunction.proposer({ model: delegate, snapshot, briefing, maxBytes })
   // The goal is for the fix to reach, not its tests.
   const goal = briefing.draftTests === true ? undefined : job.agent?.goal
   return CodeAgent.proposer({ ...job.agent, goal, model: delegate, snapshot, briefing, verifier, timeout })

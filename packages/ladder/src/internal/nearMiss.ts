@@ -48,3 +48,15 @@ export const nearMiss = <C>(
   attempts: ReadonlyArray<Attempt<C>>,
   baseline: ReadonlyArray<Failure> | undefined
 ): Judged<C> | undefined => (baseline === undefined ? ofModule(attempts) : ofChange(attempts, baseline))
+
+/** The newest attempt, if it is a draft that only crashes or does not compile, and not just as the code did before. */
+export const newCrash = <C>(
+  attempts: ReadonlyArray<Attempt<C>>,
+  baseline: ReadonlyArray<Failure> = []
+): Judged<C> | undefined => {
+  const newest = attempts.toSorted((a, b) => a.id - b.id).at(-1)
+  if (newest === undefined || !isJudged(newest) || newest.status !== "failed" || newest.parent !== null)
+    return undefined
+  const isNew = (now: Failure): boolean => !baseline.some(({ id, kind }) => id === now.id && kind === now.kind)
+  return newest.verdict.failures.every((failure) => isCrash(failure) && isNew(failure)) ? newest : undefined
+}

@@ -26,6 +26,10 @@ export interface Dialect {
   readonly tags: ReadonlyArray<string>
   /** Words that show a fence's own line to be code, rather than an info string. */
   readonly keywords: ReadonlyArray<string>
+  /** A project's file with the standard imports that its new `text` needs, and in Go without those that nothing does. */
+  readonly withImports?: (source: string, text: string) => string
+  /** In a module that is being written, the start of what follows its code: tests, or a demonstration. */
+  readonly afterCode?: RegExp
   readonly reader: (context: Context) => Reader
 }
 

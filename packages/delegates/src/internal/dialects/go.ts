@@ -102,5 +102,10 @@ export const go: Dialect = {
   tests: { start: /^func /, title: /func (?<title>\w+)/, scaffold: /^func (?!Test)/ },
   tags: ["golang"],
   keywords: ["import", "func"],
+  withImports: (source) => {
+    const { read, finish } = reader({ task: "", tests: undefined, language: "go", solutionName: "main" })
+    return finish(read(source, false))
+  },
+  afterCode: /^func Test\w*\(\w+ \*testing/m,
   reader
 }

@@ -5,7 +5,7 @@ import { parseJson } from "../endpoint/wire.js"
 import type { Call, Functions, Turn } from "./llama.js"
 
 /** There, a tool's result is part of the model's turn, and the last turn is the one to continue. */
-export const history = (messages: ReadonlyArray<Message>): ReadonlyArray<Turn> => {
+export const history = (messages: ReadonlyArray<Message>, begun = ""): ReadonlyArray<Turn> => {
   const turns: Array<Turn> = []
   const continueModel = (response: Array<string | Call>) => {
     const last = turns.at(-1)
@@ -24,7 +24,7 @@ export const history = (messages: ReadonlyArray<Message>): ReadonlyArray<Turn> =
       turns.push({ type: message.role, text: message.content })
     }
   }
-  continueModel([])
+  continueModel(begun === "" ? [] : [begun])
   return turns
 }
 

@@ -13,18 +13,12 @@ import { byPlace } from "./batching.js"
 import * as Conversation from "./conversation.js"
 import type { Chat, Module } from "./llama.js"
 import { isLooping } from "./repetition.js"
+import { heldBy, readPrompt, type Slot } from "./reading.js"
 import { gpu } from "./runtime.js"
+import type { Activity } from "./setup.js"
 import { spellExactly } from "./spelling.js"
 
 const USUAL_REPLY_TOKENS = 2048
-/** A batch cannot be stopped, and a CPU reads only tens of tokens a second. */
-const PROMPT_TOKENS_AT_ONCE = gpu === false ? 64 : 512
-
-/** One of a context's sequences, and its place among them. */
-export interface Slot {
-  readonly chat: Chat
-  readonly place: number
-}
 
 /** Interruption waits for llama.cpp to stop, since its memory must not be reused or freed while it works. */
 const native = <A>(
@@ -83,10 +77,11 @@ export const open = (
         // SmolLM3 would think for minutes on a CPU before each reply. `/think` in a system prompt lets it.
         const jinjaTemplate = { reasoning: weights.architecture !== "smollm3" }
         const chatWrapper = runtime.resolveChatWrapper(weights, { customWrapperSettings: { jinjaTemplate } })
-        return Array.from({ length: options.parallel }, (_, place) => ({
-          chat: new runtime.LlamaChat({ contextSequence: context.getSequence(), chatWrapper }),
-          place
-        }))
+        const all: Array<Slot> = []
+        for (let place = 0; place < options.parallel; place++) {
+          all.push({ chat: new runtime.LlamaChat({ contextSequence: context.getSequence(), chatWrapper }), place, all })
+        }
+        return [...all]
       },
       (cause) =>
         rejected(
@@ -96,31 +91,19 @@ export const open = (
     )
   })
 
-/** Evaluates what the last call has not already left in the context. */
-const readPrompt = async (
-  { chat: { sequence }, place }: Slot,
-  prompt: ReadonlyArray<number>,
-  signal: AbortSignal
-): Promise<void> => {
-  // Generation starts by evaluating the last token.
-  const known = prompt.slice(0, -1)
-  await sequence.adaptStateToTokens(known, false)
-  for (let next = sequence.nextTokenIndex; next < known.length; next += PROMPT_TOKENS_AT_ONCE) {
-    signal.throwIfAborted()
-    await sequence.evaluateWithoutGeneratingNewTokens(known.slice(next, next + PROMPT_TOKENS_AT_ONCE), {
-      evaluationPriority: place
-    })
-  }
-}
-
 const compose = (chat: Chat, request: Request) => {
-  const chatHistory = Conversation.history(request.messages)
+  const chatHistory = Conversation.history(request.messages, request.begun?.text)
   const functions = Conversation.functions(request.tools)
   const { contextText } = chat.chatWrapper.generateContextState({ chatHistory, availableFunctions: functions })
   return { chatHistory, functions, prompt: contextText.tokenize(chat.model.tokenizer) }
 }
 
-const respond = async (slot: Slot, request: Request, signal: AbortSignal): Promise<Reply> => {
+const respond = async (
+  slot: Slot,
+  request: Request,
+  signal: AbortSignal,
+  report: (activity: Activity) => void
+): Promise<Reply> => {
   const { chat } = slot
   const { sequence } = chat
   const { chatHistory, functions, prompt } = compose(chat, request)
@@ -135,13 +118,15 @@ const respond = async (slot: Slot, request: Request, signal: AbortSignal): Promi
       Math.floor((promptTokens(request) * sequence.contextSize) / (prompt.length + SHORTEST_REPLY_TOKENS))
     )
   }
-  await readPrompt(slot, prompt, signal)
+  await readPrompt(slot, prompt, signal, report)
   signal.throwIfAborted()
 
   const stop = new AbortController()
   signal.addEventListener("abort", () => stop.abort(), { once: true })
   const before = sequence.tokenMeter.usedOutputTokens
+  const { begun } = request
   let written = ""
+  let isWhole = false
   const result = await chat.generateResponse(chatHistory, {
     signal: stop.signal,
     stopOnAbortSignal: true,
@@ -155,7 +140,9 @@ const respond = async (slot: Slot, request: Request, signal: AbortSignal): Promi
     functions,
     onResponseChunk: ({ text }) => {
       written += text
-      if (isLooping(written)) stop.abort()
+      isWhole ||= /\n.{0,30}$/.test(written) && begun?.isWhole(begun.text + written) === true
+      if (isWhole || isLooping(written)) stop.abort()
+      report({ stage: "writing", done: sequence.tokenMeter.usedOutputTokens - before })
     }
   })
   const reasoning = result.fullResponse.map((part) => (typeof part === "string" ? "" : part.text)).join("")
@@ -165,22 +152,26 @@ const respond = async (slot: Slot, request: Request, signal: AbortSignal): Promi
     arguments: JSON.stringify(params ?? {})
   }))
   return {
-    text: result.response,
+    text: (begun?.text ?? "") + result.response,
     reasoning: reasoning === "" ? undefined : reasoning,
     toolCalls: toolCalls.length === 0 ? undefined : toolCalls,
-    truncated: result.metadata.stopReason === "maxTokens" || stop.signal.aborted,
+    truncated: !isWhole && (result.metadata.stopReason === "maxTokens" || stop.signal.aborted),
     usage: { inputTokens: prompt.length, outputTokens: sequence.tokenMeter.usedOutputTokens - before }
   }
 }
 
 /** Generates on the one of the `idle` slots that has already read most of the prompt. There must be one. */
-export const generate = (idle: Array<Slot>, request: Request): Effect.Effect<Reply, ProposerError> =>
+export const generate = (
+  idle: Array<Slot>,
+  request: Request,
+  report: (activity: Activity) => void
+): Effect.Effect<Reply, ProposerError> =>
   native(
     async (signal) => {
       const { prompt } = compose(Arr.unsafeGet(idle, 0).chat, request)
-      const known = idle.map(({ chat }) => chat.sequence.compareContextTokens(prompt).firstDifferentIndex)
+      const known = idle.map((slot) => heldBy(slot, prompt))
       const slot = Arr.unsafeGet(idle.splice(known.indexOf(Math.max(...known)), 1), 0)
-      return respond(slot, request, signal).finally(() => idle.push(slot))
+      return respond(slot, request, signal, report).finally(() => idle.push(slot))
     },
     (cause) => unavailable(`the embedded model failed: ${cause}`)
   )

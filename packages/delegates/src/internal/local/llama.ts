@@ -18,6 +18,8 @@ export interface Sequence {
   readonly nextTokenIndex: number
   readonly tokenMeter: { readonly usedOutputTokens: number }
   compareContextTokens(tokens: ReadonlyArray<number>): { readonly firstDifferentIndex: number }
+  saveStateToFile(path: string): Promise<unknown>
+  loadStateFromFile(path: string, options: { acceptRisk: true }): Promise<void>
   adaptStateToTokens(tokens: ReadonlyArray<number>, allowShift: boolean): Promise<void>
   evaluateWithoutGeneratingNewTokens(
     tokens: ReadonlyArray<number>,

@@ -14,3 +14,10 @@ export interface Progress {
   readonly done: number
   readonly total: number
 }
+
+/** What the model is doing for a call. `done` and `total` count tokens. */
+export interface Activity {
+  readonly stage: "loading" | "reading" | "writing" | "idle"
+  readonly done?: number | undefined
+  readonly total?: number | undefined
+}

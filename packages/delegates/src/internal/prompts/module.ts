@@ -2,9 +2,10 @@
 import { fenced } from "@coder/host/Text"
 import type { Judged } from "@coder/ladder/Attempt"
 import type { Request } from "@coder/ladder/Proposer"
+import { mask } from "@coder/syntax/Fragments"
 import type { Language } from "@coder/syntax/Languages"
 import type { Failure } from "@coder/verifier/Verdict"
-import type { Message } from "../../Model.js"
+import type { Begun, Message } from "../../Model.js"
 import { estimateTokens } from "../ask.js"
 import { OFFER } from "../contradiction.js"
 import { dialects } from "../dialects/all.js"
@@ -71,7 +72,7 @@ const testsSection = ({ tests, language }: Subject, request: Request<string>, to
   return `# Tests (already written)\n${fenced(text, language)}${omitted > 0 ? `\n${omitted} more are not shown.` : ""}`
 }
 
-const instruction = (subject: Subject, request: Request<string>): string => {
+const instruction = (subject: Subject, request: Request<string>, isBegun: boolean): string => {
   const { task, parent, references } = request
   const { tests, language, solutionName } = subject
   const { fileNote, omit } = dialects[language]
@@ -79,6 +80,8 @@ const instruction = (subject: Subject, request: Request<string>): string => {
   // Copying a stub's docstring can be most of a small model's reply.
   const documents = /docstring|doctest|__doc__|\bdocument/i.test(task + (tests ?? ""))
   const bare = omit === undefined || documents ? "" : `, without ${omit}`
+  // A begun reply has no room for thoughts, and every draft of it shares the whole prompt.
+  if (isBegun) return `Write ${parent === undefined ? "" : "the corrected "}${file}. Reply with its code only${bare}.`
   const steered = (text: string) => sections(text, approach(request))
   if (parent !== undefined) {
     return steered(
@@ -133,8 +136,28 @@ const draftPrompt = (subject: Subject, request: Request<string>, room: number): 
   ]
 }
 
+/** A reply that opens with the code, and ends with it. What a program prints may be its job, unless tests import it. */
+export const begunModule = ({ language, tests, draftTests }: Subject): Begun => {
+  const text = `\`\`\`${language}\n`
+  const { afterCode, reader } = dialects[language]
+  const isImported =
+    tests !== undefined && !draftTests && reader({ task: "", tests, language, solutionName: "" }).runsAsProgram !== true
+  return {
+    text,
+    isWhole: (reply) => {
+      const code = mask(reply.slice(text.length), language)
+      return !/"""|\'\'\'/.test(code) && (/^```/m.test(code) || (isImported && afterCode?.test(code) === true))
+    }
+  }
+}
+
 /** The messages for one generation, within `room` tokens. */
-export const sourcePrompt = (subject: Subject, request: Request<string>, room: number): ReadonlyArray<Message> => {
+export const sourcePrompt = (
+  subject: Subject,
+  request: Request<string>,
+  room: number,
+  isBegun = false
+): ReadonlyArray<Message> => {
   if (subject.draftTests) return draftPrompt(subject, request, room)
   const { language } = subject
   // The shared part is sized without regard to the feedback, or it would differ from one generation to the next.
@@ -151,8 +174,8 @@ export const sourcePrompt = (subject: Subject, request: Request<string>, room: n
       content:
         `You are an expert ${dialects[language].title} programmer. Give the complete file, with its imports, in one ` +
         "code block. Leave out tests and usage examples. Solve the general problem: never hard-code expected values." +
-        (subject.tests === undefined ? "" : ` ${OFFER}`)
+        (subject.tests === undefined || isBegun ? "" : ` ${OFFER}`)
     },
-    ...userMessages([prefix], sections(feedback, rejected, instruction(subject, request)))
+    ...userMessages([prefix], sections(feedback, rejected, instruction(subject, request, isBegun)))
   ]
 }

@@ -42,7 +42,7 @@ const distinct = (failures: ReadonlyArray<Failure>): ReadonlyArray<Failure> => {
 }
 
 /** pytest prints each frame's function down to the line that it marks with `>`. That line and its place say enough. */
-const withoutListings = (message: string): string =>
+export const withoutListings = (message: string): string =>
   message.replace(/(?:^(?: {4}.*)?\n)+(> {3})?/gm, (listing, mark: string | undefined) => mark ?? listing)
 
 /** A few distinct failures in a fence, and a count of the rest. */

@@ -1,5 +1,5 @@
 /** All that coder knows of one type of delegate. A type imports its client on use, since reading a config loads them all. */
-import type { Progress } from "@coder/delegates/Local"
+import type * as Local from "@coder/delegates/Local"
 import type { Model, Settings, Status } from "@coder/delegates/Model"
 import type { Price } from "@coder/ladder/Budget"
 import type { FileSystem } from "@effect/platform/FileSystem"
@@ -20,7 +20,7 @@ export interface DelegateType<Config> {
   readonly withPaths?: (config: Config, resolve: (path: string) => string) => Config
   readonly open: (
     config: Config,
-    options: { readonly onProgress?: ((progress: Progress) => void) | undefined }
+    options: Pick<Local.Options, "onProgress" | "onActivity">
   ) => Effect.Effect<Model | Agent, never, FileSystem | Scope.Scope>
   /** In a few words, with no secret. */
   readonly describe: (config: Config) => string

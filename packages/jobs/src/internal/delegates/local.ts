@@ -20,9 +20,9 @@ export const local: DelegateType<typeof schema.Type> & { readonly schema: typeof
   schema,
   withPaths: (config, resolve) =>
     config.model === undefined || config.model.startsWith("hf:") ? config : { ...config, model: resolve(config.model) },
-  open: (config, { onProgress }) => {
+  open: (config, listeners) => {
     const { model, context_tokens: contextTokens, threads, parallel } = config
-    const options = { ...modelSettings(config), model, contextTokens, threads, parallel, onProgress }
+    const options = { ...modelSettings(config), model, contextTokens, threads, parallel, ...listeners }
     return Effect.flatMap(client, (Local) => Local.model(options))
   },
   describe: ({ model }) => `the embedded local model${model === undefined ? "" : ` ${model}`}`,

@@ -94,10 +94,11 @@ const joined = (blocks: ReadonlyArray<Block>): ReadonlyArray<Block> => {
   return result
 }
 
-const withImports = (kept: ReadonlyArray<Statement>): string => {
+const withImports = (kept: ReadonlyArray<Statement>, isWanted: (name: string) => boolean = () => true): string => {
   const code = textOf(kept)
   const starred = kept.some(({ defines }) => defines.includes("*"))
   const lines = [...undefinedNames(kept)]
+    .filter(isWanted)
     .flatMap((name) => importFor(name, code) ?? [])
     // A star import may well supply a function, and one of ours must not hide it.
     .filter((line) => !starred || /^import |^from typing /.test(line))
@@ -131,7 +132,7 @@ const reader = ({ tests, solutionName }: Context): Reader => {
       return indented || read(whole, false)[0]?.broken === false ? whole : undefined
     },
     joined,
-    finish: withImports
+    finish: (kept) => withImports(kept)
   }
 }
 
@@ -148,5 +149,14 @@ export const python: Dialect = {
   },
   tags: ["python", "ipy", "ipython", "pycon", "doctest"],
   keywords: ["def", "class", "import", "from"],
+  withImports: (source, text) => {
+    const read = (code: string) => statements(outdented(code, false), () => false)
+    const own = undefinedNames(read(text))
+    return withImports(
+      statements(source, () => false),
+      (name) => own.has(name)
+    )
+  },
+  afterCode: /^(?:def test_?\w*\(\)|def check\(|assert |print\()/m,
   reader
 }

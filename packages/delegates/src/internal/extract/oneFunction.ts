@@ -1,0 +1,50 @@
+/** Takes one function out of a reply. Pure. */
+import { escapeRegExp, indentOf, plainLines } from "@coder/host/Text"
+import type { Suspect } from "@coder/patch-units/Suspects"
+import * as Functions from "@coder/syntax/Functions"
+import * as Either from "effect/Either"
+import type { Reply } from "../../Model.js"
+import { blocks } from "./blocks.js"
+import { answerOf, tooLong, whyNothing } from "./reasoning.js"
+
+const squeezed = (text: string): string => text.replace(/\s+/g, "")
+
+/** From the line that starts the function, at the depth that it has in its file. */
+const fromItsStart = (code: string, { name, signature }: Suspect): string | undefined => {
+  const own = name.slice(name.lastIndexOf(".") + 1)
+  const start = squeezed(
+    new RegExp(`^[^]*?(?<![\\w$])${escapeRegExp(own)}(?![\\w$])`).exec(signature)?.[0] ?? signature
+  )
+  const lines = code.split("\n")
+  const isStart = (_: string, at: number): boolean => {
+    const text = squeezed(lines.slice(at, at + signature.split("\n").length).join(""))
+    return lines[at]?.trim() !== "" && text.startsWith(start) && !/^[\w$]/.test(text.slice(start.length))
+  }
+  const first = lines.findIndex(isStart)
+  if (first < 0) return undefined
+  const [has, wants] = [indentOf(lines[first] ?? ""), indentOf(signature)]
+  const moved = (line: string): string => (line.startsWith(has) && line !== "" ? wants + line.slice(has.length) : line)
+  return lines.slice(first).map(moved).join("\n")
+}
+
+/** The function that is to take the suspect's place, or why the reply has none. */
+export const extractFunction = (reply: Reply, suspect: Suspect): Either.Either<string, string> => {
+  const { language, name } = suspect
+  const excess = tooLong(reply)
+  if (excess !== undefined) return Either.left(excess)
+  const answer = answerOf(reply, language)
+  // A model may quote the old function before it gives the new one.
+  const [found] = blocks(plainLines(answer), language)
+    .flatMap(({ text, open }) => {
+      const code = fromItsStart(text, suspect)
+      if (code === undefined) return []
+      const signature = code.startsWith(suspect.signature)
+        ? suspect.signature
+        : (/^[^]*?[{:](?= *$)/m.exec(code)?.[0] ?? code)
+      const end = Functions.end(language, { signature }, code)
+      return end === undefined && open && reply.truncated === true ? [] : [code.slice(0, end).trimEnd()]
+    })
+    .toReversed()
+    .toSorted((a, b) => Number(a === suspect.text) - Number(b === suspect.text))
+  return found === undefined ? Either.left(whyNothing(reply, answer, `function ${name}`)) : Either.right(found)
+}
