@@ -1,5 +1,6 @@
 /** One command's result with a patch, set against its result without. */
 import { kindOf } from "@coder/syntax/Crashes"
+import { belongsToTests } from "@coder/syntax/FileKinds"
 import * as Check from "@coder/verifier/Check"
 import { isRed } from "@coder/verifier/Results"
 import { causes } from "./CommandFailure.js"
@@ -58,6 +59,13 @@ export const lost = (before: Check.Result, after: Check.Result): ReadonlyArray<C
 export const notRun = ({ id }: Check.TestResult): Objection =>
   objection("tests-weakened", id, `${id} ran before the patch, and now does not run`)
 
+/** Errors that are read from the output of `javac` are no report, and its command may only compile. */
+const wasReported = ({ runner, tests }: Check.Result): boolean => {
+  const isCompilers = ({ status, file }: Check.TestResult): boolean =>
+    runner === "junit" && status === "load-error" && file !== undefined && !belongsToTests(file)
+  return tests !== null && (tests.length === 0 || !tests.every(isCompilers))
+}
+
 /** The lost tests as objections, or else the loss of the whole report. */
 export const weakenings = (before: Check.Result, after: Check.Result): ReadonlyArray<Objection> => {
   const skipped = idsWith(after.tests ?? [], "skipped")
@@ -66,7 +74,7 @@ export const weakenings = (before: Check.Result, after: Check.Result): ReadonlyA
       ? objection("tests-weakened", test.id, `${test.id} ran before the patch, and now is skipped`)
       : notRun(test)
   )
-  if (found.length > 0 || before.tests === null || after.tests !== null) return found
+  if (found.length > 0 || !wasReported(before) || after.tests !== null) return found
   const id = Check.display(after.argv)
   return [objection("tests-weakened", id, `${id} ended without its report of the tests`)]
 }
