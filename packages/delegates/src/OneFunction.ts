@@ -1,5 +1,6 @@
 /** Asks a model for one function of a repository at a time. A small model can write that, and cannot write an edit. */
 import { once } from "@coder/host/Once"
+import { plainLines } from "@coder/host/Text"
 import type { Proposer, Request } from "@coder/ladder/Proposer"
 import * as Planner from "@coder/patch-units/Planner"
 import * as Suspects from "@coder/patch-units/Suspects"
@@ -11,6 +12,7 @@ import * as Either from "effect/Either"
 import * as Edits from "./Edits.js"
 import { ask, estimateTokens, fitted } from "./internal/ask.js"
 import { dialects } from "./internal/dialects/all.js"
+import * as Document from "./internal/edits/document.js"
 import { asUnavailable, unusable } from "./internal/errors.js"
 import { extractFunction } from "./internal/extract/oneFunction.js"
 import { inherited } from "./internal/prompts/edits.js"
@@ -30,8 +32,8 @@ interface Target extends Pick<Question, "suspect" | "text" | "symptom"> {
   readonly origin: Snapshot
 }
 
-const sourceOf = (snapshot: Snapshot, path: string) =>
-  Effect.map(snapshot.read([path]), (files) => Buffer.from(files.get(path) ?? []).toString())
+const bytesOf = (snapshot: Snapshot, path: string) =>
+  Effect.map(snapshot.read([path]), (files) => Buffer.from(files.get(path) ?? []))
 
 /** The shortest failure says most to a small model. Each further draw for a function is shown another. */
 const drawn = (origin: Snapshot, suspects: ReadonlyArray<Suspects.Suspect>, draw: number): Target | undefined => {
@@ -64,10 +66,12 @@ const askFor = (model: Model, goal: string, target: Target, heat: number) =>
       })
     )
     const text = yield* Either.mapLeft(extractFunction(reply, suspect), unusable)
-    const source = yield* sourceOf(origin, path)
-    const written = Functions.replaced(source, suspect, text)
-    const complete = written === source ? source : (dialects[language].withImports?.(written, text) ?? written)
-    return yield* origin.edited(new Map([[path, Buffer.from(complete)]]))
+    const bytes = yield* bytesOf(origin, path)
+    const source = bytes.toString()
+    const written = plainLines(Functions.replaced(source, suspect, text))
+    const complete = text === suspect.text ? written : (dialects[language].withImports?.(written, text) ?? written)
+    const document = Document.rewritten(Document.fromBytes(bytes), complete.replace(/\n$/, "").split("\n"))
+    return yield* origin.edited(new Map([[path, yield* Either.mapLeft(Document.toBytes(document, path), unusable)]]))
   })
 
 /**
@@ -99,7 +103,7 @@ export const proposer = (options: Edits.Options): Proposer<Patch> => {
       const [last, crash] = [targets.get(parent.id), failures.find(({ kind }) => kind === "load" || kind === "error")]
       if (last === undefined || crash === undefined) return undefined
       const { path, name } = last.suspect
-      const now = Functions.of(path, yield* sourceOf(origin, path)).find((one) => one.name === name)
+      const now = Functions.of(path, (yield* bytesOf(origin, path)).toString()).find((one) => one.name === name)
       return now && { ...last, text: now.text, symptom: { ...crash, test: "" } }
     })
 

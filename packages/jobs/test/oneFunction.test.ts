@@ -1,7 +1,7 @@
 import type { Model } from "@coder/delegates/Model"
 import * as Scripted from "@coder/delegates/Scripted"
 import * as Effect from "effect/Effect"
-import { readFileSync } from "node:fs"
+import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { Fix, Solve } from "../src/index.js"
@@ -98,6 +98,19 @@ describe("a small model", { timeout: 180_000 }, () => {
     ]
   ])("mends a function under %s", async (command, files, rest) => {
     expect((await fix(files, command, [rest])).result).toMatchObject({ passed: true, gens_spent: 1 })
+  })
+
+  it.each([
+    ["Latin-1", "# coding: latin-1\n# caf\xe9\n", "\n"],
+    ["UTF-8 with a mark and CRLF", "\xef\xbb\xbf# caf\xc3\xa9\n", "\r\n"]
+  ])("changes no other byte of a file in %s", async (_, start, end) => {
+    const saved = (body: string) =>
+      Buffer.from(`${start}import os\n\n\ndef total(prices):\n    return ${body}`.replaceAll("\n", end), "latin1")
+    const { directory } = committed(SHOP)
+    writeFileSync(join(directory, "shop.py"), saved("sum(prices)"))
+    const model = small(await run(Scripted.model({ replies: ["\n    return 2 * sum(prices)\n```"] })))
+    await run(Fix.run({ directory, commands: [PYTEST], apply: true }, { model }))
+    expect(readFileSync(join(directory, "shop.py"))).toEqual(saved("2 * sum(prices)"))
   })
 
   it("is asked for edits where the code is yet to be written", async () => {

@@ -210,10 +210,7 @@ const changesIn = (draft: Draft): ReadonlyArray<Change> =>
 const bytesOf = (draft: Draft, path: string, document: Document): Outcome<Uint8Array> =>
   isBinary(draft.contents.get(path) ?? new Uint8Array())
     ? Either.left(`${path} is binary or UTF-16, and cannot be edited.`)
-    : Either.mapLeft(
-        toBytes(document),
-        (line) => `${path} is not UTF-8, so a line that you add or change must be ASCII. This one is not:\n${line}`
-      )
+    : toBytes(document, path)
 
 type Written = Outcome<ReadonlyMap<string, Uint8Array | null>>
 

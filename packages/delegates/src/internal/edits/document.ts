@@ -77,11 +77,14 @@ export const reusing = (
   return texts.map((text) => unused.get(text)?.pop() ?? { text })
 }
 
-/** In a file whose encoding is unknown, only ASCII is safe to write. Fails with a new line that holds anything else. */
-export const toBytes = (document: Document): Either.Either<Uint8Array, string> => {
+/** In a file whose encoding is unknown, only ASCII is safe to write. Fails, in words for the model, if a new line holds anything else. */
+export const toBytes = (document: Document, path: string): Either.Either<Uint8Array, string> => {
   const { lines, bom, newline, finalNewline } = document
   const lost = lines.find(({ text, original }) => !document.isUtf8 && original === undefined && /\P{ASCII}/u.test(text))
-  if (lost !== undefined) return Either.left(lost.text)
+  if (lost !== undefined)
+    return Either.left(
+      `${path} is not UTF-8, so a line that you add or change must be ASCII. This one is not:\n${lost.text}`
+    )
   const written = lines.map(({ text, original }, index) => {
     const bytes = original?.bytes ?? encode(text)
     return index === lines.length - 1 && !finalNewline ? bytes : bytes + (original?.end || newline)
