@@ -93,7 +93,7 @@ const inGo = (bug: Bug, texts: ReadonlyArray<string>): Omit<Repository, "id"> =>
         ?.join("")
         .match(/(?<=")[\w/]+(?=")/g) ?? []
   )
-  const usual = ["fmt", "math", "sort", "strconv", "strings", "reflect", "testing"]
+  const usual = ["fmt", "math", "math/rand", "sort", "strconv", "strings", "time", "reflect", "testing"]
   return {
     files: {
       "go.mod": "module tools\n\ngo 1.21\n",

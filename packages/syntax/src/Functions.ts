@@ -87,7 +87,7 @@ export const end = (
 ): number | undefined => {
   const masked = mask(text, language)
   // The inside of a string that is still open would read as code.
-  if (/"""|\'\'\'|`/.test(masked)) return undefined
+  if (/"""|'''|`/.test(masked)) return undefined
   const margin = indentOf(text).length
   let [position, depth, last] = [0, 0, 0]
   for (const line of masked.split("\n")) {

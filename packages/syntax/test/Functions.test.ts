@@ -36,7 +36,9 @@ describe.each(Object.entries(SAMPLES))("%s", (path, marked) => {
     const language = nameOf(path) ?? "python"
     const reply = `${found.text}\n\nassert(1)\n`
     expect(Functions.end(language, found, reply)).toBe(found.text.length)
-    const unfinished = [...found.text].map((_, at) => found.text.slice(0, at)).slice(found.signature.length)
+    const unfinished = Array.from({ length: found.text.length }, (_, at) => found.text.slice(0, at)).slice(
+      found.signature.length
+    )
     expect(
       unfinished.filter((part) => /\n\s*\S?$/.test(part) && Functions.end(language, found, part) !== undefined)
     ).toEqual([])

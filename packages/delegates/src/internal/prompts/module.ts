@@ -146,7 +146,7 @@ export const begunModule = ({ language, tests, draftTests }: Subject): Begun => 
     text,
     isWhole: (reply) => {
       const code = mask(reply.slice(text.length), language)
-      return !/"""|\'\'\'/.test(code) && (/^```/m.test(code) || (isImported && afterCode?.test(code) === true))
+      return !/"""|'''/.test(code) && (/^```/m.test(code) || (isImported && afterCode?.test(code) === true))
     }
   }
 }
