@@ -1,6 +1,7 @@
 /** Sees which builds a run loads just as the user's folder has them. */
 import { lstat } from "@coder/host/Disk"
 import * as Path from "node:path"
+import { asset } from "../../assets.js"
 import type { Origin } from "../workspace/origin.js"
 import { type Output, outputsOf } from "./outputs.js"
 
@@ -16,12 +17,16 @@ const ROUNDING_MILLIS = 1
 
 /** `directory` is that of a copy in which nothing has run yet. */
 export const watchBuilds = (origin: Origin, directory: string): Watcher => {
-  const builds = outputsOf(origin).map((output) => {
-    const path = Path.posix.relative(origin.location.prefix, output.path)
-    const modified = (): number => lstat(Path.join(directory, path))?.mtimeMs ?? -1
-    const before = modified()
-    return { output, path, wasBuilt: () => Math.abs(modified() - before) > ROUNDING_MILLIS }
-  })
+  // coder may lie in the repository, and its own helpers load into every run.
+  const isCoders = ({ path }: Output): boolean => Path.join(origin.location.root, path).startsWith(asset(""))
+  const builds = outputsOf(origin)
+    .filter((output) => !isCoders(output))
+    .map((output) => {
+      const path = Path.posix.relative(origin.location.prefix, output.path)
+      const modified = (): number => lstat(Path.join(directory, path))?.mtimeMs ?? -1
+      const before = modified()
+      return { output, path, wasBuilt: () => Math.abs(modified() - before) > ROUNDING_MILLIS }
+    })
   return {
     paths: builds.map(({ path }) => path),
     stale: (opened) => {
