@@ -74,7 +74,7 @@ describe("a small model", { timeout: 180_000 }, () => {
         "shop.test.mjs":
           'import { equal } from "node:assert"\nimport { test } from "node:test"\nimport { loud } from "./shop.mjs"\ntest("loud", () => equal(loud("a"), "A"))\n'
       },
-      " name.toUpperCase()\n```"
+      "name.toUpperCase()\n```"
     ],
     [
       "cargo test",
@@ -97,7 +97,9 @@ describe("a small model", { timeout: 180_000 }, () => {
       "\n        return name.toUpperCase();\n    }\n}"
     ]
   ])("mends a function under %s", async (command, files, rest) => {
-    expect((await fix(files, command, [rest])).result).toMatchObject({ passed: true, gens_spent: 1 })
+    const { result } = await fix(files, command, [rest])
+    expect(result).toMatchObject({ passed: true, gens_spent: 1 })
+    expect(result.patch).not.toMatch(/=>\S/)
   })
 
   it.each([

@@ -27,6 +27,10 @@ const fromItsStart = (code: string, { name, signature }: Suspect): string | unde
   return lines.slice(first).map(moved).join("\n")
 }
 
+/** A begun reply may go on without the space that followed the head, as in `=>a + b`. */
+const spaced = (code: string, { head, text }: Suspect): string =>
+  text.startsWith(`${head} `) && code.startsWith(head) ? head + code.slice(head.length).replace(/^(?=\S)/, " ") : code
+
 /** The function that is to take the suspect's place, or why the reply has none. */
 export const extractFunction = (reply: Reply, suspect: Suspect): Either.Either<string, string> => {
   const { language, name } = suspect
@@ -46,5 +50,7 @@ export const extractFunction = (reply: Reply, suspect: Suspect): Either.Either<s
     })
     .toReversed()
     .toSorted((a, b) => Number(a === suspect.text) - Number(b === suspect.text))
-  return found === undefined ? Either.left(whyNothing(reply, answer, `function ${name}`)) : Either.right(found)
+  return found === undefined
+    ? Either.left(whyNothing(reply, answer, `function ${name}`))
+    : Either.right(spaced(found, suspect))
 }
