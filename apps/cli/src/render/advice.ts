@@ -110,7 +110,7 @@ const advise = (run: Run): Advice | undefined => {
   }
   const { budget, maxTokens, maxCostUsd, maxSeconds } = settings.search
   const caps = { "--max-tokens": maxTokens, "--max-cost-usd": maxCostUsd, "--max-seconds": maxSeconds }
-  // A fresh ladder ends at its last rung whatever the budget, and a resumed one goes on.
+  // A fresh ladder whose shape is set ends at its last rung whatever the budget, and a resumed one goes on.
   const onward = resume.length > 0 ? resume : [["--strategy", "adaptive"]]
   const more = [["--budget", String(Math.max(budget * 2, 6))], ...scaled(caps, 2)]
   // Once a draft is usable, those before it say nothing of the code.
