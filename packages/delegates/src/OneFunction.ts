@@ -11,8 +11,11 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Edits from "./Edits.js"
 import { ask, estimateTokens, fitted } from "./internal/ask.js"
+import { plainlyEdits } from "./internal/conversation.js"
 import { dialects } from "./internal/dialects/all.js"
+import { editsAnswer } from "./internal/edits/answer.js"
 import * as Document from "./internal/edits/document.js"
+import { patchFrom } from "./internal/edits/patch.js"
 import { asUnavailable, unusable } from "./internal/errors.js"
 import { extractFunction } from "./internal/extract/oneFunction.js"
 import { inherited } from "./internal/prompts/edits.js"
@@ -65,7 +68,13 @@ const askFor = (model: Model, goal: string, target: Target, heat: number) =>
         begun: { text: start, isWhole }
       })
     )
-    const text = yield* Either.mapLeft(extractFunction(reply, suspect), unusable)
+    const found = extractFunction(reply, suspect)
+    // A model that was not begun may answer with an edit after all.
+    if (!isBegun && (Either.isLeft(found) || plainlyEdits(editsAnswer(reply), (named) => named === path))) {
+      const files = { base: origin, parent: undefined, candidates: [path], excerpted: new Set([path]), task: goal }
+      return yield* origin.patched((yield* patchFrom(reply, files)).diff)
+    }
+    const text = yield* Either.mapLeft(found, unusable)
     const bytes = yield* bytesOf(origin, path)
     const source = bytes.toString()
     const written = plainLines(Functions.replaced(source, suspect, text))

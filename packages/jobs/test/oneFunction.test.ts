@@ -146,3 +146,30 @@ it("asks any model for the function alone once its edits have proved unusable", 
   expect(prompts.map((prompt) => prompt.includes("that function alone"))).toEqual([false, false, true])
   expect(read("shop.py")).toMatch(/\n\ndef total\(prices\):\n    return 2 \* sum\(prices\)\n$/)
 })
+
+describe("a function from an endpoint", { timeout: 120_000 }, () => {
+  const ASKED = ["Multiply it.", "As I said."]
+  const cart = (sum: string) =>
+    `class Cart:\n    def total(self, prices):\n        self.note = """a\nb"""\n        return ${sum}\n`
+  const files = {
+    "shop.py": cart("sum(prices)"),
+    "test_shop.py": "from shop import Cart\n\n\ndef test_total():\n    assert Cart().total([3, 4]) == 14\n"
+  }
+  const fenced = (code: string) => `\`\`\`python\n${code}\n\`\`\``
+
+  it("is refused if it leaves code out, and is indented without a change to its strings", async () => {
+    const replies = [
+      "def total(self, prices):\n    # ... rest of the function unchanged ...\n    return 2 * sum(prices)",
+      'def total(self, prices):\n    self.note = """a\nb"""\n    return 2 * sum(prices)'
+    ]
+    const { result, read } = await fix(files, PYTEST, [...ASKED, ...replies.map(fenced)], (model) => model)
+    expect(result).toMatchObject({ passed: true, gens_spent: 4 })
+    expect(read("shop.py")).toBe(cart("2 * sum(prices)"))
+  })
+
+  it("may come as an edit after all", async () => {
+    const edit = "<<<<<<< SEARCH\n        return sum(prices)\n=======\n        return 2 * sum(prices)\n>>>>>>> REPLACE"
+    const { read } = await fix(files, PYTEST, [...ASKED, `shop.py\n${fenced(edit)}`], (model) => model)
+    expect(read("shop.py")).toBe(cart("2 * sum(prices)"))
+  })
+})

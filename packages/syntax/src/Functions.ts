@@ -45,15 +45,17 @@ const preambleOf = (source: string, from: number): string => {
   return above.slice(above.findLastIndex((line) => !Languages.Others.PREAMBLE.test(line)) + 1).join("\n")
 }
 
-/** Those with a body, in order, leaving out inline tests and what is local to another function. */
+/** Those with a body, in order, leaving out inline tests, local functions, and any whose first line declares something else. */
 export const of = (path: string, source: string): ReadonlyArray<Located> => {
   const language = Languages.ofPath(path)
   if (language === undefined) return []
   const tests = language.rules.content.hasInlineTests === true ? TestFiles.read(path, source, true)?.code.ownTests : []
-  return language.declarations(source).flatMap(({ name, kind, node, body }) => {
+  const all = language.declarations(source)
+  return all.flatMap(({ name, kind, node, body }) => {
     if (kind !== "function" || body === null || tests?.some(({ from, to }) => from <= node.from && node.from < to))
       return []
     const [from, to] = [lineStart(source, node.from), endOf(source, node)]
+    if (all.some((other) => other.name !== name && other.node.from >= from && other.node.from <= node.from)) return []
     const opening = /[{:]/.test(source.charAt(body.from)) ? body.from + 1 : source.slice(0, body.from).trimEnd().length
     const first =
       source.charAt(body.from) === ":"
@@ -79,15 +81,19 @@ export const of = (path: string, source: string): ReadonlyArray<Located> => {
 export const replaced = (source: string, { from, to }: Located, text: string): string =>
   source.slice(0, from) + (source.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text) + source.slice(to)
 
+/** Whether a string of several lines is still open at the end of `text`. */
+export const endsInString = (language: Languages.Language, text: string): boolean =>
+  /"""|'''|`/.test(mask(text, language))
+
 /** Where the function that `text` starts with ends, once that is plain. `text` may go on, or may be unfinished. */
 export const end = (
   language: Languages.Language,
   { signature }: Pick<Located, "signature">,
   text: string
 ): number | undefined => {
-  const masked = mask(text, language)
   // The inside of a string that is still open would read as code.
-  if (/"""|'''|`/.test(masked)) return undefined
+  if (endsInString(language, text)) return undefined
+  const masked = mask(text, language)
   const margin = indentOf(text).length
   let [position, depth, last] = [0, 0, 0]
   for (const line of masked.split("\n")) {

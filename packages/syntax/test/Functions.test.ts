@@ -44,3 +44,7 @@ describe.each(Object.entries(SAMPLES))("%s", (path, marked) => {
     ).toEqual([])
   })
 })
+
+it("leaves out a function whose line declares something else", () => {
+  expect(Functions.of("a.js", "export const add = (a, b) => a - b, LIMIT = 5\n")).toEqual([])
+})

@@ -42,7 +42,7 @@ export interface Conversation {
 export const answerRoom = (room: number): number => Math.min(12_000, room * 0.35)
 
 /** A code block that no path heads may be only a quotation. */
-const plainlyEdits = (text: string, exists: (path: string) => boolean): boolean =>
+export const plainlyEdits = (text: string, exists: (path: string) => boolean): boolean =>
   Either.match(parse(text, false, exists), {
     onLeft: () => true,
     onRight: (edits) => edits.some(isDeclared)

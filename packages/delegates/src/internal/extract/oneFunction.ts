@@ -5,26 +5,33 @@ import * as Functions from "@coder/syntax/Functions"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
 import { blocks } from "./blocks.js"
+import { isElision } from "./elision.js"
 import { answerOf, tooLong, whyNothing } from "./reasoning.js"
 
 const squeezed = (text: string): string => text.replace(/\s+/g, "")
 
-/** From the line that starts the function, at the depth that it has in its file. */
-const fromItsStart = (code: string, { name, signature }: Suspect): string | undefined => {
+/** From the one line that starts the function, at the depth that it has in its file. */
+const fromItsStart = (code: string, { name, signature, language }: Suspect): string | undefined => {
   const own = name.slice(name.lastIndexOf(".") + 1)
   const start = squeezed(
     new RegExp(`^[^]*?(?<![\\w$])${escapeRegExp(own)}(?![\\w$])`).exec(signature)?.[0] ?? signature
   )
   const lines = code.split("\n")
-  const isStart = (_: string, at: number): boolean => {
-    const text = squeezed(lines.slice(at, at + signature.split("\n").length).join(""))
-    return lines[at]?.trim() !== "" && text.startsWith(start) && !/^[\w$]/.test(text.slice(start.length))
-  }
-  const first = lines.findIndex(isStart)
-  if (first < 0) return undefined
+  const opening = (at: number): string => squeezed(lines.slice(at, at + signature.split("\n").length).join(""))
+  const named = lines.flatMap((line, at) => {
+    const text = opening(at)
+    return line.trim() !== "" && text.startsWith(start) && !/^[\w$]/.test(text.slice(start.length)) ? [at] : []
+  })
+  const exact = named.filter((at) => opening(at).startsWith(squeezed(signature)))
+  // A begun reply opens with it. Elsewhere, a namesake in another class could be taken for it.
+  const [first, ...others] = exact.length > 0 ? exact : named
+  if (first === undefined || (first > 0 && others.length > 0)) return undefined
   const [has, wants] = [indentOf(lines[first] ?? ""), indentOf(signature)]
-  const moved = (line: string): string => (line.startsWith(has) && line !== "" ? wants + line.slice(has.length) : line)
-  return lines.slice(first).map(moved).join("\n")
+  const rest = lines.slice(first)
+  const isInString = (at: number): boolean => Functions.endsInString(language, rest.slice(0, at).join("\n"))
+  const moved = (line: string, at: number): string =>
+    has !== wants && line.startsWith(has) && line !== "" && !isInString(at) ? wants + line.slice(has.length) : line
+  return rest.map(moved).join("\n")
 }
 
 /** A begun reply may go on without the space that followed the head, as in `=>a + b`. */
@@ -50,7 +57,9 @@ export const extractFunction = (reply: Reply, suspect: Suspect): Either.Either<s
     })
     .toReversed()
     .toSorted((a, b) => Number(a === suspect.text) - Number(b === suspect.text))
-  return found === undefined
-    ? Either.left(whyNothing(reply, answer, `function ${name}`))
-    : Either.right(spaced(found, suspect))
+  if (found === undefined) return Either.left(whyNothing(reply, answer, `function ${name}`))
+  const gap = found.split("\n").find((line) => isElision(line) && !suspect.text.includes(line.trim()))
+  return gap === undefined
+    ? Either.right(spaced(found, suspect))
+    : Either.left(`The function leaves code out, where it says: ${gap.trim()}`)
 }
