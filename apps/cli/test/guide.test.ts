@@ -20,10 +20,7 @@ const DRAFT = 'await test("the quantity defaults to 1", () => equal(total([{ pri
 /** In the order that the guide asks. */
 const REPLIES = [
   [vowels("text.lower()")],
-  [
-    edit("cart.mjs", total("item.price"), total("item.price + item.quantity")),
-    edit("cart.mjs", total("item.price"), total("item.price * item.quantity"))
-  ],
+  [edit("cart.mjs", total("item.price"), total("item.price * item.quantity"))],
   [
     edit("cart.test.mjs", LAST_TEST, `${LAST_TEST}\n${DRAFT}`),
     edit("cart.mjs", total("item.price * item.quantity"), total("item.price * (item.quantity ?? 1)"))
