@@ -17,6 +17,9 @@ export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(by
 /** With LF line ends and no byte order mark. */
 export const plainLines = (text: string): string => text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n")
 
+/** Without any white space, to compare texts that may be laid out differently. */
+export const squeezed = (text: string): string => text.replace(/\s+/g, "")
+
 export const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? ""
 
 /** A Markdown code block, whose fence is longer than any run of backticks in `text` and so cannot be closed by it. */

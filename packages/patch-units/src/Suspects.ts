@@ -48,11 +48,13 @@ const FEW_FUNCTIONS = 3
 
 const namesIn = (text: string): ReadonlySet<string> => new Set(text.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu))
 
-const ownName = ({ name }: { readonly name: string }): string => name.slice(name.lastIndexOf(".") + 1)
-
 /** A constructor is called by the name of its type. */
 const isNamedIn = (names: ReadonlySet<string>, one: Candidate): boolean =>
-  names.has(/^(__init__|constructor)$/.test(ownName(one)) ? (one.name.split(".").at(-2) ?? "") : ownName(one))
+  names.has(
+    /^(__init__|constructor)$/.test(Functions.ownName(one))
+      ? (one.name.split(".").at(-2) ?? "")
+      : Functions.ownName(one)
+  )
 
 const holds = ({ path, lines: [first, last] }: Candidate, place: Clues.Mention): boolean =>
   place.path === path && place.line !== undefined && first <= place.line && place.line <= last
@@ -75,7 +77,7 @@ const surroundingsOf = (one: Candidate, source: string, all: ReadonlyArray<Funct
   )
   const named = declarations(source, top).flatMap((other) => {
     const isOwner = one.name.startsWith(`${other.name}.`)
-    if (other.name === one.name || !(isOwner || used.has(ownName(other)))) return []
+    if (other.name === one.name || !(isOwner || used.has(Functions.ownName(other)))) return []
     const known = all.find(({ name }) => name === other.name)
     if (known !== undefined)
       return known.lines[1] - known.lines[0] < SHORT_LINES ? known.text : `${known.signature} ...`

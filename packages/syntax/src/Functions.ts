@@ -1,9 +1,12 @@
 /** A file's functions as text: where each begins and ends, and how to put another in its place. */
 import { indentOf, plainLines } from "@coder/host/Text"
+import { lineFinder } from "./concerns/code.js"
 import { depthOf, mask } from "./Fragments.js"
 import * as Languages from "./Languages.js"
 import { children, isComment, sourceOf, type SyntaxNode } from "./Syntax.js"
 import * as TestFiles from "./TestFiles.js"
+
+export { ownName } from "./concerns/code.js"
 
 /** One function or method. Its texts have plain line ends. */
 export interface Located {
@@ -25,8 +28,6 @@ export interface Located {
 
 const lineStart = (source: string, position: number): number =>
   Math.max(source.lastIndexOf("\n", position - 1) + 1, Number(source.startsWith("\ufeff")))
-
-const lineAt = (source: string, position: number): number => source.slice(0, position).split("\n").length - 1
 
 /** A block that indentation ends takes in the blank lines and comments after it. */
 const endOf = (source: string, node: SyntaxNode): number => {
@@ -51,6 +52,7 @@ export const of = (path: string, source: string): ReadonlyArray<Located> => {
   if (language === undefined) return []
   const tests = language.rules.content.hasInlineTests === true ? TestFiles.read(path, source, true)?.code.ownTests : []
   const all = language.declarations(source)
+  const lineAt = lineFinder(source)
   return all.flatMap(({ name, kind, node, body }) => {
     if (kind !== "function" || body === null || tests?.some(({ from, to }) => from <= node.from && node.from < to))
       return []
@@ -68,7 +70,7 @@ export const of = (path: string, source: string): ReadonlyArray<Located> => {
       name,
       from,
       to,
-      lines: [lineAt(source, from), lineAt(source, to)] as const,
+      lines: [lineAt(from) - 1, lineAt(to) - 1] as const,
       text: upTo(to),
       head: upTo(isDocstring(first) ? (first.firstChild?.to ?? opening) : opening),
       signature: upTo(opening),

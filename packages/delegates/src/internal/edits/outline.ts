@@ -1,4 +1,5 @@
 /** What the shared parser says of a file's lines. */
+import { ownName } from "@coder/syntax/Functions"
 import * as Languages from "@coder/syntax/Languages"
 import { isMarkup } from "./extent.js"
 
@@ -25,7 +26,7 @@ export const definitions = (path: string, lines: ReadonlyArray<string>): Readonl
         name,
         kind,
         isPublic,
-        word: name.slice(name.lastIndexOf(".") + 1),
+        word: ownName({ name }),
         text,
         body: body === null ? "" : source.slice(body.from, body.to),
         first: lineOf[node.from] ?? 0,

@@ -1,5 +1,5 @@
 /** Takes a module out of a model's reply. Pure: nothing in the reply is run. */
-import { plainLines } from "@coder/host/Text"
+import { plainLines, squeezed } from "@coder/host/Text"
 import * as Either from "effect/Either"
 import type { Reply } from "../../Model.js"
 import { dialects } from "../dialects/all.js"
@@ -19,8 +19,6 @@ const MOST_BLOCKS = 500
 const SHOWN_AS_WRONG =
   /\b(?:original|buggy|old|previous|incorrect|wrong|broken) (?:code|version|function|implementation|attempt|was|one)\b|^\W*(?:before|original|wrong|incorrect|bad|instead of|(?:don't|do not) (?:do|write) this)\W*:/i
 const SHOWN_AS_RIGHT = /\b(?:fix|correct|updat|revis|improv|modif|final|new\b|after\b|complete|here is|here's)/i
-
-const squeezed = (text: string): string => text.replace(/\s+/g, "")
 
 const isCode = ({ block, statements }: Listing, wanted: ReadonlySet<string>): boolean =>
   statements.some(({ role, defines, broken, effect }) => {

@@ -1,5 +1,5 @@
 /** Takes one function out of a reply. Pure. */
-import { escapeRegExp, indentOf, plainLines } from "@coder/host/Text"
+import { escapeRegExp, indentOf, squeezed } from "@coder/host/Text"
 import type { Suspect } from "@coder/patch-units/Suspects"
 import * as Functions from "@coder/syntax/Functions"
 import * as Either from "effect/Either"
@@ -8,11 +8,9 @@ import { blocks } from "./blocks.js"
 import { isElision } from "./elision.js"
 import { answerOf, tooLong, whyNothing } from "./reasoning.js"
 
-const squeezed = (text: string): string => text.replace(/\s+/g, "")
-
 /** From the one line that starts the function, at the depth that it has in its file. */
 const fromItsStart = (code: string, { name, signature, language }: Suspect): string | undefined => {
-  const own = name.slice(name.lastIndexOf(".") + 1)
+  const own = Functions.ownName({ name })
   const start = squeezed(
     new RegExp(`^[^]*?(?<![\\w$])${escapeRegExp(own)}(?![\\w$])`).exec(signature)?.[0] ?? signature
   )
@@ -45,7 +43,7 @@ export const extractFunction = (reply: Reply, suspect: Suspect): Either.Either<s
   if (excess !== undefined) return Either.left(excess)
   const answer = answerOf(reply, language)
   // A model may quote the old function before it gives the new one.
-  const [found] = blocks(plainLines(answer), language)
+  const [found] = blocks(answer, language)
     .flatMap(({ text, open }) => {
       const code = fromItsStart(text, suspect)
       if (code === undefined) return []

@@ -1,4 +1,5 @@
 /** Drafted tests stay as they were drafted, even in a file whose older tests may change. */
+import { squeezed } from "@coder/host/Text"
 import { type Objection, refusal } from "@coder/referee/Objection"
 import type { TestChanges } from "@coder/referee/TestChanges"
 import type { Patch } from "@coder/verifier/Patch"
@@ -13,8 +14,6 @@ export interface Frozen {
 }
 
 const WHY = "Leave the tests that were drafted for this task as they are"
-
-const squeezed = (text: string): string => text.replace(/\s+/g, "")
 
 /** The runs of lines that a diff adds. */
 const addedBy = ({ diff }: Patch): ReadonlyArray<string> =>
